@@ -1,0 +1,29 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+READY := .venv/.ready
+DEMO := runs/demo
+
+.PHONY: demo test lint benchmark
+
+# A second run resumes an interrupted training, or goes straight to the table.
+demo: $(READY)
+	ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train training_configs/bcn_dag.jsonnet \
+		--include-package allennlp_budget -s $(DEMO) $(if $(wildcard $(DEMO)/config.json),--recover)
+	$(BIN)/python -m benchmarks.demo $(DEMO)/model.tar.gz
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: demo
+	$(BIN)/python -m benchmarks.speed $(DEMO)/model.tar.gz
+
+$(READY): setup.cfg $(wildcard requirements/*.txt)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[demo,dev]'
+	$(BIN)/pip install --quiet --no-deps -r requirements/allennlp.txt
+	touch $@

@@ -1,0 +1,1 @@
+"""Examples as AllenNLP instances, whole or in fragments."""

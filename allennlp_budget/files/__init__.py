@@ -1,0 +1,1 @@
+"""Files, read as examples and written safely. No torch, no AllenNLP."""

@@ -1,0 +1,56 @@
+"""One line of JSON Lines input, checked in the same way for training and for prediction."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from allennlp_budget.errors import InputError, shown
+
+Record = dict[str, Any]
+
+
+def parse_record(line: str) -> Record:
+    # Files that were joined with `cat` can have a byte-order mark on any line.
+    line = line.lstrip("\ufeff").strip()
+    try:
+        record = json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise InputError(f'expected one JSON object such as {{"text": "..."}}, not {shown(line)}')
+    return record
+
+
+def text_of(record: Record) -> str:
+    """The record's `text`, or else its `sentence`, which AllenNLP's own predictor reads."""
+    for key in ("text", "sentence"):
+        if key in record:
+            text = record[key]
+            if not isinstance(text, str):
+                raise InputError(f'"{key}" must be a string, not {shown(text)}')
+            return text
+    raise InputError(f'expected a string under "text" or "sentence", but got {shown(record)}')
+
+
+def label_of(record: Record) -> str | None:
+    """The record's label as a string, so that 1, 1.0 and "1" agree. None if it has none."""
+    label = record.get("label")
+    if label is None:
+        return None
+    if isinstance(label, str) and not any("\ud800" <= char <= "\udfff" for char in label):
+        return label.strip() or None
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    if isinstance(label, int) or (isinstance(label, float) and abs(label) < float("inf")):
+        return json.dumps(label)
+    raise InputError(f'"label" must be one string, number or boolean, not {shown(label)}')
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place` in front of the message of any `InputError` raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

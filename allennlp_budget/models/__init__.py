@@ -1,0 +1,1 @@
+"""The budgeted model and its classifiers."""

@@ -1,0 +1,1 @@
+"""Predictors for `allennlp predict`."""

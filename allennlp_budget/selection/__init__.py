@@ -1,0 +1,1 @@
+"""Budgets, rankings and the cut. No torch, no AllenNLP."""

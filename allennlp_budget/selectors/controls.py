@@ -1,0 +1,36 @@
+"""Selectors that know nothing of the task. A learned one must beat them."""
+
+import zlib
+
+import numpy as np
+
+from allennlp_budget.selection.cut import Scores
+from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selectors.selector import Selector
+
+
+@Selector.register("first_words")
+class FirstWordsSelector(Selector):
+    """Truncation. Registered as a `Selector` with name "first_words"."""
+
+    def score(self, word_ids: WordIds) -> Scores:
+        return np.zeros(len(word_ids), np.float32)  # The cut gives ties to the earlier word.
+
+
+@Selector.register("random_words")
+class RandomWordsSelector(Selector):
+    """Random words. Registered as a `Selector` with name "random_words".
+
+    # Parameters
+
+    seed : `int`, optional (default = `0`)
+        With the text's own words it fixes the draw, so a text always gets the same fragment.
+    """
+
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__()
+        self._seed = seed
+
+    def score(self, word_ids: WordIds) -> Scores:
+        generator = np.random.default_rng([self._seed, zlib.crc32(word_ids.tobytes())])
+        return generator.random(len(word_ids), np.float32)

@@ -1,0 +1,115 @@
+"""The objective under which a selector and the classifier learn together (Parvez et al., 3.2)."""
+
+import math
+from typing import Any
+
+import torch
+from allennlp.data import TextFieldTensors
+from allennlp.models import Model
+from allennlp.modules import TokenEmbedder
+from allennlp.nn.util import get_text_field_mask, get_token_ids_from_text_field_tensors
+from allennlp.training.metrics import Average
+from torch import Tensor
+
+from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.selection.scorer import Ranking
+
+# λ1 follows the gap between the selected fraction and its target: it moves for good by the first
+# gain, and for one step by the second, which damps its swing. Both are costs of a whole text, so
+# that they suit texts of any length.
+_LASTING_GAIN = 0.003
+_MOMENTARY_GAIN = 0.5
+
+
+def expected_penalty(probs: Tensor, mask: Tensor, sparsity: float, continuity: float) -> Tensor:
+    """E[φ(z)] for each text, where φ(z) = λ1 Σ z_k + λ2 Σ |z_k - z_(k-1)|.
+
+    The z_k are independent, so the expectation is exact and adds no noise to the gradient.
+    """
+    left, right = probs[:, :-1], probs[:, 1:]
+    changes = (left + right - 2 * left * right) * mask[:, 1:]
+    return sparsity * (probs * mask).sum(1) + continuity * changes.sum(1)
+
+
+class JointObjective(Model):
+    """Draws z ~ P(z | x), and gives the classifier's loss on that fragment plus φ(z).
+
+    The classifier sees only the packed fragment. To reach the selector, each kept word's vector
+    is multiplied by p / p, with the divisor held constant. The value is unchanged, and the
+    expected gradient of p is the first-order effect of the word's presence on its own text's loss.
+    """
+
+    sparsity: Tensor
+
+    def __init__(
+        self,
+        classifier: BudgetedModel,
+        embedder: TokenEmbedder,
+        sparsity: float,
+        continuity: float,
+        target: float | None,
+    ) -> None:
+        super().__init__(classifier.vocab)
+        self.classifier = classifier
+        self.selector_vectors = embedder
+        self.selector_unit = torch.nn.Linear(embedder.get_output_dim(), 1)
+        start = min(target or 0.5, 0.95)
+        torch.nn.init.constant_(self.selector_unit.bias, math.log(start / (1 - start)))
+        self.register_buffer("sparsity", torch.tensor(sparsity))  # Checkpoints must hold it.
+        self._continuity = continuity
+        self._target = target
+        self._selected = Average()
+
+    def forward(self, tokens: TextFieldTensors, label: Tensor, **_: Any) -> dict[str, Tensor]:  # type: ignore[override]
+        # Shape: (batch, words)
+        word_ids = get_token_ids_from_text_field_tensors(tokens)
+        mask = get_text_field_mask(tokens)
+        # The floor keeps 1 / p finite for a word that is kept only because none was drawn.
+        probs = self._scores(word_ids).sigmoid().clamp(min=1e-6)
+        kept = self._draw(probs.detach(), mask)
+
+        # Shape: (kept words, dim)
+        gates = probs[kept].unsqueeze(1)
+        vectors = self.classifier.embed(word_ids[kept]) * (gates / gates.detach())
+        logits = self.classifier.classify(vectors, kept.sum(1).tolist())
+
+        sparsity = self._steered_sparsity(probs.detach(), mask)
+        penalty = expected_penalty(probs, mask, sparsity, self._continuity).mean()
+        return {"loss": self.classifier.loss(logits, label) + penalty}
+
+    def ranking(self) -> Ranking:
+        self.eval()
+        rows = torch.arange(self.vocab.get_vocab_size("tokens"), device=self.sparsity.device)
+        with torch.no_grad():
+            return Ranking(self._scores(rows.unsqueeze(0))[0].cpu().numpy())
+
+    def get_regularization_penalty(self) -> Tensor | None:
+        return self.classifier.get_regularization_penalty()
+
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        return {"selected": self._selected.get_metric(reset), "sparsity": self.sparsity.item()}
+
+    def _scores(self, word_ids: Tensor) -> Tensor:
+        scores: Tensor = self.selector_unit(self.selector_vectors(word_ids)).squeeze(-1)
+        return scores
+
+    def _draw(self, probs: Tensor, mask: Tensor) -> Tensor:
+        """Sample z. A text keeps at least the word that came nearest, and at most `max_words`."""
+        margins = (probs - torch.rand_like(probs)).masked_fill(~mask, -math.inf)
+        kept = margins > 0
+        if margins.size(1):
+            kept |= mask & (margins == margins.amax(1, keepdim=True))
+        return kept & (kept.cumsum(1) <= self.classifier.budget.max_words)
+
+    def _steered_sparsity(self, probs: Tensor, mask: Tensor) -> float:
+        """λ1 for this step. It stops at zero: a reward would rank the commonest words first."""
+        words = int(mask.sum())
+        if not words:
+            return 0.0
+        selected = probs[mask].mean().item()
+        self._selected(selected)
+        if self._target is None:
+            return self.sparsity.item()
+        gap = (selected - self._target) * len(mask) / words
+        self.sparsity.add_(_LASTING_GAIN * gap).clamp_(min=0)
+        return max(0.0, self.sparsity.item() + _MOMENTARY_GAIN * gap)

@@ -1,0 +1,59 @@
+from collections.abc import Callable
+from typing import Optional
+
+from allennlp.common import Lazy
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from allennlp.modules import TokenEmbedder
+
+from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.selection.budget import checked_fraction
+from allennlp_budget.selectors.joint_objective import JointObjective
+from allennlp_budget.selectors.selector import LearnedSelector, Selector
+
+
+@Selector.register("word_embedding")
+class WordEmbeddingSelector(LearnedSelector):
+    """The WE selector (Parvez et al., eq. 1): one linear unit over a word's vector.
+
+    Registered as a `Selector` with name "word_embedding". It is trained jointly with the
+    classifier, and then only its score for each word is kept.
+
+    # Parameters
+
+    embedder : `TokenEmbedder`
+        The selector's own word vectors, learned or pretrained and frozen.
+    sparsity : `float`, optional (default = `0.0`)
+        λ1, the cost of each selected word. With a `target`, this is where λ1 starts.
+    continuity : `float`, optional (default = `0.0001`)
+        λ2, the cost of each change between a selected word and a dropped one.
+    target : `float`, optional
+        If given, λ1 is steered so that training selects at most this fraction of the words.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        embedder: Lazy[TokenEmbedder],
+        sparsity: float = 0.0,
+        continuity: float = 1e-4,
+        target: Optional[float] = None,
+    ) -> None:
+        super().__init__(vocab)
+        if not (sparsity >= 0 and continuity >= 0):
+            raise ConfigurationError(
+                f"sparsity and continuity must be at least 0, not {sparsity} and {continuity}"
+            )
+        self._embedder = embedder
+        self._sparsity = sparsity
+        self._continuity = continuity
+        self._target = None if target is None else checked_fraction(target, "target")
+
+    def fit(self, classifier: BudgetedModel, train: Callable[[Model], object]) -> None:
+        embedder = self._embedder.construct(vocab=classifier.vocab)
+        objective = JointObjective(
+            classifier, embedder, self._sparsity, self._continuity, self._target
+        )
+        train(objective)
+        self.ranking = objective.ranking()

@@ -1,0 +1,1 @@
+"""Words and their offsets. No torch, no AllenNLP."""

@@ -1,0 +1,1 @@
+"""The stages of Algorithm 1 (Parvez et al.)."""

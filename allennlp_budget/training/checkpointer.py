@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import torch
+from allennlp.training import Checkpointer, Trainer
+from allennlp.training.trainer import TrainerCheckpoint
+
+from allennlp_budget.files.atomic import atomic_path
+
+
+def save_atomically(state: object, path: Path) -> None:
+    with atomic_path(path) as scratch:
+        torch.save(state, scratch)
+
+
+@Checkpointer.register("atomic")
+class AtomicCheckpointer(Checkpointer):
+    """Checkpoints from which a run that was killed at any moment can resume.
+
+    Registered as a `Checkpointer` with name "atomic". Its parameters are the default one's.
+    """
+
+    def save_checkpoint(self, trainer: Trainer) -> None:
+        checkpoint = trainer.get_checkpoint_state()
+        if checkpoint is not None:
+            state = checkpoint.trainer_state
+            moment = state["epochs_completed"], state["batches_in_epoch_completed"]
+            # The model's file is what marks a checkpoint as present, so it comes last.
+            save_atomically(state, Path(self._training_state_path(*moment)))
+            save_atomically(checkpoint.model_state, Path(self._model_state_path(*moment)))
+        super().save_checkpoint(trainer)  # It finds the files there, and removes older ones.
+
+    def load_checkpoint(self) -> TrainerCheckpoint | None:
+        checkpoint = super().load_checkpoint()
+        if checkpoint is None:
+            return None
+        state = checkpoint.trainer_state
+        best = Path(self._serialization_dir) / "best.th"
+        # The trainer writes an epoch's checkpoint first and best.th after it, so a run may have
+        # died in between.
+        if not state["batches_in_epoch_completed"] and state["metric_tracker"]["is_best_so_far"]:
+            averaged = state.get("moving_average", {}).get("shadows", {})
+            save_atomically({**checkpoint.model_state, **averaged}, best)
+        state["best_model_filename"] = str(best) if best.exists() else None
+        return checkpoint

@@ -1,0 +1,59 @@
+import random
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
+
+
+def seed_everything(seed: str) -> None:
+    random.seed(seed)
+    np.random.seed(random.getrandbits(32))  # noqa: NPY002
+    torch.manual_seed(random.getrandbits(63))
+
+
+class EpochLoader(DataLoader):
+    """Reads the data anew for each epoch, and makes all of training's random draws repeatable.
+
+    AllenNLP's loader runs the reader only once, which would freeze the sampled budgets. And its
+    trainer resumes by fetching the finished batches without running them, which would leave
+    dropout's generator in another state; so each batch seeds that generator itself.
+    """
+
+    def __init__(self, make_loader: Callable[[], DataLoader], vocab: Vocabulary, seed: str) -> None:
+        self._make_loader = make_loader
+        self._vocab = vocab
+        self._seed = seed
+        self._device = torch.device("cpu")
+        self._epoch = 0
+        self._loader: DataLoader | None = None
+
+    def __len__(self) -> int:
+        return len(self._current())
+
+    def __iter__(self) -> Iterator[TensorDict]:
+        loader = self._current()
+        loader.set_target_device(self._device)
+        seed = f"{self._seed} batches {self._epoch}"
+        self._epoch, self._loader = self._epoch + 1, None
+        seed_everything(seed)
+        seeds = random.Random(seed)
+        for batch in loader:
+            torch.manual_seed(seeds.getrandbits(63))
+            yield batch
+
+    def iter_instances(self) -> Iterator[Instance]:
+        return self._current().iter_instances()
+
+    def index_with(self, vocab: Vocabulary) -> None:
+        self._vocab, self._loader = vocab, None
+
+    def set_target_device(self, device: torch.device) -> None:
+        self._device = device
+
+    def _current(self) -> DataLoader:
+        if self._loader is None:
+            seed_everything(f"{self._seed} reading {self._epoch}")
+            self._loader = self._make_loader()
+            self._loader.index_with(self._vocab)
+        return self._loader

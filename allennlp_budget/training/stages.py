@@ -1,0 +1,116 @@
+import json
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.common import Lazy
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DataLoader, DatasetReader
+from allennlp.models import Model
+from allennlp.training import Trainer
+
+from allennlp_budget.dataset_readers.fragments import FragmentReader
+from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.selectors.selector import LearnedSelector
+from allennlp_budget.training.checkpointer import save_atomically
+from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
+
+logger = logging.getLogger(__name__)
+
+
+class Stages(Trainer):
+    """Runs Algorithm 1's stages in turn, each with one of AllenNLP's trainers.
+
+    A stage that ends leaves a file to say so, and `--recover` goes past it. Each stage seeds its
+    own random draws, so its result does not depend on whether the earlier ones were just run.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        model: BudgetedModel,
+        reader: DatasetReader,
+        make_loader: Callable[[DatasetReader], DataLoader],
+        validation_loader: DataLoader | None,
+        trainer: Lazy[Trainer],
+        selector_trainer: Lazy[Trainer] | None,
+        seed: str,
+    ) -> None:
+        # One key, "trainer.cuda_device", chooses the device of every stage.
+        super().__init__(str(folder), cuda_device=trainer._params.get("cuda_device", None))
+        self._folder = folder
+        self._model = model.to(self.cuda_device)
+        self._reader = reader
+        self._make_loader = make_loader
+        self._validation_loader = validation_loader
+        self._trainer = trainer
+        self._selector_trainer = selector_trainer
+        self._seed = seed
+        self._classifier_trainer: Trainer | None = None
+        self._fragment_reader = reader
+        if isinstance(reader, FragmentReader):
+            names = reader.selector_names or [model.selector_name]
+            selectors = [model.selector_named(name) for name in names]
+            self._fragment_reader = reader.with_selectors(model.lexicon, selectors)
+
+    def train(self) -> dict[str, Any]:
+        for name, selector in self._model.selectors.items():
+            if isinstance(selector, LearnedSelector):
+                self._train_selector(name, selector)
+        return self._train_classifier()
+
+    def get_best_weights_path(self) -> str | None:
+        """What Ctrl-C archives. Weights from before the last stage are no finished model."""
+        if self._classifier_trainer is None:
+            return None
+        return self._classifier_trainer.get_best_weights_path()
+
+    def _train_selector(self, name: str, selector: LearnedSelector) -> None:
+        folder = self._folder / "selectors" / name
+        finished = folder / "finished.th"
+        if finished.exists():
+            self._load_weights(finished)
+            return
+        logger.info("Training the selector %r", name)
+        folder.mkdir(parents=True, exist_ok=True)
+        seed = f"{self._seed} selector {name}"
+
+        def train(model: Model) -> None:
+            if self._selector_trainer is None:
+                raise ConfigurationError(f'the selector "{name}" needs a "selector_trainer"')
+            self._selector_trainer.construct(
+                model=model,
+                serialization_dir=str(folder),
+                data_loader=self._loader(self._reader, seed),
+                cuda_device=-1 if self.cuda_device.type == "cpu" else self.cuda_device.index,
+            ).train()
+
+        seed_everything(seed)
+        selector.fit(self._model, train)
+        save_atomically(self._model.state_dict(), finished)
+
+    def _train_classifier(self) -> dict[str, Any]:
+        finished = self._folder / "finished.json"
+        if not finished.exists():
+            logger.info("Training the classifier")
+            self._classifier_trainer = self._trainer.construct(
+                model=self._model,
+                serialization_dir=str(self._folder),
+                data_loader=self._loader(self._fragment_reader, f"{self._seed} classifier"),
+                validation_data_loader=self._validation_loader,
+            )
+            result = self._classifier_trainer.train()
+            with atomic_path(finished) as scratch:
+                scratch.write_text(json.dumps(result), encoding="utf-8")
+        self._load_weights(self._folder / "best.th")
+        metrics: dict[str, Any] = json.loads(finished.read_text(encoding="utf-8"))
+        return metrics
+
+    def _loader(self, reader: DatasetReader, seed: str) -> DataLoader:
+        return EpochLoader(lambda: self._make_loader(reader), self._model.vocab, seed)
+
+    def _load_weights(self, path: Path) -> None:
+        self._model.load_state_dict(torch.load(path, map_location="cpu"))

@@ -1,0 +1,71 @@
+"""What each budget costs and saves on the demo's test reviews, and what was read of one."""
+
+import argparse
+import sys
+import textwrap
+from statistics import fmean
+
+from allennlp.models import load_archive
+
+import allennlp_budget.plugin  # noqa: F401
+from allennlp_budget.files.demo_reviews import read_demo
+from allennlp_budget.predictors.budget import BudgetPredictor
+from benchmarks.table import markdown_table
+from benchmarks.timing import Run, in_file_order, machine, timed
+
+BUDGETS = (1.0, 0.5, 0.3, 0.2, 0.1, 0.05)
+EXAMPLE_BUDGET = 0.2
+
+
+def marked(text: str, spans: list[list[int]]) -> str:
+    for start, end in reversed(spans):
+        text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+    return text
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archive", help="a model trained on the demo's reviews")
+    archive = load_archive(parser.parse_args().archive)
+    records = read_demo("demo:test")
+
+    def run(budget: float, selector: str | None = None) -> Run:
+        print(f"Reading at budget {budget} with {selector or 'the learned'} words", file=sys.stderr)
+        predictor = BudgetPredictor(
+            archive.model, archive.dataset_reader, budget=budget, selector=selector
+        )
+        return timed(in_file_order(predictor, 512), records)
+
+    runs = {budget: run(budget) for budget in BUDGETS}
+    table = [
+        [
+            str(budget),
+            f"{ours.accuracy:.1%}",
+            f"{fmean(output['words_read'] for output in ours.outputs):.0f}",
+            f"{ours.texts_per_second:,.0f}",
+            *(
+                f"{run(budget, control).accuracy:.1%}" if budget <= 0.2 else ""
+                for control in ("first", "random")
+            ),
+        ]
+        for budget, ours in runs.items()
+    ]
+    print(f"\n{len(records):,} IMDB test reviews, on one thread of {machine()}\n")
+    header = ["Budget", "Accuracy", "Words read", "Texts/s", "First words", "Random words"]
+    print(markdown_table(header, table))
+
+    record, output = next(
+        (record, output)
+        for record, output in zip(records, runs[EXAMPLE_BUDGET].outputs, strict=True)
+        if 50 <= output["words_total"] <= 90
+    )
+    print(
+        f"\nAt budget {EXAMPLE_BUDGET}, the model reads the {output['words_read']} words in "
+        f"brackets, of {output['words_total']}, and says {output['label']} "
+        f"({output['probs'][output['label']]:.0%}). The true label is {record['label']}.\n"
+    )
+    print(textwrap.fill(marked(record["text"], output["spans"]).replace("<br />", " "), 100))
+
+
+if __name__ == "__main__":
+    main()

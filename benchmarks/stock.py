@@ -1,0 +1,46 @@
+"""allennlp-models' own `bcn`, at the size and with the weights of one of ours."""
+
+import copy
+
+import torch
+from allennlp.data.dataset_readers import TextClassificationJsonReader
+from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
+from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
+from allennlp.predictors import Predictor, TextClassifierPredictor
+from allennlp_models.classification import BiattentiveClassificationNetwork
+
+from allennlp_budget.dataset_readers.word_tokenizer import WordTokenizer
+from allennlp_budget.models.bcn import BudgetedBcn
+from allennlp_budget.modules.dense_lstm import DenseLstmEncoder
+
+
+def stock_predictor(ours: BudgetedBcn) -> Predictor:
+    """The stock reader, model and predictor, with our word cap and our (faster) tokenizer."""
+    network = copy.deepcopy(ours.network)
+    model = BiattentiveClassificationNetwork(
+        vocab=ours.vocab,
+        text_field_embedder=BasicTextFieldEmbedder({"tokens": ours.embedder}),
+        embedding_dropout=0.0,
+        pre_encode_feedforward=network._pre_encode_feedforward,
+        encoder=stock_lstm(network._encoder),
+        integrator=stock_lstm(network._integrator),
+        integrator_dropout=0.0,
+        output_layer=network._output_layer,
+    )
+    pooling = network._self_attentive_pooling_projection
+    model._self_attentive_pooling_projection.weight = pooling.weight
+    reader = TextClassificationJsonReader(
+        tokenizer=WordTokenizer(), max_sequence_length=ours.budget.max_words
+    )
+    return TextClassifierPredictor(model, reader)
+
+
+def stock_lstm(ours: DenseLstmEncoder) -> LstmSeq2SeqEncoder:
+    stock = LstmSeq2SeqEncoder(
+        ours.get_input_dim(), ours.forward_lstm.hidden_size, bidirectional=ours.is_bidirectional()
+    )
+    weights: dict[str, torch.Tensor] = dict(ours.forward_lstm.state_dict())
+    if ours.backward_lstm is not None:
+        weights |= {f"{name}_reverse": w for name, w in ours.backward_lstm.state_dict().items()}
+    stock._module.load_state_dict(weights)
+    return stock

@@ -1,0 +1,34 @@
+"""A made-up corpus in which a few planted words give the label away."""
+
+import json
+import random
+
+SIGNAL = {
+    "pos": ["splendid", "superb", "lovely", "moving"],
+    "neg": ["dreadful", "tedious", "clumsy", "hollow"],
+}
+SIGNAL_WORDS = {word for words in SIGNAL.values() for word in words}
+FILLER = [f"w{number}" for number in range(200)]
+# Zipf's law, so that some fillers are commoner than the planted words and some are rarer.
+WEIGHTS = [1 / (rank + 1) for rank in range(len(FILLER))]
+
+
+def planted(count, seed):
+    generator = random.Random(seed)
+    records = []
+    for number in range(count):
+        label = generator.choice(["pos", "neg"])
+        words = generator.choices(FILLER, WEIGHTS, k=generator.randint(15, 40))
+        for word in generator.choices(SIGNAL[label], k=2):
+            words.insert(generator.randint(0, len(words)), word)
+        records.append({"id": number, "text": " ".join(words), "label": label})
+    return records
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    return str(path)
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]

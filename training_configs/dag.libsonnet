@@ -1,0 +1,67 @@
+// Data-aggregated training (Algorithm 1 of Parvez et al.), less the classifier's own layers.
+local batches = { batch_sampler: { type: 'bucket', batch_size: 32, sorting_keys: ['tokens'] } };
+
+local trainer = {
+  grad_norm: 5,
+  checkpointer: { type: 'atomic', keep_most_recent_by_count: 1 },
+  run_confidence_checks: false,
+};
+
+{
+  type: 'data_aggregation',
+  random_seed: 13,
+  numpy_seed: 13,
+  pytorch_seed: 13,
+
+  train_data_path: 'demo:train',
+  validation_data_path: 'demo:validation',
+  dataset_reader: {
+    type: 'sampled_fragments',
+    base_reader: { type: 'labelled_texts' },
+    budgets: [0.1, 0.2, 0.3, 0.5, 1.0],
+  },
+  vocabulary: { max_vocab_size: { tokens: 30000 } },
+  data_loader: batches,
+  // The model groups each of these batches by length itself.
+  validation_data_loader: { batch_size: 512 },
+
+  model: {
+    embedder: { type: 'embedding', embedding_dim: 100 },
+    embedding_dropout: 0.25,
+    word_dropout: 0.2,
+    initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.05 }]] },
+    selector: 'we',
+    selectors: {
+      we: {
+        type: 'word_embedding',
+        embedder: { type: 'embedding', embedding_dim: 16 },
+        target: 0.3,
+        continuity: 1e-4,
+      },
+      first: { type: 'first_words' },
+      random: { type: 'random_words' },
+    },
+  },
+
+  selector_trainer: trainer {
+    num_epochs: 1,
+    optimizer: {
+      type: 'adam',
+      lr: 2e-3,
+      parameter_groups: [
+        [['^classifier.embedder'], { lr: 5e-3 }],
+        // With Adam's usual eps, one sighting of a rare word moves its score as far as the steady
+        // evidence for a common one.
+        [['^selector_vectors'], { lr: 5e-3, eps: 1e-4 }],
+        [['^selector_unit'], { lr: 1e-3 }],
+      ],
+    },
+  },
+
+  trainer: trainer {
+    num_epochs: 2,
+    validation_metric: '+mean_accuracy',
+    optimizer: { type: 'adam', lr: 1e-3, parameter_groups: [[['^embedder'], { lr: 2e-3 }]] },
+    learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 0 },
+  },
+}
