@@ -35,6 +35,7 @@ local trainer = {
       we: {
         type: 'word_embedding',
         embedder: { type: 'embedding', embedding_dim: 16 },
+        initializer: { regexes: [['^weight', { type: 'normal', std: 0.01 }]] },
         target: 0.3,
         continuity: 1e-4,
       },

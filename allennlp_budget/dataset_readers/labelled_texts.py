@@ -38,7 +38,7 @@ class LabelledTextsReader(DatasetReader):
             instance.add_field("record", MetadataField(record))
             yield instance
 
-    def text_to_instance(self, text: str, label: str | None = None) -> Instance:  # type: ignore[override]
+    def text_to_instance(self, text: str, label: str | None = None) -> Instance:
         instance = Instance({"tokens": TextField(self._tokenizer.tokenize(text))})
         if label is not None:
             instance.add_field("label", OpenLabelField(label))

@@ -129,7 +129,7 @@ class BudgetedModel(Model):
         )
         return total / (label != UNSEEN_LABEL).sum().clamp(min=1)
 
-    def forward(  # type: ignore[override]
+    def forward(
         self, tokens: TextFieldTensors, label: Tensor | None = None, record: object = None
     ) -> dict[str, Tensor]:
         texts = [

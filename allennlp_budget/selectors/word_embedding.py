@@ -6,6 +6,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TokenEmbedder
+from allennlp.nn import InitializerApplicator
 
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.budget import checked_fraction
@@ -30,6 +31,9 @@ class WordEmbeddingSelector(LearnedSelector):
         λ2, the cost of each change between a selected word and a dropped one.
     target : `float`, optional
         If given, λ1 is steered so that training selects at most this fraction of the words.
+    initializer : `InitializerApplicator`, optional
+        Applied to `embedder`. Learned vectors should start small, or their random start will
+        outweigh what a short training learns.
     """
 
     def __init__(
@@ -39,6 +43,7 @@ class WordEmbeddingSelector(LearnedSelector):
         sparsity: float = 0.0,
         continuity: float = 1e-4,
         target: Optional[float] = None,
+        initializer: Optional[InitializerApplicator] = None,
     ) -> None:
         super().__init__(vocab)
         if not (sparsity >= 0 and continuity >= 0):
@@ -46,12 +51,14 @@ class WordEmbeddingSelector(LearnedSelector):
                 f"sparsity and continuity must be at least 0, not {sparsity} and {continuity}"
             )
         self._embedder = embedder
+        self._initializer = initializer or InitializerApplicator()
         self._sparsity = sparsity
         self._continuity = continuity
         self._target = None if target is None else checked_fraction(target, "target")
 
     def fit(self, classifier: BudgetedModel, train: Callable[[Model], object]) -> None:
         embedder = self._embedder.construct(vocab=classifier.vocab)
+        self._initializer(embedder)
         objective = JointObjective(
             classifier, embedder, self._sparsity, self._continuity, self._target
         )

@@ -86,7 +86,7 @@ class DataAggregation(TrainModel):
         model_ = model.construct(vocab=vocab, serialization_dir=serialization_dir)
         if not isinstance(model_, BudgetedModel):
             raise ConfigurationError(
-                f'"data_aggregation" trains a model such as "budget_bcn", not {type(model_).__name__}'
+                f'"data_aggregation" needs a budgeted model, not {type(model_).__name__}'
             )
         if not vocab_folder.exists():
             with atomic_path(vocab_folder) as scratch:
@@ -104,7 +104,7 @@ class DataAggregation(TrainModel):
             selector_trainer=selector_trainer,
             seed=seed,
         )
-        return cls(serialization_dir, model_, stages, test_loader, evaluate_on_test)
+        return cls(serialization_dir, model_, stages, test_loader, evaluate_on_test)  # type: ignore[arg-type]
 
 
 def _check_labels(path: Any, loader: DataLoader, known: set[str]) -> None:

@@ -1,0 +1,34 @@
+"""The real `allennlp` command, in this process (quick) or in its own (as a user runs it)."""
+
+import json
+import logging
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+from allennlp.commands import main
+
+CONFIGS = Path(__file__).parents[1] / "training_configs"
+
+
+def argv(*args):
+    words = [json.dumps(arg) if isinstance(arg, dict) else str(arg) for arg in args]
+    return ["allennlp", *words, "--include-package", "allennlp_budget"]
+
+
+def allennlp(*args):
+    root = logging.getLogger()
+    # `allennlp train` points the root logger and the exception hook at its run.
+    with (
+        mock.patch.object(sys, "argv", argv(*args)),
+        mock.patch.object(sys, "excepthook"),
+        mock.patch.object(root, "handlers", []),
+        mock.patch.object(root, "level", root.level),
+    ):
+        main()
+
+
+def allennlp_process(*args, cwd):
+    command = [sys.executable, "-m", *argv(*args)]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)

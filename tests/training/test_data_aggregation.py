@@ -1,0 +1,77 @@
+import json
+
+import pytest
+from allennlp.models import load_archive
+from allennlp.training import TrainerCallback
+
+from allennlp_budget.errors import InputError
+from tests.commands import CONFIGS, allennlp
+from tests.corpus import planted, write_lines
+
+
+def train(folder, overrides):
+    allennlp("train", CONFIGS / "lstm_dag.jsonnet", "-s", folder / "run", "-o", overrides)
+    return json.loads((folder / "run" / "metrics.json").read_text())
+
+
+@TrainerCallback.register("record_lengths")
+class RecordLengths(TrainerCallback):
+    lengths = None
+
+    def on_batch(self, trainer, batch_inputs, *args, is_training, **kwargs):
+        if is_training:
+            self.lengths += (batch_inputs[0]["tokens"]["tokens"]["tokens"] != 0).sum(1).tolist()
+
+
+def test_the_classifier_sees_fragments_and_the_vocabulary_whole_training_texts(tmp_path):
+    texts = [{"text": " ".join(f"{c}{i}" for i in range(10)), "label": c} for c in "ab"]
+    RecordLengths.lengths = []
+    overrides = {
+        "train_data_path": write_lines(tmp_path / "train.jsonl", texts),
+        "validation_data_path": write_lines(tmp_path / "v.jsonl", [{"text": "new", "label": "a"}]),
+        "dataset_reader": {"type": "all_fragments", "budgets": [0.1, 0.3]},
+        "trainer.callbacks": [{"type": "record_lengths"}],
+        "trainer.num_epochs": 1,
+    }
+    train(tmp_path, overrides)
+    assert sorted(RecordLengths.lengths) == [1, 1, 3, 3, 10, 10]
+    words = load_archive(tmp_path / "run").model.vocab.get_token_to_index_vocabulary()
+    assert list(words)[2:] == [word for text in texts for word in text["text"].split()]
+
+
+def test_the_mean_over_all_budgets_picks_the_epoch(tmp_path, tiny_data):
+    extra = {"test_data_path": tiny_data["validation_data_path"], "evaluate_on_test": True}
+    metrics = train(tmp_path, tiny_data | extra | {"trainer.num_epochs": 4})
+    means = []
+    for epoch in range(4):
+        logged = json.loads((tmp_path / "run" / f"metrics_epoch_{epoch}.json").read_text())
+        means.append(logged["validation_mean_accuracy"])
+        each = [logged[f"validation_accuracy@{tenths / 10}"] for tenths in range(1, 11)]
+        assert means[-1] == pytest.approx(sum(each) / 10)
+    assert metrics["best_epoch"] == means.index(max(means))
+    assert metrics["test_mean_accuracy"] == max(means)
+
+
+def test_empty_texts_train(tmp_path, tiny_data):
+    blanks = [{"text": " ", "label": "pos"}] * 40
+    path = write_lines(tmp_path / "blanks.jsonl", blanks + planted(24, seed=0))
+    metrics = train(tmp_path, tiny_data | {"train_data_path": path})
+    assert 0 < metrics["training_loss"] < 1
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("train_data_path", [{"text": "x", "label": "pos"}], r'two labels, not \["pos"\]'),
+        ("validation_data_path", [{"text": "x", "label": 1}], r'none of its labels \["1"\]'),
+    ],
+)
+def test_data_that_cannot_train_is_refused(tmp_path, tiny_data, key, value, message):
+    with pytest.raises(InputError, match=message):
+        train(tmp_path, tiny_data | {key: write_lines(tmp_path / "bad.jsonl", value)})
+
+
+def test_an_unknown_selector_is_refused_before_any_training(tmp_path, tiny_data):
+    with pytest.raises(InputError, match=r'one of \["first", "random", "we"\], not "bow"'):
+        train(tmp_path, tiny_data | {"dataset_reader.selectors": ["bow"]})
+    assert not (tmp_path / "run" / "selectors").exists()
