@@ -37,9 +37,9 @@ def timed(classify: Classify, records: Sequence[Record]) -> Run:
 
 
 def in_file_order(predictor: Predictor, batch_size: int) -> Classify:
-    """What `allennlp predict --batch-size N` does."""
+    """What `allennlp predict --batch-size N` does. Like that command, it keeps no whole outputs."""
     return lambda lines: [
-        output
+        {"label": output["label"], "words_read": output.get("words_read")}
         for batch in chunked(lines, batch_size)
         for output in predictor.predict_batch_json(batch)
     ]

@@ -17,7 +17,7 @@ def archive_path(tmp_path_factory):
     """`bcn_dag.jsonnet` trained on the planted corpus. Its run folder and data are then deleted."""
     work = tmp_path_factory.mktemp("work")
     data = {
-        "train_data_path": write_lines(work / "train.jsonl", planted(2000, seed=0)),
+        "train_data_path": write_lines(work / "train.jsonl", planted(500, seed=0)),
         "validation_data_path": write_lines(work / "valid.jsonl", planted(100, seed=1)),
     }
     run = allennlp_process("train", CONFIGS / "bcn_dag.jsonnet", "-s", "run", "-o", data, cwd=work)
@@ -40,4 +40,5 @@ def tiny_data(tmp_path):
     return {
         "train_data_path": write_lines(tmp_path / "train.jsonl", planted(96, seed=0)),
         "validation_data_path": write_lines(tmp_path / "valid.jsonl", planted(12, seed=1)),
+        "min_batches_per_epoch": 1,
     }

@@ -1,6 +1,4 @@
 // Data-aggregated training (Algorithm 1 of Parvez et al.), less the classifier's own layers.
-local batches = { batch_sampler: { type: 'bucket', batch_size: 32, sorting_keys: ['tokens'] } };
-
 local trainer = {
   grad_norm: 5,
   checkpointer: { type: 'atomic', keep_most_recent_by_count: 1 },
@@ -21,23 +19,28 @@ local trainer = {
     budgets: [0.1, 0.2, 0.3, 0.5, 1.0],
   },
   vocabulary: { max_vocab_size: { tokens: 30000 } },
-  data_loader: batches,
+  data_loader: {
+    batch_sampler: { type: 'bucket', batch_size: 32, sorting_keys: ['tokens'] },
+    quiet: true,
+  },
+  min_batches_per_epoch: 100,
   // The model groups each of these batches by length itself.
   validation_data_loader: { batch_size: 512 },
 
   model: {
     embedder: { type: 'embedding', embedding_dim: 100 },
     embedding_dropout: 0.25,
-    word_dropout: 0.2,
-    initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.05 }]] },
+    word_dropout: 0.3,
+    initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.02 }]] },
     selector: 'we',
     selectors: {
       we: {
         type: 'word_embedding',
         embedder: { type: 'embedding', embedding_dim: 16 },
         initializer: { regexes: [['^weight', { type: 'normal', std: 0.01 }]] },
-        target: 0.3,
-        continuity: 1e-4,
+        sparsity: 1e-4,
+        continuity: 2e-4,
+        target: 0.5,
       },
       first: { type: 'first_words' },
       random: { type: 'random_words' },
@@ -48,9 +51,9 @@ local trainer = {
     num_epochs: 1,
     optimizer: {
       type: 'adam',
-      lr: 2e-3,
+      lr: 1e-3,
       parameter_groups: [
-        [['^classifier.embedder'], { lr: 5e-3 }],
+        [['^classifier.embedder'], { lr: 3e-3 }],
         // With Adam's usual eps, one sighting of a rare word moves its score as far as the steady
         // evidence for a common one.
         [['^selector_vectors'], { lr: 5e-3, eps: 1e-4 }],

@@ -54,7 +54,8 @@ class BudgetedModel(Model):
     embedding_dropout : `float`, optional (default = `0.0`)
         The share of the vectors' entries to zero in training.
     word_dropout : `float`, optional (default = `0.0`)
-        The share of whole vectors to zero in training.
+        The share of whole vectors to zero while training on fragments. A selector's stage goes
+        without it: the noise would blur each word's worth.
     """
 
     default_predictor = "budget"
@@ -110,8 +111,6 @@ class BudgetedModel(Model):
     def embed(self, word_ids: Tensor) -> Tensor:
         """From (words,) to (words, dim)."""
         vectors: Tensor = self._embedding_dropout(self.embedder(word_ids.unsqueeze(0))[0])
-        if self.training and self._word_dropout:
-            vectors = vectors * (torch.rand_like(vectors[:, :1]) >= self._word_dropout)
         return vectors
 
     def classify(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
@@ -120,7 +119,10 @@ class BudgetedModel(Model):
 
     def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
         word_ids = torch.from_numpy(np.concatenate(fragments)).to(next(self.parameters()).device)
-        return self.classify(self.embed(word_ids), [len(fragment) for fragment in fragments])
+        vectors = self.embed(word_ids)
+        if self.training and self._word_dropout:
+            vectors = vectors * (torch.rand_like(vectors[:, :1]) >= self._word_dropout)
+        return self.classify(vectors, [len(fragment) for fragment in fragments])
 
     def loss(self, logits: Tensor, label: Tensor) -> Tensor:
         """Mean cross-entropy, over the texts whose label training has seen."""

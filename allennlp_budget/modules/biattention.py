@@ -30,8 +30,7 @@ class BiattentiveNetwork(BiattentiveClassificationNetwork):  # type: ignore[misc
         context = _attend(encoded, padding)
 
         # Shape: (batch, words, integrator dim)
-        joined = torch.cat([encoded, encoded - context, encoded * context], dim=2)
-        states = self._integrator(joined, mask)
+        states = self._integrator(_joined(encoded, context), mask)
 
         # Shape: (batch, 2, words): the weights of mean pooling and of self-attentive pooling
         salience = self._self_attentive_pooling_projection(states).squeeze(2)
@@ -52,3 +51,10 @@ def _attend(encoded: Tensor, padding: Tensor) -> Tensor:
         for queries in encoded.split(max(1, _MAX_PAIRS // padding.numel()), dim=1)
     ]
     return contexts[0] if len(contexts) == 1 else torch.cat(contexts, dim=1)
+
+
+def _joined(encoded: Tensor, context: Tensor) -> Tensor:
+    # The widest tensor of the network is built with time first in memory, as the LSTM kernel
+    # wants it, which saves a copy.
+    encoded, context = encoded.transpose(0, 1), context.transpose(0, 1).contiguous()
+    return torch.cat([encoded, encoded - context, encoded * context], dim=2).transpose(0, 1)

@@ -56,6 +56,7 @@ class JointObjective(Model):
         start = min(target or 0.5, 0.95)
         torch.nn.init.constant_(self.selector_unit.bias, math.log(start / (1 - start)))
         self.register_buffer("sparsity", torch.tensor(sparsity))  # Checkpoints must hold it.
+        self._least_sparsity = sparsity
         self._continuity = continuity
         self._target = target
         self._selected = Average()
@@ -102,7 +103,7 @@ class JointObjective(Model):
         return kept & (kept.cumsum(1) <= self.classifier.budget.max_words)
 
     def _steered_sparsity(self, probs: Tensor, mask: Tensor) -> float:
-        """λ1 for this step. It stops at zero: a reward would rank the commonest words first."""
+        """λ1 for this step. Steering only adds to it: a reward would favour the commonest words."""
         words = int(mask.sum())
         if not words:
             return 0.0
@@ -111,5 +112,5 @@ class JointObjective(Model):
         if self._target is None:
             return self.sparsity.item()
         gap = (selected - self._target) * len(mask) / words
-        self.sparsity.add_(_LASTING_GAIN * gap).clamp_(min=0)
-        return max(0.0, self.sparsity.item() + _MOMENTARY_GAIN * gap)
+        self.sparsity.add_(_LASTING_GAIN * gap).clamp_(min=self._least_sparsity)
+        return max(self._least_sparsity, self.sparsity.item() + _MOMENTARY_GAIN * gap)

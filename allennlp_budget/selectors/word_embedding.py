@@ -25,12 +25,13 @@ class WordEmbeddingSelector(LearnedSelector):
 
     embedder : `TokenEmbedder`
         The selector's own word vectors, learned or pretrained and frozen.
-    sparsity : `float`, optional (default = `0.0`)
-        λ1, the cost of each selected word. With a `target`, this is where λ1 starts.
-    continuity : `float`, optional (default = `0.0001`)
+    sparsity : `float`, optional (default = `0.0001`)
+        λ1, the cost of each selected word.
+    continuity : `float`, optional (default = `0.0002`)
         λ2, the cost of each change between a selected word and a dropped one.
     target : `float`, optional
-        If given, λ1 is steered so that training selects at most this fraction of the words.
+        If given, training starts by selecting this fraction of the words, and λ1 is raised
+        while it selects more.
     initializer : `InitializerApplicator`, optional
         Applied to `embedder`. Learned vectors should start small, or their random start will
         outweigh what a short training learns.
@@ -40,8 +41,8 @@ class WordEmbeddingSelector(LearnedSelector):
         self,
         vocab: Vocabulary,
         embedder: Lazy[TokenEmbedder],
-        sparsity: float = 0.0,
-        continuity: float = 1e-4,
+        sparsity: float = 1e-4,
+        continuity: float = 2e-4,
         target: Optional[float] = None,
         initializer: Optional[InitializerApplicator] = None,
     ) -> None:

@@ -1,6 +1,7 @@
 import logging
 import random
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any, Optional
 
@@ -17,7 +18,8 @@ from allennlp.training import Trainer
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.training.epoch_loader import seed_everything
+from allennlp_budget.selection.budget import checked_count
+from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.stages import Stages
 
 logger = logging.getLogger(__name__)
@@ -28,8 +30,15 @@ class DataAggregation(TrainModel):
     """Algorithm 1 (Parvez et al.) in one `allennlp train`: selectors, fragments, classifier.
 
     Registered as a `TrainModel` with name "data_aggregation", which is a config's top-level
-    `type`. It takes AllenNLP's usual top-level keys, and `selector_trainer`: the trainer of each
-    selector that learns by gradient descent. The vocabulary comes from the whole training texts.
+    `type`. The vocabulary comes from the whole training texts. Beside AllenNLP's usual top-level
+    keys it takes these.
+
+    # Parameters
+
+    selector_trainer : `Trainer`, optional
+        Trains each selector that learns by gradient descent.
+    min_batches_per_epoch : `int`, optional (default = `1`)
+        An epoch reads a small corpus several times over, until it has this many batches.
     """
 
     @classmethod
@@ -48,9 +57,11 @@ class DataAggregation(TrainModel):
         validation_data_loader: Optional[Lazy[DataLoader]] = None,
         test_data_path: Any = None,
         evaluate_on_test: bool = False,
+        min_batches_per_epoch: int = 1,
     ) -> "DataAggregation":
         if is_distributed():
             raise ConfigurationError('"data_aggregation" runs in one process; remove "distributed"')
+        min_batches = checked_count(min_batches_per_epoch, "min_batches_per_epoch")
         # AllenNLP has removed the config's three seeds, after seeding the generators with them.
         seed = f"{random.getrandbits(63)} {np.random.randint(2**31)} {torch.initial_seed()}"  # noqa: NPY002
 
@@ -92,13 +103,15 @@ class DataAggregation(TrainModel):
             with atomic_path(vocab_folder) as scratch:
                 vocab.save_to_files(str(scratch))
 
+        def training_loader(reader: DatasetReader, stage_seed: str) -> DataLoader:
+            read = partial(data_loader.construct, reader=reader, data_path=train_data_path)
+            return EpochLoader(read, vocab, stage_seed, min_batches)
+
         stages = Stages(
             folder=Path(serialization_dir),
             model=model_,
             reader=dataset_reader,
-            make_loader=lambda reader: data_loader.construct(
-                reader=reader, data_path=train_data_path
-            ),
+            make_loader=training_loader,
             validation_loader=validation_loader,
             trainer=trainer,
             selector_trainer=selector_trainer,

@@ -1,8 +1,10 @@
+import math
 import random
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
 
 
@@ -20,27 +22,41 @@ class EpochLoader(DataLoader):
     dropout's generator in another state; so each batch seeds that generator itself.
     """
 
-    def __init__(self, make_loader: Callable[[], DataLoader], vocab: Vocabulary, seed: str) -> None:
+    def __init__(
+        self,
+        make_loader: Callable[[], DataLoader],
+        vocab: Vocabulary,
+        seed: str,
+        min_batches: int = 1,
+    ) -> None:
         self._make_loader = make_loader
         self._vocab = vocab
         self._seed = seed
+        self._min_batches = min_batches
         self._device = torch.device("cpu")
-        self._epoch = 0
+        self._readings = 0
         self._loader: DataLoader | None = None
 
     def __len__(self) -> int:
-        return len(self._current())
+        batches = len(self._current())
+        return batches and batches * math.ceil(self._min_batches / batches)
 
     def __iter__(self) -> Iterator[TensorDict]:
-        loader = self._current()
-        loader.set_target_device(self._device)
-        seed = f"{self._seed} batches {self._epoch}"
-        self._epoch, self._loader = self._epoch + 1, None
-        seed_everything(seed)
-        seeds = random.Random(seed)
-        for batch in loader:
-            torch.manual_seed(seeds.getrandbits(63))
-            yield batch
+        """One epoch: as many whole readings of the data as it takes to reach `min_batches`."""
+        batches = 0
+        while batches < self._min_batches:
+            loader = self._current()
+            loader.set_target_device(self._device)
+            seed = f"{self._seed} batches {self._readings}"
+            self._readings, self._loader = self._readings + 1, None
+            seed_everything(seed)
+            seeds = random.Random(seed)
+            for batch in loader:
+                torch.manual_seed(seeds.getrandbits(63))
+                batches += 1
+                yield batch
+            if not batches:
+                raise ConfigurationError("the data_loader gives no batch; check its drop_last")
 
     def iter_instances(self) -> Iterator[Instance]:
         return self._current().iter_instances()
@@ -53,7 +69,7 @@ class EpochLoader(DataLoader):
 
     def _current(self) -> DataLoader:
         if self._loader is None:
-            seed_everything(f"{self._seed} reading {self._epoch}")
+            seed_everything(f"{self._seed} reading {self._readings}")
             self._loader = self._make_loader()
             self._loader.index_with(self._vocab)
         return self._loader

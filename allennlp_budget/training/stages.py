@@ -16,7 +16,7 @@ from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selectors.selector import LearnedSelector
 from allennlp_budget.training.checkpointer import save_atomically
-from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
+from allennlp_budget.training.epoch_loader import seed_everything
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Stages(Trainer):
         folder: Path,
         model: BudgetedModel,
         reader: DatasetReader,
-        make_loader: Callable[[DatasetReader], DataLoader],
+        make_loader: Callable[[DatasetReader, str], DataLoader],
         validation_loader: DataLoader | None,
         trainer: Lazy[Trainer],
         selector_trainer: Lazy[Trainer] | None,
@@ -84,7 +84,7 @@ class Stages(Trainer):
             self._selector_trainer.construct(
                 model=model,
                 serialization_dir=str(folder),
-                data_loader=self._loader(self._reader, seed),
+                data_loader=self._make_loader(self._reader, seed),
                 cuda_device=-1 if self.cuda_device.type == "cpu" else self.cuda_device.index,
             ).train()
 
@@ -99,7 +99,7 @@ class Stages(Trainer):
             self._classifier_trainer = self._trainer.construct(
                 model=self._model,
                 serialization_dir=str(self._folder),
-                data_loader=self._loader(self._fragment_reader, f"{self._seed} classifier"),
+                data_loader=self._make_loader(self._fragment_reader, f"{self._seed} classifier"),
                 validation_data_loader=self._validation_loader,
             )
             result = self._classifier_trainer.train()
@@ -108,9 +108,6 @@ class Stages(Trainer):
         self._load_weights(self._folder / "best.th")
         metrics: dict[str, Any] = json.loads(finished.read_text(encoding="utf-8"))
         return metrics
-
-    def _loader(self, reader: DatasetReader, seed: str) -> DataLoader:
-        return EpochLoader(lambda: self._make_loader(reader), self._model.vocab, seed)
 
     def _load_weights(self, path: Path) -> None:
         self._model.load_state_dict(torch.load(path, map_location="cpu"))

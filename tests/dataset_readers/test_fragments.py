@@ -68,7 +68,9 @@ def test_epochs_draw_different_budgets_and_the_seed_repeats_them(tmp_path):
     vocab = Vocabulary.from_instances(whole.read(path))
 
     def two_epochs(seed):
-        loader = EpochLoader(lambda: MultiProcessDataLoader(reader, path, batch_size=1), vocab, seed)
+        loader = EpochLoader(
+            lambda: MultiProcessDataLoader(reader, path, batch_size=1), vocab, seed
+        )
         return [[b["tokens"]["tokens"]["tokens"].size(1) for b in loader] for _ in range(2)]
 
     first, second = two_epochs("a")

@@ -14,7 +14,11 @@ class TestShippedConfigs(ModelTestCase):
 
     def test_train_save_and_load(self, config):
         data = write_lines(self.TEST_DIR / "data.jsonl", planted(8, seed=0))
-        overrides = {"train_data_path": data, "validation_data_path": data}
+        overrides = {
+            "train_data_path": data,
+            "validation_data_path": data,
+            "min_batches_per_epoch": 1,
+        }
         overrides["data_loader.batch_sampler.padding_noise"] = 0  # Two loaders must agree.
         self.ensure_model_can_train_save_and_load(config, overrides=json.dumps(overrides), seed=0)
 

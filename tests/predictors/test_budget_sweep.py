@@ -39,7 +39,11 @@ def test_unlabelled_lines_are_predicted_but_not_counted(archive):
     lines = [{"text": "superb w1"}, {"text": "superb w1", "label": "pos"}, {"text": "hollow"}]
     outputs = sweep.predict_batch_json(lines)
     perfect = {"0.5": 1.0, "1.0": 1.0}
-    assert [(o["accuracy"], o["labelled"]) for o in outputs] == [({}, 0), (perfect, 1), (perfect, 1)]
+    assert [(o["accuracy"], o["labelled"]) for o in outputs] == [
+        ({}, 0),
+        (perfect, 1),
+        (perfect, 1),
+    ]
     assert [each["words_read"] for each in outputs[0]["predictions"].values()] == [1, 2]
 
 

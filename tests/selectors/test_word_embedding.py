@@ -53,8 +53,8 @@ def filler_probs(tmp_path, tiny_data):
 
 
 def test_both_terms_of_the_penalty_shape_the_ranking(filler_probs):
-    free = filler_probs(target=None, continuity=0)
-    sparse = filler_probs(target=None, continuity=0, sparsity=0.1)
+    free = filler_probs(target=0.3, continuity=0, sparsity=0)
+    sparse = filler_probs(target=0.3, continuity=0, sparsity=0.1)
     assert sparse.max() < free.min()
     # From a start below a half, the fewest changes come from dropping more.
-    assert filler_probs(continuity=0.1).max() < filler_probs(continuity=0).min()
+    assert filler_probs(target=0.3, continuity=0.1, sparsity=0).max() < free.min()

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from allennlp_budget.text.plain import split_plain
 from allennlp_budget.text.words import split_words
 
 
@@ -62,8 +63,19 @@ def test_no_letter_or_digit_is_lost(text):
     assert {i for i, char in enumerate(text) if char.isalnum()} <= covered
 
 
-@given(st.text(st.characters(max_codepoint=127)) | st.text("aB1'<>/ _=\""))
-def test_the_ascii_shortcut_agrees_with_the_general_rules(text):
-    quick, general = split_words(text), split_words(text + " é")
+def assert_shortcut_agrees(text):
+    quick, general = split_words(text), split_words(text + " 好")
     assert quick.forms == general.forms[:-1]
     assert quick.starts.tolist() == general.starts[:-1].tolist()
+    assert quick.ends.tolist() == general.ends[:-1].tolist()
+
+
+@given(st.text(st.characters(max_codepoint=0x2FF)) | st.text("aÉя1'\u2019\u2018<>/ _=\""))
+def test_the_shortcut_agrees_with_the_full_rules(text):
+    assert_shortcut_agrees(text)
+
+
+def test_the_shortcut_agrees_on_every_character_that_it_takes():
+    plain = [char for char in map(chr, range(0x3000)) if split_plain(char) is not None]
+    assert {"a", "é", "Я", "\u2019", "€"} <= set(plain)
+    assert_shortcut_agrees(" ".join(f"{c} a{c}a {c}{c} .{c}. {c}'{c}" for c in plain))

@@ -32,9 +32,10 @@ def test_the_classifier_sees_fragments_and_the_vocabulary_whole_training_texts(t
         "dataset_reader": {"type": "all_fragments", "budgets": [0.1, 0.3]},
         "trainer.callbacks": [{"type": "record_lengths"}],
         "trainer.num_epochs": 1,
+        "min_batches_per_epoch": 2,
     }
     train(tmp_path, overrides)
-    assert sorted(RecordLengths.lengths) == [1, 1, 3, 3, 10, 10]
+    assert sorted(RecordLengths.lengths) == sorted([1, 3, 10] * 2 * 2)  # Two texts, read twice.
     words = load_archive(tmp_path / "run").model.vocab.get_token_to_index_vocabulary()
     assert list(words)[2:] == [word for text in texts for word in text["text"].split()]
 

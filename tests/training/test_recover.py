@@ -32,7 +32,8 @@ class Stop(TrainerCallback):
 def train(tmp_path_factory):
     data = tmp_path_factory.mktemp("data")
     overrides = {
-        "train_data_path": write_lines(data / "train.jsonl", planted(96, seed=0)),
+        "train_data_path": write_lines(data / "train.jsonl", planted(30, seed=0)),
+        "min_batches_per_epoch": BATCHES_PER_EPOCH,
         "validation_data_path": write_lines(data / "valid.jsonl", planted(8, seed=1)),
         # The last epoch then wins, and its weights depend on every earlier step.
         "trainer.validation_metric": "-loss",
@@ -43,7 +44,9 @@ def train(tmp_path_factory):
         overrides[f"{trainer}.checkpointer.save_every_num_batches"] = 2
 
     def run(folder, *flags, **extra):
-        allennlp("train", CONFIGS / "bcn_dag.jsonnet", "-s", folder, "-o", overrides | extra, *flags)
+        allennlp(
+            "train", CONFIGS / "bcn_dag.jsonnet", "-s", folder, "-o", overrides | extra, *flags
+        )
         return load_archive(folder / "model.tar.gz").model.state_dict()
 
     return run
