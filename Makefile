@@ -21,6 +21,7 @@ lint: $(READY)
 
 benchmark: demo
 	$(BIN)/python -m benchmarks.speed $(DEMO)/model.tar.gz
+	$(BIN)/python -m benchmarks.long_text $(DEMO)/model.tar.gz
 
 $(READY): setup.cfg $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv

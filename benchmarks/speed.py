@@ -3,6 +3,7 @@
 import argparse
 from statistics import median
 
+from allennlp.data.tokenizers import SpacyTokenizer
 from allennlp.models import load_archive
 from tqdm import tqdm
 
@@ -22,16 +23,18 @@ def contenders(archive_path: str) -> dict[str, Classify]:
     archive = load_archive(archive_path)
     if not isinstance(archive.model, BudgetedBcn):
         raise SystemExit(f"{archive_path}: this benchmark needs a budget_bcn archive")
-    stock = stock_predictor(archive.model)
+    # The stock model gets our tokenizer, which is faster than the one it comes with.
+    with_spacy = stock_predictor(archive.model, SpacyTokenizer("blank:en", pos_tags=False))
     rows = {
-        "Stock bcn, sorted, batches of 8": sorted_by_length(stock, 8),
-        STOCK: sorted_by_length(stock, 32),
+        STOCK: sorted_by_length(stock_predictor(archive.model), 32),
+        "The same with its own tokenizer, spaCy": sorted_by_length(with_spacy, 32),
     }
     for budget in 1.0, 0.5, 0.2, 0.1:
         ours = BudgetPredictor(archive.model, archive.dataset_reader, budget=budget)
-        if budget in (1.0, 0.2):
-            rows[f"Budget {budget}, file order, batches of 64"] = in_file_order(ours, 64)
         rows[f"Budget {budget}, file order, batches of 512"] = in_file_order(ours, 512)
+        if budget == 0.2:
+            rows[f"Budget {budget}, file order, batches of 64"] = in_file_order(ours, 64)
+            rows[f"Budget {budget}, sorted, batches of 32"] = sorted_by_length(ours, 32)
     rows["TF-IDF of 1-2-grams, linear SVM"] = tfidf_svm(read_demo("demo:train"))
     return rows
 
@@ -40,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", help="a model trained by bcn_dag.jsonnet on the demo's reviews")
     parser.add_argument("--data", default="demo:test", choices=["demo:test", "demo:validation"])
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
 
     records = read_demo(args.data)

@@ -3,7 +3,9 @@
 import copy
 
 import torch
+from allennlp.data import Tokenizer
 from allennlp.data.dataset_readers import TextClassificationJsonReader
+from allennlp.data.token_indexers import SingleIdTokenIndexer
 from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
 from allennlp.predictors import Predictor, TextClassifierPredictor
@@ -14,12 +16,14 @@ from allennlp_budget.models.bcn import BudgetedBcn
 from allennlp_budget.modules.dense_lstm import DenseLstmEncoder
 
 
-def stock_predictor(ours: BudgetedBcn) -> Predictor:
-    """The stock reader, model and predictor, with our word cap and our (faster) tokenizer."""
+def stock_predictor(ours: BudgetedBcn, tokenizer: Tokenizer | None = None) -> Predictor:
+    """The stock reader, model and predictor, with our word cap and by default our tokenizer."""
+    embedder = copy.deepcopy(ours.embedder)
+    embedder.get_parameter("weight").data[ours.lexicon.unknown_row] = 0
     network = copy.deepcopy(ours.network)
     model = BiattentiveClassificationNetwork(
         vocab=ours.vocab,
-        text_field_embedder=BasicTextFieldEmbedder({"tokens": ours.embedder}),
+        text_field_embedder=BasicTextFieldEmbedder({"tokens": embedder}),
         embedding_dropout=0.0,
         pre_encode_feedforward=network._pre_encode_feedforward,
         encoder=stock_lstm(network._encoder),
@@ -30,7 +34,9 @@ def stock_predictor(ours: BudgetedBcn) -> Predictor:
     pooling = network._self_attentive_pooling_projection
     model._self_attentive_pooling_projection.weight = pooling.weight
     reader = TextClassificationJsonReader(
-        tokenizer=WordTokenizer(), max_sequence_length=ours.budget.max_words
+        token_indexers={"tokens": SingleIdTokenIndexer(lowercase_tokens=tokenizer is not None)},
+        tokenizer=tokenizer or WordTokenizer(),
+        max_sequence_length=ours.budget.max_words,
     )
     return TextClassifierPredictor(model, reader)
 

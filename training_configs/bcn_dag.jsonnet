@@ -1,5 +1,5 @@
 // BCN on aggregated fragments, at a size that suits a CPU.
-local lstm = { type: 'dense_lstm', hidden_size: 64 };
+local lstm = { type: 'dense_lstm', hidden_size: 32 };
 
 (import 'dag.libsonnet') + {
   model+: {

@@ -109,9 +109,9 @@ class BudgetedModel(Model):
         return selector
 
     def embed(self, word_ids: Tensor) -> Tensor:
-        """From (words,) to (words, dim)."""
+        """From (words,) to (words, dim). An unknown word has the zero vector."""
         vectors: Tensor = self._embedding_dropout(self.embedder(word_ids.unsqueeze(0))[0])
-        return vectors
+        return vectors * (word_ids != self.lexicon.unknown_row).unsqueeze(1)
 
     def classify(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
         """The logits of fragments whose vectors lie end to end."""

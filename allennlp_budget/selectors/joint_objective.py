@@ -82,7 +82,9 @@ class JointObjective(Model):
         self.eval()
         rows = torch.arange(self.vocab.get_vocab_size("tokens"), device=self.sparsity.device)
         with torch.no_grad():
-            return Ranking(self._scores(rows.unsqueeze(0))[0].cpu().numpy())
+            table = self._scores(rows.unsqueeze(0))[0].cpu().numpy()
+        table[[0, self.classifier.lexicon.unknown_row]] = -math.inf  # Padding, and unknown words.
+        return Ranking(table)
 
     def get_regularization_penalty(self) -> Tensor | None:
         return self.classifier.get_regularization_penalty()

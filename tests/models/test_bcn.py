@@ -5,7 +5,7 @@ from allennlp_budget.predictors.budget import BudgetPredictor
 from benchmarks.stock import stock_predictor
 
 # With no planted word, so that the probabilities are far from 0 and 1.
-TEXTS = ["w1", "w3 w1 w4 w1 w5", " ".join(f"w{i}" for i in range(70))]
+TEXTS = ["w1", "w3 w1 unknown w1 w5", " ".join(f"w{i}" for i in range(70))]
 
 
 @pytest.mark.parametrize("max_pairs", [2**23, 200], ids=["whole", "in pieces"])

@@ -77,6 +77,11 @@ def test_a_huge_text_is_cut_to_its_best_words(predict):
     assert text[slice(*output["spans"][-1])] == "dreadful"
 
 
+def test_unknown_words_are_read_last(predict):
+    [output] = predict([{"text": "zzz w0 qqq w199", "budget": 0.5}])
+    assert output["spans"] == [[4, 6], [11, 15]]
+
+
 def test_dropped_words_are_never_embedded(archive):
     seen = []
     hook = archive.model.embedder.register_forward_pre_hook(lambda _, args: seen.append(args[0]))
