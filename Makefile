@@ -25,6 +25,6 @@ benchmark: demo
 
 $(READY): setup.cfg $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[demo,dev]'
+	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[benchmarks,demo,dev]'
 	$(BIN)/pip install --quiet --no-deps -r requirements/allennlp.txt
 	touch $@

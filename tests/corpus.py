@@ -32,3 +32,16 @@ def write_lines(path, records):
 
 def read_lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def planted_pairs(count, seed):
+    """The planted words are in the hypothesis; the premise has none."""
+    generator = random.Random(seed)
+    return [
+        {
+            "premise": " ".join(generator.choices(FILLER, WEIGHTS, k=generator.randint(3, 9))),
+            "hypothesis": record["text"],
+            "label": record["label"],
+        }
+        for record in planted(count, seed)
+    ]

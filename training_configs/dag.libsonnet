@@ -42,6 +42,7 @@ local trainer = {
         continuity: 2e-4,
         target: 0.5,
       },
+      frequency: { type: 'frequency' },
       first: { type: 'first_words' },
       random: { type: 'random_words' },
     },
@@ -53,7 +54,7 @@ local trainer = {
       type: 'adam',
       lr: 1e-3,
       parameter_groups: [
-        [['^classifier.embedder'], { lr: 3e-3 }],
+        [['^classifier.embedder.weight'], { lr: 3e-3 }],
         // With Adam's usual eps, one sighting of a rare word moves its score as far as the steady
         // evidence for a common one.
         [['^selector_vectors'], { lr: 5e-3, eps: 1e-4 }],
@@ -65,7 +66,7 @@ local trainer = {
   trainer: trainer {
     num_epochs: 2,
     validation_metric: '+mean_accuracy',
-    optimizer: { type: 'adam', lr: 1e-3, parameter_groups: [[['^embedder'], { lr: 2e-3 }]] },
+    optimizer: { type: 'adam', lr: 1e-3, parameter_groups: [[['^embedder.weight'], { lr: 2e-3 }]] },
     learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 0 },
   },
 }

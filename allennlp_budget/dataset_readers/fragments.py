@@ -9,11 +9,19 @@ from typing import Any, Optional
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput, WorkerInfo
-from allennlp.data.fields import LabelField, TextField
+from allennlp.data.fields import Field, TextField
 
-from allennlp_budget.dataset_readers.label_field import OpenLabelField
-from allennlp_budget.dataset_readers.labelled_texts import WORD_INDEXERS, LabelledTextsReader
+from allennlp_budget.dataset_readers.fields import (
+    SINGLE,
+    OpenLabelField,
+    apply_word_indexers,
+    label_in,
+    sides_in,
+    words_in,
+)
+from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.dataset_readers.word_tokenizer import WordTokenizer
+from allennlp_budget.files.records import PAIR
 from allennlp_budget.selection.budget import DEFAULT_BUDGETS, Budget, checked_fractions
 from allennlp_budget.selection.cut import cut
 from allennlp_budget.selection.lexicon import Lexicon
@@ -29,8 +37,8 @@ class FragmentReader(DatasetReader):
     # Parameters
 
     base_reader : `DatasetReader`, optional (default = "labelled_texts")
-        Its instances need a `TextField` named `tokens` and a `LabelField` named `label`. If it
-        takes a tokenizer, that must be "budget_words".
+        Its instances need the fields `tokens` (or `premise` and `hypothesis`) and `label`. If
+        it takes a tokenizer, that must be "budget_words".
     budgets : `list[float]`, optional (default = `[0.1, 0.2, ..., 1.0]`)
         The budgets to make fragments at.
     selectors : `list[str]`, optional
@@ -73,30 +81,31 @@ class FragmentReader(DatasetReader):
 
     def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
         for instance in self._base_reader.read(file_path):
-            tokens, label = instance.fields.get("tokens"), instance.fields.get("label")
-            if not isinstance(tokens, TextField) or not isinstance(label, LabelField):
+            sides = sides_in(instance)
+            if tuple(sides) not in (SINGLE, PAIR) or "label" not in instance:
                 raise ConfigurationError(
-                    f'{file_path}: the base reader must give each text the fields "tokens" and '
-                    f'"label", but gave {sorted(instance)}'
+                    f'{file_path}: the base reader must give the fields "tokens" (or "premise" and '
+                    f'"hypothesis") and "label", but gave {sorted(instance)}'
                 )
-            label = OpenLabelField(str(label.label))
-            words = tokens.tokens
+            label = OpenLabelField(label_in(instance))
             if self._lexicon is None:
                 record = {"record": instance["record"]} if "record" in instance else {}
-                yield Instance({"tokens": TextField(words), "label": label, **record})
+                whole = {name: TextField(side.tokens) for name, side in sides.items()}
+                yield Instance({**whole, "label": label, **record})
                 continue
-            word_ids = self._lexicon.look_up([word.text or "" for word in words])
+            ids = {name: self._lexicon.look_up(words) for name, words in words_in(instance).items()}
             for scorer, budget in self._cuts():
-                kept = cut(scorer.score(word_ids), budget).tolist()
-                yield Instance({"tokens": TextField([words[i] for i in kept]), "label": label})
+                fields: dict[str, Field[Any]] = {"label": label}
+                for name, side in sides.items():
+                    kept = cut(scorer.score(ids[name]), budget).tolist()
+                    fields[name] = TextField([side.tokens[i] for i in kept])
+                yield Instance(fields)
 
     def text_to_instance(self, *inputs: Any, **kwargs: Any) -> Instance:
         return self._base_reader.text_to_instance(*inputs, **kwargs)
 
     def apply_token_indexers(self, instance: Instance) -> None:
-        tokens = instance["tokens"]
-        assert isinstance(tokens, TextField)
-        tokens.token_indexers = WORD_INDEXERS
+        apply_word_indexers(instance)
 
     def _set_worker_info(self, info: WorkerInfo | None) -> None:
         super()._set_worker_info(info)

@@ -8,10 +8,10 @@ from typing import Any
 from allennlp_budget.errors import InputError, shown
 
 Record = dict[str, Any]
+PAIR = ("premise", "hypothesis")
 
 
 def parse_record(line: str) -> Record:
-    # Files that were joined with `cat` can have a byte-order mark on any line.
     line = line.lstrip("\ufeff").strip()
     try:
         record = json.loads(line, strict=False)
@@ -24,19 +24,32 @@ def parse_record(line: str) -> Record:
 
 def text_of(record: Record) -> str:
     """The record's `text`, or else its `sentence`, which AllenNLP's own predictor reads."""
-    for key in ("text", "sentence"):
+    return _string(record, "text", "sentence")
+
+
+def pair_of(record: Record) -> tuple[str, str]:
+    """The record's `premise` and `hypothesis`, which SNLI and MNLI number instead."""
+    return _string(record, "premise", "sentence1"), _string(record, "hypothesis", "sentence2")
+
+
+def is_pair(record: Record) -> bool:
+    return "text" not in record and ("premise" in record or "sentence1" in record)
+
+
+def _string(record: Record, name: str, other_name: str) -> str:
+    for key in name, other_name:
         if key in record:
             text = record[key]
             if not isinstance(text, str):
                 raise InputError(f'"{key}" must be a string, not {shown(text)}')
             return text
-    raise InputError(f'expected a string under "text" or "sentence", but got {shown(record)}')
+    raise InputError(f'expected a string under "{name}" or "{other_name}", but got {shown(record)}')
 
 
 def label_of(record: Record) -> str | None:
     """The record's label as a string, so that 1, 1.0 and "1" agree. None if it has none."""
-    label = record.get("label")
-    if label is None:
+    label = record.get("label", record.get("gold_label"))
+    if label is None or record.get("gold_label") == "-":
         return None
     if isinstance(label, str) and not any("\ud800" <= char <= "\udfff" for char in label):
         return label.strip() or None

@@ -1,7 +1,7 @@
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from statistics import fmean
 from typing import Any, Optional
 
 import numpy as np
@@ -12,12 +12,15 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TokenEmbedder
 from allennlp.nn.util import get_token_ids_from_text_field_tensors
-from allennlp.training.metrics import BooleanAccuracy
+from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import pad
 
-from allennlp_budget.dataset_readers.label_field import UNSEEN_LABEL
+from allennlp_budget.dataset_readers.fields import SINGLE, UNSEEN_LABEL
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.models.accuracy import DialAccuracy
 from allennlp_budget.models.archive_format import check_format, stamp_format
+from allennlp_budget.models.selector_set import SelectorSet
 from allennlp_budget.modules.padding import run_by_length
 from allennlp_budget.selection.budget import (
     DEFAULT_BUDGETS,
@@ -27,13 +30,17 @@ from allennlp_budget.selection.budget import (
 )
 from allennlp_budget.selection.cut import cut
 from allennlp_budget.selection.lexicon import Lexicon, WordIds
+from allennlp_budget.selection.reading import Reading
+from allennlp_budget.selection.vocabulary import VocabularyOrder, checked_size, checked_sizes
 from allennlp_budget.selectors.selector import Selector
 
 
 class BudgetedModel(Model):
     """A classifier that serves every budget with one set of weights, and its selectors.
 
-    A subclass supplies `_logits`, which sees fragments and knows nothing of selectors.
+    A subclass supplies `_logits`, which sees fragments and knows nothing of selectors. It maps a
+    padded (batch, words, dim) and its mask, for each of `sides`, to (batch, labels). Each row has
+    a word, and padding comes last.
 
     In training, an instance is read as it comes, up to `max_words`: the dataset reader has made
     the fragments. In evaluation an instance is a whole text, and is cut here at each of `budgets`.
@@ -51,6 +58,14 @@ class BudgetedModel(Model):
         The most words to read of any text.
     budgets : `list[float]`, optional (default = `[0.1, 0.2, ..., 1.0]`)
         Where validation, evaluation and the sweep measure accuracy, besides at `budget`.
+    vocab_size : `int`, optional
+        How many words to know. Any other has the zero vector, and is selected last.
+    vocab_ranking : `str`, optional
+        The name of the ranking that says which. The default is the embedder's, else frequency.
+    vocab_sizes : `list[int]`, optional
+        Where validation and evaluation measure the accuracy-vocabulary curve.
+    training_vocab_sizes : `list[int]`, optional
+        Aggregation over vocabularies: in training, each example draws one of these sizes.
     embedding_dropout : `float`, optional (default = `0.0`)
         The share of the vectors' entries to zero in training.
     word_dropout : `float`, optional (default = `0.0`)
@@ -59,6 +74,8 @@ class BudgetedModel(Model):
     """
 
     default_predictor = "budget"
+    sides: tuple[str, ...] = SINGLE
+    _logits: Callable[..., Tensor]
 
     def __init__(
         self,
@@ -70,6 +87,10 @@ class BudgetedModel(Model):
         budget: Any = 1.0,
         max_words: Any = DEFAULT_MAX_WORDS,
         budgets: Any = DEFAULT_BUDGETS,
+        vocab_size: Any = None,
+        vocab_ranking: Optional[str] = None,
+        vocab_sizes: Any = (),
+        training_vocab_sizes: Any = (),
         embedding_dropout: float = 0.0,
         word_dropout: float = 0.0,
         **kwargs: Any,
@@ -82,47 +103,77 @@ class BudgetedModel(Model):
         rows = vocab.get_token_to_index_vocabulary("tokens")
         self.lexicon = Lexicon(rows, unknown_row=rows[vocab._oov_token])
         self.embedder = embedder
-        self.selectors = torch.nn.ModuleDict(selectors)
+        self.selectors = SelectorSet(selectors, vocab, embedder)
         if selector is None and len(selectors) != 1:
-            raise ConfigurationError(f'set "selector" to one of {shown(sorted(selectors))}')
+            raise ConfigurationError(f'set "selector" to one of {shown(sorted(self.selectors))}')
         self.selector_name = next(iter(selectors)) if selector is None else selector
-        self.selector_named(self.selector_name)
         self.budget = Budget(budget, max_words)
         self.budgets = checked_fractions([*checked_fractions(budgets), budget])
+        self.vocab_size = None if vocab_size is None else checked_size(vocab_size)
+        self._vocab_ranking = vocab_ranking
+        self._training_vocab_sizes = torch.tensor(checked_sizes(training_vocab_sizes))
         self._embedding_dropout = torch.nn.Dropout(embedding_dropout)
         self._word_dropout = word_dropout
+        own_dials = self.budget.fraction, self.vocab_size
+        self._accuracy = DialAccuracy(own_dials, self.budgets, checked_sizes(vocab_sizes))
+        self._vocabulary: VocabularyOrder | None = None
+        self.reading()  # Checks the names of the selector and the ranking.
 
-        self._accuracy = BooleanAccuracy()
-        self._accuracy_at = {fraction: BooleanAccuracy() for fraction in self.budgets}
-        self._unseen_labels = 0
+    def vocabulary(self) -> VocabularyOrder:
+        """The order in which `vocab_size` keeps words. A learning embedder keeps changing it."""
+        if self._vocabulary is None or self.training:
+            self._vocabulary = self.selectors.vocabulary_order(self._vocab_ranking)
+        return self._vocabulary
 
-    def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
-        """From (batch, words, dim) to (batch, labels). Each row has a word; padding comes last."""
-        raise NotImplementedError
+    def reading(
+        self,
+        budget: Any = None,
+        max_words: Any = None,
+        vocab_size: Any = None,
+        selector: Any = None,
+    ) -> Reading:
+        """The model's own settings, less those that are given."""
+        vocabulary = self.vocabulary()
+        size = self.vocab_size if vocab_size is None else checked_size(vocab_size)
+        return Reading(
+            self.selectors.named(self.selector_name if selector is None else selector),
+            Budget(
+                self.budget.fraction if budget is None else budget,
+                self.budget.max_words if max_words is None else max_words,
+            ),
+            vocabulary,
+            vocabulary.effective_size(size),
+            self.lexicon.unknown_row,
+        )
 
-    def selector_named(self, name: object) -> Selector:
-        if not isinstance(name, str) or name not in self.selectors:
-            known = shown(sorted(self.selectors))
-            raise InputError(f"selector must be one of {known}, not {shown(name)}")
-        selector = self.selectors[name]
-        assert isinstance(selector, Selector)
-        return selector
+    def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> Tensor:
+        """A batch's text fields as (batch, sides, words), padded with 0."""
+        if set(texts) != set(self.sides):
+            raise InputError(
+                f"this model reads {shown(self.sides)}, but the data has {shown(sorted(texts))}"
+            )
+        sides = [get_token_ids_from_text_field_tensors(texts[side]) for side in self.sides]
+        width = max(side.size(1) for side in sides)
+        return torch.stack([pad(side, (0, width - side.size(1))) for side in sides], dim=1)
 
     def embed(self, word_ids: Tensor) -> Tensor:
         """From (words,) to (words, dim). An unknown word has the zero vector."""
         vectors: Tensor = self._embedding_dropout(self.embedder(word_ids.unsqueeze(0))[0])
         return vectors * (word_ids != self.lexicon.unknown_row).unsqueeze(1)
 
-    def classify(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
-        """The logits of fragments whose vectors lie end to end."""
-        return run_by_length(self._logits, vectors, lengths)
+    def classify(self, vectors: Tensor, lengths: NDArray[np.int64]) -> Tensor:
+        """The logits of fragments whose vectors lie end to end, a pair's two sides in turn."""
+        return run_by_length(self._logits, vectors, lengths.reshape(-1, len(self.sides)))
 
     def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
-        word_ids = torch.from_numpy(np.concatenate(fragments)).to(next(self.parameters()).device)
-        vectors = self.embed(word_ids)
-        if self.training and self._word_dropout:
-            vectors = vectors * (torch.rand_like(vectors[:, :1]) >= self._word_dropout)
-        return self.classify(vectors, [len(fragment) for fragment in fragments])
+        word_ids, lengths = np.concatenate(fragments), np.array(list(map(len, fragments)))
+        if self.training:
+            word_ids = self._blanked(word_ids, lengths.reshape(-1, len(self.sides)).sum(1))
+        vectors = self.embed(torch.from_numpy(word_ids).to(next(self.parameters()).device))
+        return self.classify(vectors, lengths)
+
+    def classify_texts(self, texts: Sequence[WordIds], reading: Reading) -> Tensor:
+        return self.classify_fragments([reading.fragment(text)[1] for text in texts])
 
     def loss(self, logits: Tensor, label: Tensor) -> Tensor:
         """Mean cross-entropy, over the texts whose label training has seen."""
@@ -132,22 +183,24 @@ class BudgetedModel(Model):
         return total / (label != UNSEEN_LABEL).sum().clamp(min=1)
 
     def forward(
-        self, tokens: TextFieldTensors, label: Tensor | None = None, record: object = None
+        self, label: Tensor | None = None, record: object = None, **fields: TextFieldTensors
     ) -> dict[str, Tensor]:
-        texts = [
-            row[row != 0] for row in get_token_ids_from_text_field_tensors(tokens).cpu().numpy()
-        ]
-        shown_at = 1.0 if self.training else self.budget.fraction
-        fractions = [shown_at] if self.training or label is None else self.budgets
-        logits = {fraction: self._classify_at(fraction, texts) for fraction in fractions}
-        output = {"logits": logits[shown_at], "probs": logits[shown_at].softmax(1)}
+        texts = [row[row != 0] for row in self.word_ids_of(fields).flatten(0, 1).cpu().numpy()]
+        own = self._accuracy.own
+        if self.training:
+            scorer, cap = self.selectors.named(self.selector_name), Budget(1, self.budget.max_words)
+            logits = {own: self.classify_fragments([t[cut(scorer.score(t), cap)] for t in texts])}
+        else:
+            logits = {
+                (budget, size): self.classify_texts(
+                    texts, self.reading(budget, vocab_size=size or sys.maxsize)
+                )
+                for budget, size in ([own] if label is None else self._accuracy.dials())
+            }
+        output = {"logits": logits[own], "probs": logits[own].softmax(1)}
         if label is not None:
             output["loss"] = torch.stack([self.loss(at, label) for at in logits.values()]).mean()
-            self._accuracy(logits[shown_at].argmax(1), label)
-            if not self.training:
-                self._unseen_labels += int((label == UNSEEN_LABEL).sum())
-                for fraction, accuracy in self._accuracy_at.items():
-                    accuracy(logits[fraction].argmax(1), label)
+            self._accuracy.add(logits, label)
         return output
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
@@ -155,19 +208,37 @@ class BudgetedModel(Model):
         return output_dict
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        metrics = {"accuracy": self._accuracy.get_metric(reset)}
+        metrics = {"accuracy": self._accuracy.at(self._accuracy.own)}
         if not self.training:
-            at = {f"accuracy@{b}": each.get_metric(reset) for b, each in self._accuracy_at.items()}
-            metrics |= {"mean_accuracy": fmean(at.values()), **at}
-            metrics["unseen_labels"] = self._unseen_labels
-            if reset:
-                self._unseen_labels = 0
+            metrics |= self._accuracy.curves(self.vocabulary().full_size)
+        if reset:
+            self._accuracy.reset()
         return metrics
 
-    def _classify_at(self, fraction: float, texts: Sequence[WordIds]) -> Tensor:
-        budget = Budget(fraction, self.budget.max_words)
-        selector = self.selector_named(self.selector_name)
-        return self.classify_fragments([text[cut(selector.score(text), budget)] for text in texts])
+    # The weights change only by training, loading or extending, and each of those ends here.
+    def train(self, mode: bool = True) -> "BudgetedModel":
+        self._vocabulary = None
+        super().train(mode)
+        self.selectors.follow_embedder()
+        return self
+
+    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        result = super().load_state_dict(*args, **kwargs)
+        self.train(self.training)
+        return result
+
+    def extend_embedder_vocab(self, *args: Any, **kwargs: Any) -> None:
+        super().extend_embedder_vocab(*args, **kwargs)
+        self.train(self.training)
+
+    def _blanked(self, word_ids: WordIds, lengths: NDArray[np.int64]) -> WordIds:
+        """Make words unknown in training: at random, and by a size drawn for each example."""
+        is_known = torch.rand(len(word_ids)).numpy() >= self._word_dropout
+        sizes = self._training_vocab_sizes
+        if len(sizes):
+            drawn = sizes[torch.randint(len(sizes), [len(lengths)])].numpy()
+            is_known &= self.vocabulary().knows(word_ids, drawn.repeat(lengths))
+        return np.where(is_known, word_ids, self.lexicon.unknown_row)
 
     @staticmethod
     def _encoder_over(encoder: Lazy[Seq2SeqEncoder], dim: int) -> Seq2SeqEncoder:

@@ -1,6 +1,4 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import torch
 from allennlp.common import JsonDict
@@ -9,20 +7,19 @@ from allennlp.data.fields import MetadataField
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 
-from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.records import located, parse_record, text_of
+from allennlp_budget.dataset_readers.fields import SINGLE, label_in, words_in
+from allennlp_budget.errors import InputError
+from allennlp_budget.files.records import located, pair_of, parse_record, text_of
 from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.selection.budget import Budget
-from allennlp_budget.selection.cut import Scores, cut, spans
+from allennlp_budget.selection.cut import spans
 from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selection.reading import Reading
 from allennlp_budget.text.words import Words, split_words
 
+_SETTINGS = "budget", "max_words", "vocab_size", "selector"
 
-@dataclass(frozen=True)
-class ScoredText:
-    words: Words
-    word_ids: WordIds
-    scores: Scores
+Sides = list[tuple[Words, WordIds]]
+"""One text, or the two of a pair."""
 
 
 @Predictor.register("budget")
@@ -30,8 +27,8 @@ class BudgetPredictor(Predictor):
     """From raw text to label, reading only the words that the budget allows.
 
     Registered as a `Predictor` with name "budget". It builds no `Instance`: a dropped word costs
-    one look-up. `budget`, `max_words` and `selector` replace the model's values, and an input
-    line's own values replace these.
+    one look-up. `budget`, `max_words`, `vocab_size` and `selector` replace the model's values,
+    and an input line's own values replace these.
     """
 
     _model: BudgetedModel
@@ -44,15 +41,17 @@ class BudgetPredictor(Predictor):
         budget: float | None = None,
         max_words: int | None = None,
         selector: str | None = None,
+        vocab_size: int | None = None,
     ) -> None:
         if not isinstance(model, BudgetedModel):
             raise InputError(f"this predictor needs a budgeted model, not {type(model).__name__}")
         super().__init__(model, dataset_reader, frozen)
-        self._budget = Budget(
-            _first(budget, model.budget.fraction), _first(max_words, model.budget.max_words)
+        self._settings = dict(
+            zip(_SETTINGS, (budget, max_words, vocab_size, selector), strict=True)
         )
-        self._selector = _first(selector, model.selector_name)
-        model.selector_named(self._selector)
+        self._reading = model.reading(**self._settings)
+        is_single = model.sides == SINGLE
+        self._span_keys = ["spans"] if is_single else [f"{side}_spans" for side in model.sides]
         self._lines_loaded = 0
 
     def load_line(self, line: str) -> JsonDict:
@@ -67,7 +66,7 @@ class BudgetPredictor(Predictor):
         return self.predict_batch_json([inputs])[0]
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
-        results = self._predict([(self._scored(line), self._budget_of(line)) for line in inputs])
+        results = self._predict([(self._sides_of(line), self._reading_of(line)) for line in inputs])
         return [self._id_of(line) | result for line, result in zip(inputs, results, strict=True)]
 
     def predict_instance(self, instance: Instance) -> JsonDict:
@@ -77,51 +76,45 @@ class BudgetPredictor(Predictor):
         return self.predict_batch_json([_record_of(instance) for instance in instances])
 
     def _check(self, line: JsonDict) -> None:
-        text_of(line)
-        self._budget_of(line)
-        self._model.selector_named(_first(line.get("selector"), self._selector))
+        self._texts_of(line)
+        self._reading_of(line)
 
-    def _budget_of(self, line: JsonDict) -> Budget:
-        fraction, max_words = line.get("budget"), line.get("max_words")
-        if fraction is None and max_words is None:
-            return self._budget
-        return Budget(
-            _first(fraction, self._budget.fraction), _first(max_words, self._budget.max_words)
-        )
+    def _reading_of(self, line: JsonDict) -> Reading:
+        given = {key: line[key] for key in _SETTINGS if line.get(key) is not None}
+        return self._model.reading(**self._settings | given) if given else self._reading
 
-    def _scored(self, line: JsonDict) -> ScoredText:
-        if line.get("vocab_size") is not None:
-            raise InputError(f"this model has no vocab_size to set to {shown(line['vocab_size'])}")
-        selector = self._model.selector_named(_first(line.get("selector"), self._selector))
-        words = split_words(text_of(line))
-        word_ids = self._model.lexicon.look_up(words.forms)
-        return ScoredText(words, word_ids, selector.score(word_ids))
+    def _texts_of(self, line: JsonDict) -> Sequence[str]:
+        return [text_of(line)] if self._model.sides == SINGLE else pair_of(line)
 
-    def _predict(self, requests: Sequence[tuple[ScoredText, Budget]]) -> list[JsonDict]:
+    def _sides_of(self, line: JsonDict) -> Sides:
+        sides = map(split_words, self._texts_of(line))
+        return [(words, self._model.lexicon.look_up(words.forms)) for words in sides]
+
+    def _predict(self, requests: Sequence[tuple[Sides, Reading]]) -> list[JsonDict]:
         if not requests:
             return []
-        cuts = [(text, cut(text.scores, budget)) for text, budget in requests]
+        cuts = [[reading.fragment(ids) for _, ids in sides] for sides, reading in requests]
         with torch.inference_mode():
-            logits = self._model.classify_fragments([text.word_ids[kept] for text, kept in cuts])
+            logits = self._model.classify_fragments([ids for each in cuts for _, ids in each])
         labels = self._model.labels
-        return [
-            {
+        outputs = []
+        for (sides, _), each, probs in zip(requests, cuts, logits.softmax(1).tolist(), strict=True):
+            output: JsonDict = {
                 "label": labels[probs.index(max(probs))],
                 "probs": dict(zip(labels, probs, strict=True)),
-                "words_read": len(kept),
-                "words_total": len(text.words),
-                "spans": spans(text.words, kept),
+                "words_read": 0,
+                "words_total": 0,
             }
-            for (text, kept), probs in zip(cuts, logits.softmax(1).tolist(), strict=True)
-        ]
+            for key, (words, _), (kept, _) in zip(self._span_keys, sides, each, strict=True):
+                output["words_read"] += len(kept)
+                output["words_total"] += len(words)
+                output[key] = spans(words, kept)
+            outputs.append(output)
+        return outputs
 
     @staticmethod
     def _id_of(line: JsonDict) -> JsonDict:
         return {"id": line["id"]} if "id" in line else {}
-
-
-def _first(value: Any, fallback: Any) -> Any:
-    return fallback if value is None else value
 
 
 def _record_of(instance: Instance) -> JsonDict:
@@ -129,5 +122,8 @@ def _record_of(instance: Instance) -> JsonDict:
     record = instance.fields.get("record")
     if isinstance(record, MetadataField):
         return dict(record)
-    fields = instance.human_readable_dict()
-    return {"text": " ".join(fields["tokens"]), "label": fields.get("label")}
+    texts = {
+        "text" if side in SINGLE else side: " ".join(words)
+        for side, words in words_in(instance).items()
+    }
+    return texts | ({"label": label_in(instance)} if "label" in instance else {})

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from collections import Counter
 
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader
@@ -6,8 +6,9 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 
 from allennlp_budget.files.records import label_of
-from allennlp_budget.predictors.budget import BudgetPredictor
+from allennlp_budget.predictors.budget import BudgetPredictor, Sides
 from allennlp_budget.selection.budget import checked_fractions
+from allennlp_budget.selection.vocabulary import checked_sizes
 
 
 @Predictor.register("budget_sweep")
@@ -15,7 +16,7 @@ class BudgetSweepPredictor(BudgetPredictor):
     """Each line's prediction at every budget, and the accuracy over the labelled lines so far.
 
     Registered as a `Predictor` with name "budget_sweep". `budgets` replaces the model's list. A
-    line's own `budget` has no effect here.
+    line's own `budget` has no effect here. With `vocab_sizes`, the sweep is repeated at each.
     """
 
     def __init__(
@@ -26,38 +27,50 @@ class BudgetSweepPredictor(BudgetPredictor):
         budgets: list[float] | None = None,
         max_words: int | None = None,
         selector: str | None = None,
+        vocab_size: int | None = None,
+        vocab_sizes: list[int] | None = None,
     ) -> None:
-        super().__init__(model, dataset_reader, frozen, max_words=max_words, selector=selector)
+        super().__init__(model, dataset_reader, frozen, None, max_words, selector, vocab_size)
         self._fractions = self._model.budgets if budgets is None else checked_fractions(budgets)
-        self._correct = dict.fromkeys(map(str, self._fractions), 0)
+        self._sizes = [] if vocab_sizes is None else sorted(set(checked_sizes(vocab_sizes)))
+        self._right: Counter[tuple[int | None, str]] = Counter()
         self._labelled = 0
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
         labels = [label_of(line) for line in inputs]
-        lines = [(self._scored(line), self._budget_of(line)) for line in inputs]
-        columns = {
-            str(fraction): self._predict(
-                [(text, replace(budget, fraction=fraction)) for text, budget in lines]
-            )
-            for fraction in self._fractions
-        }
+        texts = [self._sides_of(line) for line in inputs]
+        sweeps = {size: self._sweep(inputs, texts, size) for size in [None, *self._sizes]}
         outputs = []
         for row, (line, label) in enumerate(zip(inputs, labels, strict=True)):
-            predictions = {budget: column[row] for budget, column in columns.items()}
-            outputs.append(
-                self._id_of(line) | {"predictions": predictions} | self._tally(predictions, label)
-            )
+            self._labelled += label is not None
+            output = self._id_of(line) | self._tally(None, sweeps[None][row], label)
+            if self._sizes:
+                output["vocab_sizes"] = {
+                    str(size): self._tally(size, sweeps[size][row], label) for size in self._sizes
+                }
+            outputs.append(output | {"labelled": self._labelled})
         return outputs
 
     def _check(self, line: JsonDict) -> None:
         super()._check(line)
         label_of(line)
 
-    def _tally(self, predictions: dict[str, JsonDict], label: str | None) -> JsonDict:
-        if label is not None:
-            self._labelled += 1
-            for budget, prediction in predictions.items():
-                self._correct[budget] += prediction["label"] == label
+    def _sweep(
+        self, lines: list[JsonDict], texts: list[Sides], size: int | None
+    ) -> list[dict[str, JsonDict]]:
+        """For each line, budget → prediction."""
+        rows: list[dict[str, JsonDict]] = [{} for _ in lines]
+        for fraction in self._fractions:
+            dials = {"budget": fraction} | ({} if size is None else {"vocab_size": size})
+            readings = [self._reading_of(line | dials) for line in lines]
+            predictions = self._predict(list(zip(texts, readings, strict=True)))
+            for row, prediction in zip(rows, predictions, strict=True):
+                row[str(fraction)] = prediction
+        return rows
+
+    def _tally(self, size: int | None, row: dict[str, JsonDict], label: str | None) -> JsonDict:
+        for budget, prediction in row.items():
+            self._right[size, budget] += prediction["label"] == label
         total = self._labelled
-        accuracy = {budget: right / total for budget, right in self._correct.items() if total}
-        return {"accuracy": accuracy, "labelled": total}
+        accuracy = {budget: self._right[size, budget] / total for budget in row if total}
+        return {"predictions": row, "accuracy": accuracy}

@@ -3,10 +3,11 @@
 import zlib
 
 import numpy as np
+from allennlp.data import Vocabulary
 
 from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selection.lexicon import WordIds
-from allennlp_budget.selectors.selector import Selector
+from allennlp_budget.selectors.selector import RankingSelector, Selector
 
 
 @Selector.register("first_words")
@@ -34,3 +35,19 @@ class RandomWordsSelector(Selector):
     def score(self, word_ids: WordIds) -> Scores:
         generator = np.random.default_rng([self._seed, zlib.crc32(word_ids.tobytes())])
         return generator.random(len(word_ids), np.float32)
+
+
+@Selector.register("random_ranking")
+class RandomRankingSelector(RankingSelector):
+    """The word types in a random order: one draw of the Monte-Carlo band in Chen et al. 2019.
+
+    Registered as a `Selector` with name "random_ranking".
+
+    # Parameters
+
+    seed : `int`, optional (default = `0`)
+    """
+
+    def __init__(self, vocab: Vocabulary, seed: int = 0) -> None:
+        super().__init__(vocab)
+        self.rank(np.random.default_rng(seed).random(len(self.ranking.table), np.float32))

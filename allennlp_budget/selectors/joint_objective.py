@@ -1,18 +1,16 @@
 """The objective under which a selector and the classifier learn together (Parvez et al., 3.2)."""
 
 import math
-from typing import Any
 
 import torch
 from allennlp.data import TextFieldTensors
 from allennlp.models import Model
 from allennlp.modules import TokenEmbedder
-from allennlp.nn.util import get_text_field_mask, get_token_ids_from_text_field_tensors
 from allennlp.training.metrics import Average
 from torch import Tensor
 
 from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.selection.scorer import Ranking
+from allennlp_budget.selection.cut import Scores
 
 # λ1 follows the gap between the selected fraction and its target: it moves for good by the first
 # gain, and for one step by the second, which damps its swing. Both are costs of a whole text, so
@@ -61,10 +59,12 @@ class JointObjective(Model):
         self._target = target
         self._selected = Average()
 
-    def forward(self, tokens: TextFieldTensors, label: Tensor, **_: Any) -> dict[str, Tensor]:  # type: ignore[override]
-        # Shape: (batch, words)
-        word_ids = get_token_ids_from_text_field_tensors(tokens)
-        mask = get_text_field_mask(tokens)
+    def forward(
+        self, label: Tensor, record: object = None, **texts: TextFieldTensors
+    ) -> dict[str, Tensor]:  # type: ignore[override]
+        # Shape: (batch * sides, words)
+        word_ids = self.classifier.word_ids_of(texts).flatten(0, 1)
+        mask = word_ids != 0
         # The floor keeps 1 / p finite for a word that is kept only because none was drawn.
         probs = self._scores(word_ids).sigmoid().clamp(min=1e-6)
         kept = self._draw(probs.detach(), mask)
@@ -72,19 +72,17 @@ class JointObjective(Model):
         # Shape: (kept words, dim)
         gates = probs[kept].unsqueeze(1)
         vectors = self.classifier.embed(word_ids[kept]) * (gates / gates.detach())
-        logits = self.classifier.classify(vectors, kept.sum(1).tolist())
+        logits = self.classifier.classify(vectors, kept.sum(1).cpu().numpy())
 
         sparsity = self._steered_sparsity(probs.detach(), mask)
-        penalty = expected_penalty(probs, mask, sparsity, self._continuity).mean()
+        penalty = expected_penalty(probs, mask, sparsity, self._continuity).sum() / len(label)
         return {"loss": self.classifier.loss(logits, label) + penalty}
 
-    def ranking(self) -> Ranking:
+    def word_scores(self) -> Scores:
         self.eval()
         rows = torch.arange(self.vocab.get_vocab_size("tokens"), device=self.sparsity.device)
         with torch.no_grad():
-            table = self._scores(rows.unsqueeze(0))[0].cpu().numpy()
-        table[[0, self.classifier.lexicon.unknown_row]] = -math.inf  # Padding, and unknown words.
-        return Ranking(table)
+            return self._scores(rows.unsqueeze(0))[0].cpu().numpy()
 
     def get_regularization_penalty(self) -> Tensor | None:
         return self.classifier.get_regularization_penalty()

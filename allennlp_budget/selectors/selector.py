@@ -1,18 +1,12 @@
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 import numpy as np
 import torch
 from allennlp.common import Registrable
 from allennlp.data import Vocabulary
-from allennlp.models import Model
 
 from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selection.scorer import Ranking
-
-if TYPE_CHECKING:
-    from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.selectors.stage import SelectorStage
 
 
 class Selector(torch.nn.Module, Registrable):
@@ -23,28 +17,40 @@ class Selector(torch.nn.Module, Registrable):
         raise NotImplementedError
 
 
-class LearnedSelector(Selector):
-    """A selector that learns a ranking, before the classifier is trained on fragments."""
+class RankingSelector(Selector):
+    """A selector with one score for each word type. It can also order the vocabulary."""
 
     def __init__(self, vocab: Vocabulary) -> None:
         super().__init__()
-        self.ranking = Ranking(np.zeros(vocab.get_vocab_size("tokens"), np.float32))
+        rows = vocab.get_token_to_index_vocabulary("tokens")
+        self._reserved_rows = [rows[vocab._padding_token], rows[vocab._oov_token]]
+        self.rank(np.zeros(len(rows), np.float32))
 
-    def fit(self, classifier: "BudgetedModel", train: Callable[[Model], object]) -> None:
-        """Learn `self.ranking`. `train` runs a trainer on a model, over the whole texts."""
-        raise NotImplementedError
+    def rank(self, scores: Scores) -> None:
+        """Take `scores` as the ranking. An unknown word comes last."""
+        table = np.array(scores, np.float32)
+        table[self._reserved_rows] = -np.inf
+        self.ranking = Ranking(table)
 
     def score(self, word_ids: WordIds) -> Scores:
         return self.ranking.score(word_ids)
+
+    def extend_vocab(self, vocab: Vocabulary, **_: object) -> None:
+        """Called by `Model.extend_embedder_vocab`. Words never trained on are selected last."""
+        added = vocab.get_vocab_size("tokens") - len(self.ranking.table)
+        self.rank(np.pad(self.ranking.table, (0, added), constant_values=-np.inf))
+
+
+class LearnedSelector(RankingSelector):
+    """A selector that learns its ranking before the classifier is trained on fragments."""
+
+    def learn(self, stage: SelectorStage) -> Scores:
+        """One score for each row of the vocabulary."""
+        raise NotImplementedError
 
     # The table is extra state, not a buffer, so that it stays on the CPU, where the cut runs.
     def get_extra_state(self) -> torch.Tensor:
         return torch.from_numpy(self.ranking.table)
 
     def set_extra_state(self, state: torch.Tensor) -> None:
-        self.ranking = Ranking(state.cpu().numpy().copy())
-
-    def extend_vocab(self, vocab: Vocabulary, **_: object) -> None:
-        """Called by `Model.extend_embedder_vocab`. Words never trained on are selected last."""
-        added = vocab.get_vocab_size("tokens") - len(self.ranking.table)
-        self.ranking = Ranking(np.pad(self.ranking.table, (0, added), constant_values=-np.inf))
+        self.rank(state.cpu().numpy())

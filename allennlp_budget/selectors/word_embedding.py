@@ -1,17 +1,16 @@
-from collections.abc import Callable
 from typing import Optional
 
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
-from allennlp.models import Model
 from allennlp.modules import TokenEmbedder
 from allennlp.nn import InitializerApplicator
 
-from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.budget import checked_fraction
+from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selectors.joint_objective import JointObjective
 from allennlp_budget.selectors.selector import LearnedSelector, Selector
+from allennlp_budget.selectors.stage import SelectorStage
 
 
 @Selector.register("word_embedding")
@@ -57,11 +56,11 @@ class WordEmbeddingSelector(LearnedSelector):
         self._continuity = continuity
         self._target = None if target is None else checked_fraction(target, "target")
 
-    def fit(self, classifier: BudgetedModel, train: Callable[[Model], object]) -> None:
-        embedder = self._embedder.construct(vocab=classifier.vocab)
+    def learn(self, stage: SelectorStage) -> Scores:
+        embedder = self._embedder.construct(vocab=stage.classifier.vocab)
         self._initializer(embedder)
         objective = JointObjective(
-            classifier, embedder, self._sparsity, self._continuity, self._target
+            stage.classifier, embedder, self._sparsity, self._continuity, self._target
         )
-        train(objective)
-        self.ranking = objective.ranking()
+        stage.train(objective)
+        return objective.word_scores()

@@ -15,6 +15,7 @@ from allennlp.data import DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model
 from allennlp.training import Trainer
 
+from allennlp_budget.dataset_readers.fields import label_in
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.models.budgeted import BudgetedModel
@@ -121,7 +122,7 @@ class DataAggregation(TrainModel):
 
 
 def _check_labels(path: Any, loader: DataLoader, known: set[str]) -> None:
-    counts = Counter(str(each["label"].human_readable_repr()) for each in loader.iter_instances())
+    counts = Counter(map(label_in, loader.iter_instances()))
     unseen = [label for label in counts if label not in known]
     if len(unseen) == len(counts):
         raise InputError(

@@ -15,6 +15,7 @@ from allennlp_budget.dataset_readers.fragments import FragmentReader
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selectors.selector import LearnedSelector
+from allennlp_budget.selectors.stage import SelectorStage
 from allennlp_budget.training.checkpointer import save_atomically
 from allennlp_budget.training.epoch_loader import seed_everything
 
@@ -53,7 +54,7 @@ class Stages(Trainer):
         self._fragment_reader = reader
         if isinstance(reader, FragmentReader):
             names = reader.selector_names or [model.selector_name]
-            selectors = [model.selector_named(name) for name in names]
+            selectors = [model.selectors.named(name) for name in names]
             self._fragment_reader = reader.with_selectors(model.lexicon, selectors)
 
     def train(self) -> dict[str, Any]:
@@ -89,7 +90,10 @@ class Stages(Trainer):
             ).train()
 
         seed_everything(seed)
-        selector.fit(self._model, train)
+        stage = SelectorStage(
+            self._model, self._make_loader(self._reader, seed).iter_instances, train
+        )
+        selector.rank(selector.learn(stage))
         save_atomically(self._model.state_dict(), finished)
 
     def _train_classifier(self) -> dict[str, Any]:

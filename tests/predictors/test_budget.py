@@ -119,7 +119,10 @@ def test_a_bad_budget_is_named_in_each_form(predict, value, named):
         ({"text": 7}, '"text" must be a string, not 7'),
         ("x", "expected one JSON object"),
         ({"text": "x", "max_words": 0}, "max_words must be a whole number of at least 1, not 0"),
-        ({"text": "x", "selector": "bow"}, 'one of ["first", "random", "we"], not "bow"'),
+        (
+            {"text": "x", "selector": "bow"},
+            'one of ["first", "frequency", "random", "we"], not "bow"',
+        ),
     ],
 )
 def test_a_bad_line_is_named(predict, line, message):

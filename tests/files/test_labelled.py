@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_budget.errors import InputError
-from allennlp_budget.files.json_lines import read_labelled
+from allennlp_budget.files.labelled import read_labelled
 
 RECORDS = [{"text": "Déjà vu\u2028\x85", "label": "1"}, {"text": "None", "label": "NA"}]
 CLEAN = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)

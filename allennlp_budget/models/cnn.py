@@ -1,0 +1,53 @@
+from typing import Any, Optional
+
+import torch
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from allennlp.modules.seq2vec_encoders import CnnEncoder
+from allennlp.nn import InitializerApplicator
+from torch import Tensor
+from torch.nn.functional import pad
+
+from allennlp_budget.models.budgeted import BudgetedModel
+
+
+@Model.register("budget_cnn")
+class BudgetedCnn(BudgetedModel):
+    """The CNN of Kim (2014). Registered as a `Model` with name "budget_cnn".
+
+    The other parameters are those of `BudgetedModel`.
+
+    # Parameters
+
+    num_filters : `int`
+        For each width.
+    filter_widths : `list[int]`, optional (default = `[3, 4, 5]`)
+    dropout : `float`, optional (default = `0.0`)
+        Applied to the pooled features.
+    initializer : `InitializerApplicator`, optional
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        num_filters: int,
+        filter_widths: Optional[list[int]] = None,
+        dropout: float = 0.0,
+        initializer: Optional[InitializerApplicator] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, **kwargs)
+        widths = tuple(filter_widths or [3, 4, 5])
+        self._margin = max(widths) // 2
+        self.encoder = CnnEncoder(self.embedder.get_output_dim(), num_filters, widths)
+        self.dropout = torch.nn.Dropout(dropout)
+        self.output_layer = torch.nn.Linear(self.encoder.get_output_dim(), len(self.labels))
+        if initializer is not None:
+            initializer(self)
+
+    def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        # Zero vectors on both sides let the widest filter fit even a one-word fragment.
+        vectors = pad(vectors, (0, 0, self._margin, self._margin))
+        mask = pad(mask, (2 * self._margin, 0), value=True)
+        logits: Tensor = self.output_layer(self.dropout(self.encoder(vectors, mask)))
+        return logits

@@ -1,0 +1,1 @@
+"""Accuracy against vocabulary size, for each way to choose the vocabulary."""

@@ -1,0 +1,96 @@
+"""One training, and its curves."""
+
+import contextlib
+import json
+import logging
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.commands.train import train_model
+
+import allennlp_budget.plugin  # noqa: F401
+from allennlp_budget.dataset_readers.fields import label_in, words_in
+from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.selection.reading import Reading
+from allennlp_budget.selection.vocabulary import VocabularyOrder
+from allennlp_budget.selectors.controls import RandomRankingSelector
+from benchmarks.vocabulary.plan import GRID, RANDOM_DRAWS, VARIANTS, WORD_BUDGETS, config
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    part: str
+    data: str
+    variant: str
+    seed: int
+
+    @property
+    def result_path(self) -> Path:
+        return self.folder / f"{self.data}-{self.variant}-{self.seed}-{self.part}.json"
+
+    def result(self) -> dict[str, Any]:
+        result: dict[str, Any] = json.loads(self.result_path.read_text(encoding="utf-8"))
+        return result
+
+    def run(self) -> None:
+        torch.set_num_threads(1)
+        result = self._measure(self._train().eval())
+        with atomic_path(self.result_path) as scratch:
+            scratch.write_text(json.dumps(result), encoding="utf-8")
+
+    def _train(self) -> BudgetedModel:
+        run_folder = self.result_path.with_suffix("")
+        with (
+            self.result_path.with_suffix(".log").open("w", encoding="utf-8") as log,
+            contextlib.redirect_stdout(log),
+            contextlib.redirect_stderr(log),
+        ):
+            try:
+                params = config(self.data, self.variant, self.seed)
+                model = train_model(params, run_folder, force=True, file_friendly_logging=True)
+            finally:
+                logging.getLogger().handlers.clear()
+        shutil.rmtree(run_folder)
+        assert isinstance(model, BudgetedModel)
+        return model
+
+    def _measure(self, model: BudgetedModel) -> dict[str, Any]:
+        instances = list(LabelledTextsReader().read(f"{self.data}:{self.part}"))
+        texts = [model.lexicon.look_up(s) for each in instances for s in words_in(each).values()]
+        labels = list(map(label_in, instances))
+
+        def accuracy(reading: Reading) -> float:
+            with torch.inference_mode():
+                best = model.classify_texts(texts, reading).argmax(1).tolist()
+            right = [model.labels[i] == label for i, label in zip(best, labels, strict=True)]
+            return sum(right) / len(right)
+
+        def curve(order: VocabularyOrder) -> dict[int, float]:
+            reading = replace(model.reading(), vocabulary=order)
+            sizes = [size for size in GRID if size < order.full_size]
+            return {size: accuracy(replace(reading, vocab_size=size)) for size in sizes}
+
+        result: dict[str, Any] = {
+            "full_size": model.vocabulary().full_size,
+            "full_accuracy": accuracy(model.reading()),
+            "curves": {
+                name: curve(model.selectors.vocabulary_order(name))
+                for name in VARIANTS[self.variant]
+            },
+        }
+        if self.variant == "plain":
+            seeds = range(self.seed * RANDOM_DRAWS, (self.seed + 1) * RANDOM_DRAWS)
+            tables = [RandomRankingSelector(model.vocab, seed).ranking.table for seed in seeds]
+            result["random_curves"] = [curve(VocabularyOrder(table)) for table in tables]
+        if self.variant == "vvd" and self.data == "ag_news":
+            result["word_selectors"] = {
+                name: [accuracy(model.reading(budget, selector=name)) for budget in WORD_BUDGETS]
+                for name in ("vvd", "l1", "tfidf", "first", "random")
+            }
+        return result

@@ -1,0 +1,54 @@
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from allennlp.common import Params
+from allennlp.data import Vocabulary
+
+from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.selection.lexicon import Lexicon
+from allennlp_budget.selectors.selector import LearnedSelector, Selector
+from allennlp_budget.selectors.stage import SelectorStage
+
+
+def scores(examples, **params):
+    reader = LabelledTextsReader()
+    instances = [reader.text_to_instance(*texts, label=label) for *texts, label in examples]
+    for instance in instances:
+        reader.apply_token_indexers(instance)
+    vocab = Vocabulary.from_instances(instances)
+    rows = vocab.get_token_to_index_vocabulary()
+    selector = Selector.from_params(Params(params), vocab=vocab)
+    if isinstance(selector, LearnedSelector):
+        classifier = SimpleNamespace(vocab=vocab, lexicon=Lexicon(rows, unknown_row=1))
+        selector.rank(selector.learn(SelectorStage(classifier, lambda: instances, train=None)))
+    assert selector.score(np.array([1])) == -np.inf
+    return {word: selector.score(np.array([row])).item() for word, row in rows.items() if row > 1}
+
+
+EXAMPLES = [("a a b", "x"), ("a c c c", "y"), ("a", "x"), ("a b", "y")]
+
+
+def test_frequency_counts_words_on_both_sides_of_a_pair():
+    assert scores(EXAMPLES, type="frequency") == {"a": 5, "b": 2, "c": 3}
+    assert scores([("a b", "a", "x")], type="frequency") == {"a": 2, "b": 1}
+
+
+def test_tfidf_is_the_count_times_the_log_of_rarity():
+    expected = {"a": 0, "b": 2 * math.log(2), "c": 3 * math.log(4)}
+    assert scores(EXAMPLES, type="tfidf") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("labels", ["xy", "xyz"])
+def test_l1_weights_find_each_labels_word(labels):
+    examples = [(f"{label} {filler}", label) for label in labels for filler in "abcd" * 4]
+    plain = scores(examples, type="bag_of_words")
+    assert min(plain[label] for label in labels) > 2 * max(plain[filler] for filler in "abcd")
+    scaled = scores(examples, type="bag_of_words", frequency_power=0.5)
+    assert scaled["x"] == pytest.approx(4 * plain["x"], rel=0.05)
+
+
+def test_a_random_ranking_is_fixed_by_its_seed():
+    one, same, other = (scores(EXAMPLES, type="random_ranking", seed=seed) for seed in (1, 1, 2))
+    assert one == same != other

@@ -1,0 +1,7 @@
+(import 'whole_texts.libsonnet')('snips', epochs=8) + {
+  model+: {
+    type: 'budget_attention_lstm',
+    encoder: { type: 'dense_lstm', hidden_size: 64 },
+    dropout: 0.3,
+  },
+}

@@ -1,0 +1,13 @@
+local lstm = { type: 'dense_lstm', hidden_size: 48 };
+
+(import 'whole_texts.libsonnet')('sick', epochs=12) + {
+  data_loader+: { batch_sampler+: { sorting_keys: ['premise'] } },
+  model+: {
+    type: 'budget_esim',
+    embedding_dropout: 0,
+    encoder: lstm,
+    inference_encoder: lstm,
+    hidden_dim: 48,
+    dropout: 0.1,
+  },
+}

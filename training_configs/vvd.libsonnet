@@ -1,0 +1,24 @@
+// Mixins that give a model a learned vocabulary ranking. Add one to any budgeted config.
+local withGroup(trainer, group) = trainer { optimizer+: { parameter_groups+: [group] } };
+
+{
+  // Variational vocabulary dropout (Chen et al., 2019), with this weight on its KL term.
+  vvd(weight):: {
+    model+: {
+      embedder+: { type: 'vvd' },
+      regularizer: { regexes: [['log_alpha', { type: 'vvd_kl', weight: weight }]] },
+    },
+    // log α must cross a range of about ten within a few thousand steps.
+    trainer: withGroup(super.trainer, [['log_alpha'], { lr: 0.03 }]),
+  },
+
+  group_lasso(weight):: {
+    model+: {
+      embedder+: { type: 'group_lasso' },
+      regularizer: { regexes: [['^embedder.weight', { type: 'group_lasso', weight: weight }]] },
+    },
+  },
+
+  // Aggregation over vocabularies: each example trains with one of these sizes.
+  aggregated(sizes):: { model+: { training_vocab_sizes: sizes } },
+}

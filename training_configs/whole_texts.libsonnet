@@ -1,0 +1,33 @@
+// The setting of Chen et al. (2019): whole texts, and the 10,000 commonest words to start from.
+local dag = import 'dag.libsonnet';
+
+function(data, epochs) dag {
+  train_data_path: data + ':train',
+  validation_data_path: data + ':validation',
+  dataset_reader: { type: 'labelled_texts' },
+  vocabulary: { max_vocab_size: { tokens: 10000 } },
+  selector_trainer:: null,
+
+  model: {
+    embedder: { type: 'embedding', embedding_dim: 64 },
+    embedding_dropout: 0.2,
+    initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.1 }]] },
+    budgets: [1.0],
+    vocab_sizes: [10, 30, 100, 300, 1000, 3000],
+    selector: 'l1',
+    selectors: {
+      l1: { type: 'bag_of_words' },
+      l1_frequent: { type: 'bag_of_words', frequency_power: 0.5 },
+      frequency: { type: 'frequency' },
+      tfidf: { type: 'tfidf' },
+      first: { type: 'first_words' },
+      random: { type: 'random_words' },
+    },
+  },
+
+  trainer+: {
+    num_epochs: epochs,
+    validation_metric: ['+accuracy', '+vocab_auc'],
+    optimizer: { type: 'adam', lr: 2e-3, parameter_groups: [] },
+  },
+}
