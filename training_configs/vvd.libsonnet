@@ -9,7 +9,7 @@ local withGroup(trainer, group) = trainer { optimizer+: { parameter_groups+: [gr
       regularizer: { regexes: [['log_alpha', { type: 'vvd_kl', weight: weight }]] },
     },
     // log α must cross a range of about ten within a few thousand steps.
-    trainer: withGroup(super.trainer, [['log_alpha'], { lr: 0.03 }]),
+    trainer: withGroup(super.trainer, [['log_alpha'], { lr: 0.05 }]),
   },
 
   group_lasso(weight):: {

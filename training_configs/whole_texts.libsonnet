@@ -6,6 +6,7 @@ function(data, epochs) dag {
   validation_data_path: data + ':validation',
   dataset_reader: { type: 'labelled_texts' },
   vocabulary: { max_vocab_size: { tokens: 10000 } },
+  data_loader+: { batch_sampler+: { batch_size: 64 } },
   selector_trainer:: null,
 
   model: {
@@ -28,6 +29,6 @@ function(data, epochs) dag {
   trainer+: {
     num_epochs: epochs,
     validation_metric: ['+accuracy', '+vocab_auc'],
-    optimizer: { type: 'adam', lr: 2e-3, parameter_groups: [] },
+    optimizer: { type: 'adam', lr: 5e-3, parameter_groups: [] },
   },
 }

@@ -50,7 +50,7 @@ class VvdEmbedding(RankedEmbedding):
         if threshold is not None and math.isnan(threshold):
             raise ConfigurationError("threshold must be a number, not NaN")
         self._threshold = threshold
-        self.log_alpha = torch.nn.Parameter(torch.full([self.num_embeddings], initial_log_alpha))
+        self.log_alpha = torch.nn.Parameter(torch.zeros(self.num_embeddings) + initial_log_alpha)
 
     def importance(self) -> Tensor:
         return -self.log_alpha

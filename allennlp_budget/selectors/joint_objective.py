@@ -53,7 +53,8 @@ class JointObjective(Model):
         self.selector_unit = torch.nn.Linear(embedder.get_output_dim(), 1)
         start = min(target or 0.5, 0.95)
         torch.nn.init.constant_(self.selector_unit.bias, math.log(start / (1 - start)))
-        self.register_buffer("sparsity", torch.tensor(sparsity))  # Checkpoints must hold it.
+        # A buffer, so that checkpoints hold it. Jsonnet gives 0.0 as the integer 0.
+        self.register_buffer("sparsity", torch.tensor(float(sparsity)))
         self._least_sparsity = sparsity
         self._continuity = continuity
         self._target = target

@@ -16,7 +16,7 @@ def objective(archive):
 
 def step(objective, word_ids):
     tokens = {"tokens": {"tokens": word_ids}}
-    return objective(tokens, torch.zeros(len(word_ids), dtype=torch.long))["loss"]
+    return objective(tokens=tokens, label=torch.zeros(len(word_ids), dtype=torch.long))["loss"]
 
 
 def test_one_loss_trains_both_the_selector_and_the_classifier(objective):

@@ -1,5 +1,7 @@
 """`--recover` ends on the very weights of a run that was never interrupted."""
 
+import json
+
 import pytest
 import torch
 from allennlp.models import load_archive
@@ -34,7 +36,7 @@ def train(tmp_path_factory):
     overrides = {
         "train_data_path": write_lines(data / "train.jsonl", planted(30, seed=0)),
         "min_batches_per_epoch": BATCHES_PER_EPOCH,
-        "validation_data_path": write_lines(data / "valid.jsonl", planted(8, seed=1)),
+        "validation_data_path": str(data / "train.jsonl"),
         # The last epoch then wins, and its weights depend on every earlier step.
         "trainer.validation_metric": "-loss",
     }
@@ -54,7 +56,10 @@ def train(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def uninterrupted(train, tmp_path_factory):
-    return train(tmp_path_factory.mktemp("whole"))
+    folder = tmp_path_factory.mktemp("whole")
+    weights = train(folder)
+    assert json.loads((folder / "metrics.json").read_text())["best_epoch"] == 1
+    return weights
 
 
 def same(one, other):
