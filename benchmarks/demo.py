@@ -10,7 +10,6 @@ from allennlp.models import load_archive
 import allennlp_budget.plugin  # noqa: F401
 from allennlp_budget.files.demo_reviews import read_demo
 from allennlp_budget.predictors.budget import BudgetPredictor
-from allennlp_budget.text.words import split_words
 from benchmarks.table import markdown_table
 from benchmarks.timing import Run, in_file_order, machine, timed
 
@@ -55,13 +54,17 @@ def main() -> None:
     header = ["Budget", "Accuracy", "Words read", "Texts/s", "First words", "Random words"]
     print(markdown_table(header, table))
 
-    record = next(record for record in records if 50 <= len(split_words(record["text"])) <= 90)
+    record = next(
+        record
+        for record, output in zip(records, runs[EXAMPLE_BUDGET].outputs, strict=True)
+        if 12 <= output["words_read"] <= 18 and output["label"] == record["label"]
+    )
     predictor = BudgetPredictor(archive.model, archive.dataset_reader, budget=EXAMPLE_BUDGET)
     output = predictor.predict_json(record)
     print(
-        f"\nAt budget {EXAMPLE_BUDGET}, the model reads the {output['words_read']} words in "
-        f"brackets, of {output['words_total']}, and says {output['label']} "
-        f"({output['probs'][output['label']]:.0%}). The true label is {record['label']}.\n"
+        f"\nA short review that it gets right at budget {EXAMPLE_BUDGET}: it reads the "
+        f"{output['words_read']} words in brackets, of {output['words_total']}, and says "
+        f"{output['label']} ({output['probs'][output['label']]:.0%}).\n"
     )
     print(textwrap.fill(marked(record["text"], output["spans"]).replace("<br />", " "), 100))
 

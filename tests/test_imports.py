@@ -3,7 +3,7 @@ import sys
 
 LIGHT = """
 import importlib, pkgutil, sys
-for name in "text", "selection", "files":
+for name in "text", "selection", "files", "evaluation":
     package = importlib.import_module("allennlp_budget." + name)
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
         importlib.import_module(module.name)
@@ -11,7 +11,7 @@ print(*sys.modules)
 """
 
 
-def test_text_selection_and_files_need_no_torch_and_no_allennlp():
+def test_the_light_packages_need_no_torch_and_no_allennlp():
     run = subprocess.run([sys.executable, "-c", LIGHT], capture_output=True, text=True, check=True)
     modules = set(run.stdout.split())
     assert "allennlp_budget.selection.cut" in modules

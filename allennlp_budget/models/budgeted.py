@@ -100,8 +100,7 @@ class BudgetedModel(Model):
         self.labels = [
             vocab.get_token_from_index(i, "labels") for i in range(vocab.get_vocab_size("labels"))
         ]
-        rows = vocab.get_token_to_index_vocabulary("tokens")
-        self.lexicon = Lexicon(rows, unknown_row=rows[vocab._oov_token])
+        self.lexicon = _lexicon_of(vocab)
         self.embedder = embedder
         self.selectors = SelectorSet(selectors, vocab, embedder)
         if selector is None and len(selectors) != 1:
@@ -163,14 +162,24 @@ class BudgetedModel(Model):
 
     def classify(self, vectors: Tensor, lengths: NDArray[np.int64]) -> Tensor:
         """The logits of fragments whose vectors lie end to end, a pair's two sides in turn."""
-        return run_by_length(self._logits, vectors, lengths.reshape(-1, len(self.sides)))
+        vectors = pad(vectors, (0, 0, 0, 1))
+        return run_by_length(
+            self._logits,
+            lambda places: vectors.index_select(0, self._tensor(places)),
+            lengths.reshape(-1, len(self.sides)),
+        )
 
     def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
-        word_ids, lengths = np.concatenate(fragments), np.array(list(map(len, fragments)))
-        if self.training:
-            word_ids = self._blanked(word_ids, lengths.reshape(-1, len(self.sides)).sum(1))
-        vectors = self.embed(torch.from_numpy(word_ids).to(next(self.parameters()).device))
-        return self.classify(vectors, lengths)
+        word_ids = np.concatenate(fragments)
+        lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
+        if self.training:  # One call of the embedder, so one gradient and one draw of its noise.
+            word_ids = self._blanked(word_ids, lengths.sum(1))
+            return self.classify(self.embed(self._tensor(word_ids)), lengths)
+        # Each padded batch is embedded when its turn comes, and so stays in the cache.
+        word_ids = np.append(word_ids, self.lexicon.unknown_row)
+        return run_by_length(
+            self._logits, lambda places: self.embed(self._tensor(word_ids[places])), lengths
+        )
 
     def classify_texts(self, texts: Sequence[WordIds], reading: Reading) -> Tensor:
         return self.classify_fragments([reading.fragment(text)[1] for text in texts])
@@ -229,7 +238,11 @@ class BudgetedModel(Model):
 
     def extend_embedder_vocab(self, *args: Any, **kwargs: Any) -> None:
         super().extend_embedder_vocab(*args, **kwargs)
+        self.lexicon = _lexicon_of(self.vocab)
         self.train(self.training)
+
+    def _tensor(self, array: NDArray[np.int64]) -> Tensor:
+        return torch.from_numpy(array).to(next(self.parameters()).device)
 
     def _blanked(self, word_ids: WordIds, lengths: NDArray[np.int64]) -> WordIds:
         """Make words unknown in training: at random, and by a size drawn for each example."""
@@ -257,3 +270,8 @@ class BudgetedModel(Model):
     ) -> Model:
         check_format(Path(serialization_dir))
         return super()._load(config, serialization_dir, weights_file, cuda_device)
+
+
+def _lexicon_of(vocab: Vocabulary) -> Lexicon:
+    rows = vocab.get_token_to_index_vocabulary("tokens")
+    return Lexicon(rows, unknown_row=rows[vocab._oov_token])

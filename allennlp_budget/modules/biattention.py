@@ -25,8 +25,9 @@ class BiattentiveNetwork(BiattentiveClassificationNetwork):  # type: ignore[misc
         # Shape: (batch, words). Adding this to a score or a state rules the padding out.
         padding = torch.zeros_like(mask, dtype=vectors.dtype).masked_fill_(~mask, -math.inf)
 
-        # Shape: (batch, words, encoder dim)
-        encoded = self._encoder(self._pre_encode_feedforward(vectors), mask)
+        # Shape: (batch, words, encoder dim). Time is first in memory; the transposes keep it so.
+        inputs = self._pre_encode_feedforward(vectors.transpose(0, 1)).transpose(0, 1)
+        encoded = self._encoder(inputs, mask)
         context = _attend(encoded, padding)
 
         # Shape: (batch, words, integrator dim)

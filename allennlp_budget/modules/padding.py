@@ -11,31 +11,31 @@ from allennlp_budget.selection.batches import group_by_length
 
 
 def run_by_length(
-    network: Callable[..., Tensor], vectors: Tensor, lengths: NDArray[np.int64]
+    network: Callable[..., Tensor],
+    vectors_at: Callable[[NDArray[np.int64]], Tensor],
+    lengths: NDArray[np.int64],
 ) -> Tensor:
     """Run `network` on batches of like length, and give one row for each example.
 
     `lengths` is (examples, sides), and the network gets a padded batch and a mask for each side.
-    An empty fragment is read as one zero vector, so that there is always a word to pool.
+    `vectors_at` gives the vectors at places in the run of all the words, and a zero vector for
+    the place after the last. An empty fragment is read as one of those, so that there is always
+    a word to pool.
     """
-    vectors = torch.cat([vectors, vectors.new_zeros(1, vectors.size(1))])
-    starts = lengths.cumsum().reshape(lengths.shape) - lengths
+    starts, blank = lengths.cumsum().reshape(lengths.shape) - lengths, lengths.sum()
+
+    def padded(batch: list[int], side: int) -> tuple[Tensor, Tensor]:
+        # Shape: (words, batch). Time comes first in memory, as the LSTM kernel wants it.
+        sizes = lengths[batch, side]
+        step = np.arange(max(1, sizes.max()))[:, None]
+        is_word = step < sizes
+        vectors = vectors_at(np.where(is_word, starts[batch, side] + step, blank).ravel())
+        mask = torch.from_numpy(is_word | (step == 0)).to(vectors.device)
+        return vectors.view(*mask.shape, -1).transpose(0, 1), mask.T
+
     batches = group_by_length(lengths.max(1).tolist())
-    results = []
-    for batch in batches:
-        sides = zip(starts[batch].T, lengths[batch].T, strict=True)
-        results.append(network(*(each for side in sides for each in _padded(vectors, *side))))
-    order = torch.from_numpy(np.concatenate(batches).argsort()).to(vectors.device)
-    return torch.cat(results)[order]
-
-
-def _padded(
-    vectors: Tensor, starts: NDArray[np.int64], lengths: NDArray[np.int64]
-) -> tuple[Tensor, Tensor]:
-    # Shape: (words, batch). Time comes first in memory, as the LSTM kernel wants it.
-    step = np.arange(max(1, lengths.max()))[:, None]
-    is_word = step < lengths
-    rows = torch.from_numpy(np.where(is_word, starts + step, len(vectors) - 1)).to(vectors.device)
-    mask = torch.from_numpy(is_word | (step == 0)).to(vectors.device)
-    padded = vectors.index_select(0, rows.flatten()).view(*rows.shape, -1)
-    return padded.transpose(0, 1), mask.T
+    sides = range(lengths.shape[1])
+    results = torch.cat(
+        [network(*(each for side in sides for each in padded(batch, side))) for batch in batches]
+    )
+    return results[torch.from_numpy(np.concatenate(batches).argsort()).to(results.device)]

@@ -1,4 +1,6 @@
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from allennlp.common import JsonDict
@@ -6,6 +8,7 @@ from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField
 from allennlp.models import Model
 from allennlp.predictors import Predictor
+from more_itertools import chunked
 
 from allennlp_budget.dataset_readers.fields import SINGLE, label_in, words_in
 from allennlp_budget.errors import InputError
@@ -14,11 +17,11 @@ from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.cut import spans
 from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selection.reading import Reading
-from allennlp_budget.text.words import Words, split_words
+from allennlp_budget.text.words import Offsets
 
 _SETTINGS = "budget", "max_words", "vocab_size", "selector"
 
-Sides = list[tuple[Words, WordIds]]
+Sides = list[tuple[Offsets, WordIds]]
 """One text, or the two of a pair."""
 
 
@@ -66,7 +69,9 @@ class BudgetPredictor(Predictor):
         return self.predict_batch_json([inputs])[0]
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
-        results = self._predict([(self._sides_of(line), self._reading_of(line)) for line in inputs])
+        with _collector_paused():
+            readings = [self._reading_of(line) for line in inputs]
+            results = self._predict(list(zip(self._sides_of(inputs), readings, strict=True)))
         return [self._id_of(line) | result for line, result in zip(inputs, results, strict=True)]
 
     def predict_instance(self, instance: Instance) -> JsonDict:
@@ -86,9 +91,9 @@ class BudgetPredictor(Predictor):
     def _texts_of(self, line: JsonDict) -> Sequence[str]:
         return [text_of(line)] if self._model.sides == SINGLE else pair_of(line)
 
-    def _sides_of(self, line: JsonDict) -> Sides:
-        sides = map(split_words, self._texts_of(line))
-        return [(words, self._model.lexicon.look_up(words.forms)) for words in sides]
+    def _sides_of(self, lines: Sequence[JsonDict]) -> list[Sides]:
+        texts = [text for line in lines for text in self._texts_of(line)]
+        return list(chunked(self._model.lexicon.read(texts), len(self._model.sides)))
 
     def _predict(self, requests: Sequence[tuple[Sides, Reading]]) -> list[JsonDict]:
         if not requests:
@@ -127,3 +132,16 @@ def _record_of(instance: Instance) -> JsonDict:
         for side, words in words_in(instance).items()
     }
     return texts | ({"label": label_in(instance)} if "label" in instance else {})
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch's spans are thousands of small lists. While they pile up, the garbage collector
+    would keep walking them and all that torch has imported, for a tenth of the batch's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

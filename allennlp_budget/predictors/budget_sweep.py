@@ -38,7 +38,7 @@ class BudgetSweepPredictor(BudgetPredictor):
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
         labels = [label_of(line) for line in inputs]
-        texts = [self._sides_of(line) for line in inputs]
+        texts = self._sides_of(inputs)
         sweeps = {size: self._sweep(inputs, texts, size) for size in [None, *self._sizes]}
         outputs = []
         for row, (line, label) in enumerate(zip(inputs, labels, strict=True)):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from allennlp_budget.selection.budget import Budget
-from allennlp_budget.text.words import Words
+from allennlp_budget.text.words import Offsets
 
 Scores = NDArray[np.float32]
 Positions = NDArray[np.int64]
@@ -24,7 +24,7 @@ def cut(scores: Scores, budget: Budget) -> Positions:
     return kept
 
 
-def spans(words: Words, kept: Positions) -> list[list[int]]:
+def spans(words: Offsets, kept: Positions) -> list[list[int]]:
     """A `[start, end)` pair of offsets for each run of consecutive words in `kept`."""
     is_edge = np.ones(len(kept) + 1, dtype=bool)
     is_edge[1:-1] = kept[1:] - kept[:-1] > 1

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from allennlp_budget.text.hashes import Hashes, code_points, hash_ranges
 from allennlp_budget.text.rules import WORD, normal_form
 
 _GAP, _LETTER, _SIGN, _APOSTROPHE, _NOT_PLAIN = range(5)
@@ -17,26 +18,33 @@ _BLOCKS = range(0x0530), range(0x1E00, 0x20C0)
 _SPACE = ord(" ")
 
 
-def split_plain(text: str) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]] | None:
-    """The words' normal forms, starts and ends; or None if the text needs the full rules."""
-    kind_of, normal_of = _table()
-    points = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<u4").astype(np.intp)
-    kinds = kind_of.take(points, mode="clip")
-    if kinds.max() == _NOT_PLAIN:
-        return None
+class PlainSplit:
+    """A text's words by the shortcut. They are right only if `exceptions` is empty."""
 
-    in_run = kinds == _LETTER
-    in_run[1:-1] |= (kinds[1:-1] == _APOSTROPHE) & in_run[:-2] & in_run[2:]
-    # Item i is about the border between the text's characters i - 1 and i.
-    is_border = ~(in_run[:-1] & in_run[1:])
-    in_word = kinds != _GAP
-    is_end = is_border & in_word[:-1]
-    starts, ends = (is_border & in_word[1:]).nonzero()[0], is_end.nonzero()[0]
+    def __init__(self, text: str) -> None:
+        kind_of, normal_of = _table()
+        points = code_points(f" {text} ").astype(np.intp)
+        kinds = kind_of.take(points, mode="clip")
+        self.exceptions = (kinds[1:] == _NOT_PLAIN).nonzero()[0]
+        self._normals = normal_of.take(points[1:], mode="clip")
 
-    # With a space after every word, `str.split` makes all the strings in one call.
-    spaced = np.full(len(points) + len(ends), _SPACE, "<u4")
-    spaced[(is_end + 1).cumsum()] = normal_of.take(points[1:])
-    return spaced.tobytes().decode("utf-32-le").split(), starts, ends
+        in_run = kinds == _LETTER
+        in_run[1:-1] |= (kinds[1:-1] == _APOSTROPHE) & in_run[:-2] & in_run[2:]
+        # Item i is about the border between the text's characters i - 1 and i.
+        is_border = ~(in_run[:-1] & in_run[1:])
+        in_word = kinds != _GAP
+        self._is_end = is_border & in_word[:-1]
+        self.starts = (is_border & in_word[1:]).nonzero()[0]
+        self.ends = self._is_end.nonzero()[0]
+
+    def forms(self) -> list[str]:
+        # With a space after every word, `str.split` makes all the strings in one call.
+        spaced = np.full(len(self._normals) + len(self.ends) + 1, _SPACE, "<u4")
+        spaced[(self._is_end + 1).cumsum()] = self._normals
+        return spaced.tobytes().decode("utf-32-le").split()
+
+    def hashes(self) -> Hashes:
+        return hash_ranges(self._normals, self.starts, self.ends)
 
 
 @cache

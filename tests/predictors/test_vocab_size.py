@@ -135,10 +135,14 @@ def test_aggregation_gives_each_training_example_one_of_the_sizes(archive_path):
     sizes = {"model.training_vocab_sizes": [1, 2, 10_000], "model.word_dropout": 0}
     model = load_archive(archive_path, overrides=sizes).model
     seen = []
-    model.embedder.register_forward_pre_hook(lambda _, args: seen.append(args[0].view(-1, 3)))
+    model.embedder.register_forward_pre_hook(lambda _, args: seen.append(args[0][0]))
     torch.manual_seed(0)
     for mode in True, False:
         model.train(mode).classify_fragments([np.array([2, 3, 50])] * 40)
-    trained, evaluated = ({tuple(row) for row in each.tolist()} for each in seen)
-    assert trained == {(2, 1, 1), (2, 3, 1), (2, 3, 50)}
-    assert evaluated == {(2, 3, 50)}
+    trained, evaluated = seen
+    assert {tuple(row) for row in trained.view(-1, 3).tolist()} == {
+        (2, 1, 1),
+        (2, 3, 1),
+        (2, 3, 50),
+    }
+    assert set(evaluated.tolist()) == {2, 3, 50}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget.text.plain import split_plain
+from allennlp_budget.text.plain import PlainSplit
 from allennlp_budget.text.words import split_words
 
 
@@ -76,6 +76,6 @@ def test_the_shortcut_agrees_with_the_full_rules(text):
 
 
 def test_the_shortcut_agrees_on_every_character_that_it_takes():
-    plain = [char for char in map(chr, range(0x3000)) if split_plain(char) is not None]
+    plain = [char for char in map(chr, range(0x3000)) if not len(PlainSplit(char).exceptions)]
     assert {"a", "é", "Я", "\u2019", "€"} <= set(plain)
     assert_shortcut_agrees(" ".join(f"{c} a{c}a {c}{c} .{c}. {c}'{c}" for c in plain))

@@ -1,0 +1,27 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from allennlp_budget.files.demo_reviews import read_demo
+from allennlp_budget.selection.lexicon import Lexicon
+from allennlp_budget.text.words import split_words
+
+
+def assert_batch_equals_one_by_one(known_text, texts):
+    known = dict.fromkeys(split_words(known_text).forms)
+    lexicon = Lexicon({form: row for row, form in enumerate(known, start=2)}, unknown_row=1)
+    for text, (offsets, word_ids) in zip(texts, lexicon.read(texts), strict=True):
+        words = split_words(text)
+        assert word_ids.tolist() == lexicon.look_up(words.forms).tolist()
+        assert offsets.starts.tolist() == words.starts.tolist()
+        assert offsets.ends.tolist() == words.ends.tolist()
+
+
+@given(st.lists(st.text() | st.text("abA' .<>é好", max_size=12)), st.integers(0, 5))
+def test_a_batch_is_read_as_each_text_would_be(texts, known):
+    assert_batch_equals_one_by_one(" ".join(texts[:known]), texts)
+
+
+def test_the_same_holds_for_real_reviews_and_a_very_long_text():
+    texts = [record["text"] for record in read_demo("demo:validation")]
+    long_text = " ".join(text for text in texts[:300] if text.isascii())
+    assert_batch_equals_one_by_one(" ".join(texts[:1000]), [*texts, long_text])
