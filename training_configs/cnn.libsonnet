@@ -1,3 +1,8 @@
-(import 'whole_texts.libsonnet')('ag_news', epochs=4) + {
-  model+: { type: 'budget_cnn', num_filters: 64, dropout: 0.5 },
+(import 'whole_texts.libsonnet')('ag_news', epochs=3) + {
+  model+: {
+    type: 'budget_cnn',
+    num_filters: 32,
+    dropout: 0.5,
+    selectors+: { l1_frequent+: { l1: 3, frequency_power: 0.25 } },
+  },
 }

@@ -67,6 +67,6 @@ local trainer = {
     num_epochs: 2,
     validation_metric: '+mean_accuracy',
     optimizer: { type: 'adam', lr: 1e-3, parameter_groups: [[['^embedder.weight'], { lr: 2e-3 }]] },
-    learning_rate_scheduler: { type: 'linear_with_warmup', warmup_steps: 0 },
+    learning_rate_scheduler: { type: 'linear_decay' },
   },
 }

@@ -8,8 +8,8 @@ local withGroup(trainer, group) = trainer { optimizer+: { parameter_groups+: [gr
       embedder+: { type: 'vvd' },
       regularizer: { regexes: [['log_alpha', { type: 'vvd_kl', weight: weight }]] },
     },
-    // log α must cross a range of about ten within a few thousand steps.
-    trainer: withGroup(super.trainer, [['log_alpha'], { lr: 0.05 }]),
+    // log α starts at -5. Much above 0, the noise costs accuracy and blurs the ranking.
+    trainer: withGroup(super.trainer, [['log_alpha'], { reach: 5.5 }]),
   },
 
   group_lasso(weight):: {

@@ -30,21 +30,21 @@ def _clipped(log_alpha: Tensor) -> Tensor:
 class VvdEmbedding(RankedEmbedding):
     """Learns a dropout ratio α for each word. A word that bears much noise matters little.
 
-    Registered as a `TokenEmbedder` with name "vvd". In training a row is drawn from N(W, α W²),
-    and otherwise it is W. The model's `regularizer` must apply "vvd_kl" to `log_alpha`: without
-    it nothing drives α up. The other parameters are those of `RankedEmbedding`.
+    Registered as a `TokenEmbedder` with name "vvd". In training a row W is scaled by a draw from
+    N(1, α), and otherwise it is W. The model's `regularizer` must apply "vvd_kl" to `log_alpha`:
+    without it nothing drives α up. The other parameters are those of `RankedEmbedding`.
 
     # Parameters
 
     threshold : `float`, optional
-        Keep the words whose log α is below this (eq. 8). The authors use 3.
-    initial_log_alpha : `float`, optional (default = `0.0`)
+        Keep the words whose log α is below this (eq. 8).
+    initial_log_alpha : `float`, optional (default = `-5.0`)
     """
 
     ranking_name = "vvd"
 
     def __init__(
-        self, threshold: Optional[float] = None, initial_log_alpha: float = 0.0, **kwargs: Any
+        self, threshold: Optional[float] = None, initial_log_alpha: float = -5.0, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         if threshold is not None and math.isnan(threshold):
@@ -62,11 +62,12 @@ class VvdEmbedding(RankedEmbedding):
     def forward(self, tokens: Tensor) -> Tensor:
         if not self.training:
             return super().forward(tokens)
-        # One draw of the matrix serves the batch (eq. 5), and only the batch's rows are drawn.
+        # Eq. 4: one z ~ N(1, α) for each word, drawn only for the batch's words. Noise for each
+        # entry instead would leave a vector's pattern of sizes readable however large α grew.
         rows, places = tokens.unique(return_inverse=True)
-        means = super().forward(rows)
         deviations = (0.5 * _clipped(self.log_alpha.index_select(0, rows))).exp().unsqueeze(1)
-        return embedding(places, means * (1 + deviations * torch.randn_like(means)))
+        noise = 1 + deviations * torch.randn_like(deviations)
+        return embedding(places, super().forward(rows) * noise)
 
     def extend_vocab(self, *args: Any, **kwargs: Any) -> None:
         super().extend_vocab(*args, **kwargs)
@@ -82,10 +83,10 @@ class VvdKlRegularizer(Regularizer):
 
     # Parameters
 
-    weight : `float`, optional (default = `0.00001`)
+    weight : `float`, optional (default = `0.0001`)
     """
 
-    def __init__(self, weight: float = 1e-5) -> None:
+    def __init__(self, weight: float = 1e-4) -> None:
         self._weight = weight
 
     def __call__(self, parameter: Tensor) -> Tensor:

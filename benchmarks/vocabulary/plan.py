@@ -1,4 +1,4 @@
-"""What the benchmark trains and measures. Every setting here was chosen on validation data."""
+"""What the benchmark trains and measures. Change these settings only on validation data."""
 
 import json
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from allennlp.common.params import evaluate_snippet
 CONFIGS = Path(__file__).parents[2] / "training_configs"
 
 GRID = [round(2 ** (half_steps / 2)) for half_steps in range(4, 27)]  # 4, 6, 8, ..., 8192
-RANDOM_DRAWS = 3
+RANDOM_DRAWS = 2
 WORD_BUDGETS = (0.1, 0.2, 0.3, 0.5)
 
 
@@ -24,10 +24,10 @@ class Task:
 
 
 TASKS = {
-    "ag_news": Task("AG News", "cnn", 1e-5, 1e-4, (100, 300, 1000, 10000, 10000)),
+    "ag_news": Task("AG News", "cnn", 1e-4, 1e-4, (512, 724, 10000)),
     "snips": Task("Snips", "attention_lstm", 1e-4, 1e-4, (10, 30, 100, 10000, 10000)),
-    "atis": Task("ATIS", "attention_lstm", 1e-4, 1e-4, (10, 30, 100, 10000, 10000)),
-    "sick": Task("SICK", "esim", 1e-4, 1e-4, (10, 30, 100, 10000, 10000)),
+    "atis": Task("ATIS", "attention_lstm", 3e-4, 1e-4, (10, 30, 100, 10000, 10000)),
+    "sick": Task("SICK", "esim", 1e-4, 1e-4, (100, 300, 10000)),
 }
 
 # Each trained model, and the rankings by which its vocabulary is then cut: name → title.
@@ -36,12 +36,12 @@ VARIANTS = {
         "frequency": "Frequency",
         "tfidf": "TF-IDF",
         "l1": "L1 weights",
-        "l1_frequent": "L1 weights × √frequency",
+        "l1_frequent": "L1 × frequency",
     },
     "group_lasso": {"group_lasso": "Group lasso"},
     "vvd": {"vvd": "VVD"},
     "vvd_aggregated": {"vvd": "VVD, aggregated"},
-    "l1_aggregated": {"l1_frequent": "L1 × √frequency, aggregated"},
+    "l1_aggregated": {"l1_frequent": "L1 × frequency, aggregated"},
 }
 
 

@@ -40,14 +40,15 @@ def test_the_kl_term_matches_the_check_values():
 
 
 def test_training_draws_each_row_once_from_a_gaussian_around_it():
-    module = embedder(embedding_dim=20_000)
-    first, other, again = module(torch.tensor([[3, 4, 3]]))[0]
+    module = embedder()
+    draws = torch.stack([module(torch.tensor([3, 4, 3])) for _ in range(4000)])
+    first, other, again = draws.unbind(1)
     assert torch.equal(first, again)
     for drawn, row, log_alpha in (first, 3, -1), (other, 4, 2):
         ratio = drawn / module.weight[row]
-        assert ratio.mean().item() == pytest.approx(1, abs=0.07)
-        assert ratio.var().item() == pytest.approx(math.exp(log_alpha), rel=0.05)
-    first.sum().backward()
+        assert ratio.mean().item() == pytest.approx(1, abs=0.15)
+        assert ratio.var().item() == pytest.approx(math.exp(log_alpha), rel=0.1)
+    module(torch.tensor([3])).sum().backward()
     assert (module.log_alpha.grad != 0).tolist() == [False, False, False, True, False]
 
 
