@@ -9,6 +9,8 @@ from unittest import mock
 
 from allennlp.commands import main
 
+from tests.corpus import read_lines, write_lines
+
 CONFIGS = Path(__file__).parents[1] / "training_configs"
 
 
@@ -32,3 +34,9 @@ def allennlp(*args):
 def allennlp_process(*args, cwd):
     command = [sys.executable, "-m", *argv(*args)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+
+
+def predict_lines(archive_path, folder, lines, *flags):
+    path, output = write_lines(folder / "in.jsonl", lines), folder / "out.jsonl"
+    allennlp("predict", archive_path, path, "--silent", "--output-file", output, *flags)
+    return read_lines(output)

@@ -191,7 +191,7 @@ class BudgetedModel(Model):
         )
         return total / (label != UNSEEN_LABEL).sum().clamp(min=1)
 
-    def forward(
+    def forward(  # type: ignore[override]
         self, label: Tensor | None = None, record: object = None, **fields: TextFieldTensors
     ) -> dict[str, Tensor]:
         texts = [row[row != 0] for row in self.word_ids_of(fields).flatten(0, 1).cpu().numpy()]

@@ -34,7 +34,7 @@ class RankedEmbedding(Embedding):
         super().__init__(embedding_dim, vocab=vocab, **kwargs)  # type: ignore[arg-type]
         if self._projection is not None:
             raise ConfigurationError(f"{type(self).__name__} takes no projection_dim")
-        self._vocab_size = None if vocab_size is None else checked_size(vocab_size)
+        self._vocab_size: int | None = None if vocab_size is None else checked_size(vocab_size)
         self._reserved_rows: list[int] = []
         if vocab is not None and self._vocab_namespace is not None:
             rows = vocab.get_token_to_index_vocabulary(self._vocab_namespace)

@@ -60,9 +60,9 @@ class JointObjective(Model):
         self._target = target
         self._selected = Average()
 
-    def forward(
+    def forward(  # type: ignore[override]
         self, label: Tensor, record: object = None, **texts: TextFieldTensors
-    ) -> dict[str, Tensor]:  # type: ignore[override]
+    ) -> dict[str, Tensor]:
         # Shape: (batch * sides, words)
         word_ids = self.classifier.word_ids_of(texts).flatten(0, 1)
         mask = word_ids != 0

@@ -1,10 +1,11 @@
 import math
+from functools import partial
 
 import pytest
 from allennlp.predictors import Predictor
 
 from allennlp_budget.errors import InputError
-from tests.commands import allennlp, allennlp_process
+from tests.commands import allennlp_process, predict_lines
 from tests.corpus import SIGNAL_WORDS, planted, read_lines, write_lines
 
 HUNDRED = " ".join(f"w{i}" for i in range(100))
@@ -12,12 +13,7 @@ HUNDRED = " ".join(f"w{i}" for i in range(100))
 
 @pytest.fixture
 def predict(archive_path, tmp_path):
-    def run(lines, *flags):
-        path, output = write_lines(tmp_path / "in.jsonl", lines), tmp_path / "out.jsonl"
-        allennlp("predict", archive_path, path, "--silent", "--output-file", output, *flags)
-        return read_lines(output)
-
-    return run
+    return partial(predict_lines, archive_path, tmp_path)
 
 
 def test_the_command_needs_only_the_archive(archive_path, tmp_path):

@@ -1,6 +1,7 @@
 """The second dial, through the real commands."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,8 +10,8 @@ from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from allennlp_budget.errors import InputError
-from tests.commands import CONFIGS, allennlp
-from tests.corpus import SIGNAL_WORDS, planted, read_lines, write_lines
+from tests.commands import CONFIGS, allennlp, predict_lines
+from tests.corpus import SIGNAL_WORDS, planted, write_lines
 
 TEXT = "w0 w1 superb w2"
 
@@ -23,7 +24,6 @@ def vvd_archive(tmp_path_factory):
         "validation_data_path": None,
         "min_batches_per_epoch": 50,
         "model.embedder.embedding_dim": 8,
-        "model.regularizer.regexes.0.1.weight": 1e-3,
         "trainer.num_epochs": 4,
     }
     allennlp("train", CONFIGS / "bcn_dag_vvd.jsonnet", "-s", folder / "run", "-o", overrides)
@@ -32,12 +32,7 @@ def vvd_archive(tmp_path_factory):
 
 @pytest.fixture
 def predict(vvd_archive, tmp_path):
-    def run(lines, *flags):
-        path, output = write_lines(tmp_path / "in.jsonl", lines), tmp_path / "out.jsonl"
-        allennlp("predict", vvd_archive, path, "--silent", "--output-file", output, *flags)
-        return read_lines(output)
-
-    return run
+    return partial(predict_lines, vvd_archive, tmp_path)
 
 
 def known_words(model, size):
