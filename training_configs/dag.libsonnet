@@ -25,7 +25,7 @@ local trainer = {
   },
   min_batches_per_epoch: 100,
   // The model groups each of these batches by length itself.
-  validation_data_loader: { batch_size: 512 },
+  validation_data_loader: { batch_size: 256 },
 
   model: {
     embedder: { type: 'embedding', embedding_dim: 100 },

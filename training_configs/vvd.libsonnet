@@ -10,6 +10,9 @@ local withGroup(trainer, group) = trainer { optimizer+: { parameter_groups+: [gr
     },
     // log α starts at -5. Much above 0, the noise costs accuracy and blurs the ranking.
     trainer: withGroup(super.trainer, [['log_alpha'], { reach: 5.5 }]),
+    selector_trainer:
+      if super.selector_trainer != null
+      then withGroup(super.selector_trainer, [['log_alpha'], { lr: 0 }]),
   },
 
   group_lasso(weight):: {

@@ -1,5 +1,6 @@
 // The setting of Chen et al. (2019): whole texts, and the 10,000 commonest words to start from.
 local dag = import 'dag.libsonnet';
+local sizes = [100, 300, 1000, 3000];
 
 function(data, epochs) dag {
   train_data_path: data + ':train',
@@ -14,7 +15,7 @@ function(data, epochs) dag {
     embedding_dropout: 0.2,
     initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.1 }]] },
     budgets: [1.0],
-    vocab_sizes: [10, 30, 100, 300, 1000, 3000],
+    vocab_sizes: sizes,
     selector: 'l1',
     selectors: {
       l1: { type: 'bag_of_words' },
@@ -28,7 +29,8 @@ function(data, epochs) dag {
 
   trainer+: {
     num_epochs: epochs,
-    validation_metric: ['+accuracy', '+vocab_auc'],
+    // Not vocab_auc: it is relative to full accuracy, so a model that learned nothing scores 1.
+    validation_metric: ['+accuracy'] + ['+vocab_accuracy@' + size for size in sizes],
     optimizer: { type: 'adam', lr: 5e-3, parameter_groups: [] },
   },
 }

@@ -54,6 +54,7 @@ def _pair_table(path: Path, columns: list[str], lines: Iterator[tuple[int, str]]
 
 def _zhang_csv(path: Path) -> Numbered:
     """AG News and DBpedia (Zhang et al., 2015): a class number, then the text's parts."""
+    csv.field_size_limit(2**31 - 1)  # The default would refuse a text of 30,000 words.
     rows = csv.reader(read_lines(path), strict=True)
     try:
         for row in rows:

@@ -1,7 +1,7 @@
 """The archive's format version.
 
 It is kept in the vocabulary, which every archive holds whatever its config says, and which can
-be read before the config is: a later format's config may not parse.
+be read before the model is built: a later format's model may have keys that we lack.
 """
 
 from pathlib import Path

@@ -11,6 +11,7 @@ from allennlp.nn.util import weighted_sum
 from torch import Tensor
 
 from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_attention_lstm")
@@ -38,8 +39,7 @@ class BudgetedAttentionLstm(BudgetedModel):
         self.head = torch.nn.Sequential(
             torch.nn.Dropout(dropout), torch.nn.Linear(dim, len(self.labels))
         )
-        if initializer is not None:
-            initializer(self)
+        initialize(self, initializer)
 
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
         # Shape: (batch, words, encoder dim)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.modules.biattention import BiattentiveNetwork
+from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_bcn")
@@ -72,8 +73,7 @@ class BudgetedBcn(BudgetedModel):
                 dropout=[*(maxout_dropout or [0.0] * len(maxout_dims)), 0.0],
             ),
         )
-        if initializer is not None:
-            initializer(self)
+        initialize(self, initializer)
 
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
         logits: Tensor = self.network(vectors, mask)

@@ -145,15 +145,13 @@ class BudgetedModel(Model):
             self.lexicon.unknown_row,
         )
 
-    def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> Tensor:
-        """A batch's text fields as (batch, sides, words), padded with 0."""
+    def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> list[Tensor]:
+        """Each side of a batch as (batch, words), padded with 0."""
         if set(texts) != set(self.sides):
             raise InputError(
                 f"this model reads {shown(self.sides)}, but the data has {shown(sorted(texts))}"
             )
-        sides = [get_token_ids_from_text_field_tensors(texts[side]) for side in self.sides]
-        width = max(side.size(1) for side in sides)
-        return torch.stack([pad(side, (0, width - side.size(1))) for side in sides], dim=1)
+        return [get_token_ids_from_text_field_tensors(texts[side]) for side in self.sides]
 
     def embed(self, word_ids: Tensor) -> Tensor:
         """From (words,) to (words, dim). An unknown word has the zero vector."""
@@ -194,7 +192,8 @@ class BudgetedModel(Model):
     def forward(  # type: ignore[override]
         self, label: Tensor | None = None, record: object = None, **fields: TextFieldTensors
     ) -> dict[str, Tensor]:
-        texts = [row[row != 0] for row in self.word_ids_of(fields).flatten(0, 1).cpu().numpy()]
+        sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
+        texts = [row[row != 0] for example in zip(*sides, strict=True) for row in example]
         own = self._accuracy.own
         if self.training:
             scorer, cap = self.selectors.named(self.selector_name), Budget(1, self.budget.max_words)
@@ -208,7 +207,8 @@ class BudgetedModel(Model):
             }
         output = {"logits": logits[own], "probs": logits[own].softmax(1)}
         if label is not None:
-            output["loss"] = torch.stack([self.loss(at, label) for at in logits.values()]).mean()
+            by_budget = [at for (_, size), at in logits.items() if size == self.vocab_size]
+            output["loss"] = torch.stack([self.loss(at, label) for at in by_budget]).mean()
             self._accuracy.add(logits, label)
         return output
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_cnn")
@@ -42,8 +43,7 @@ class BudgetedCnn(BudgetedModel):
         self.encoder = CnnEncoder(self.embedder.get_output_dim(), num_filters, widths)
         self.dropout = torch.nn.Dropout(dropout)
         self.output_layer = torch.nn.Linear(self.encoder.get_output_dim(), len(self.labels))
-        if initializer is not None:
-            initializer(self)
+        initialize(self, initializer)
 
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
         # Zero vectors on both sides let the widest filter fit even a one-word fragment.

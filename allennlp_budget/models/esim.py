@@ -12,6 +12,7 @@ from torch import Tensor
 
 from allennlp_budget.files.records import PAIR
 from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_esim")
@@ -61,8 +62,7 @@ class BudgetedEsim(BudgetedModel):
             output_logit=FeedForward(hidden_dim, 1, len(self.labels), linear),
             dropout=dropout,
         )
-        if initializer is not None:
-            initializer(self)
+        initialize(self, initializer)
 
     def _logits(self, *sides: Tensor) -> Tensor:
         premise, hypothesis = (

@@ -10,6 +10,7 @@ from allennlp.nn import InitializerApplicator
 from torch import Tensor
 
 from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_lstm")
@@ -40,8 +41,7 @@ class BudgetedLstm(BudgetedModel):
         self.encoder = self._encoder_over(encoder, self.embedder.get_output_dim())
         self.dropout = torch.nn.Dropout(dropout)
         self.output_layer = torch.nn.Linear(2 * self.encoder.get_output_dim(), len(self.labels))
-        if initializer is not None:
-            initializer(self)
+        initialize(self, initializer)
 
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
         # Shape: (batch, words, encoder dim)

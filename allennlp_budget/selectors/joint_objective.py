@@ -8,6 +8,7 @@ from allennlp.models import Model
 from allennlp.modules import TokenEmbedder
 from allennlp.training.metrics import Average
 from torch import Tensor
+from torch.nn.functional import pad
 
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.cut import Scores
@@ -64,7 +65,9 @@ class JointObjective(Model):
         self, label: Tensor, record: object = None, **texts: TextFieldTensors
     ) -> dict[str, Tensor]:
         # Shape: (batch * sides, words)
-        word_ids = self.classifier.word_ids_of(texts).flatten(0, 1)
+        sides = self.classifier.word_ids_of(texts)
+        width = max(side.size(1) for side in sides)
+        word_ids = torch.stack([pad(s, (0, width - s.size(1))) for s in sides], 1).flatten(0, 1)
         mask = word_ids != 0
         # The floor keeps 1 / p finite for a word that is kept only because none was drawn.
         probs = self._scores(word_ids).sigmoid().clamp(min=1e-6)

@@ -6,6 +6,7 @@ from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
 from allennlp.nn import InitializerApplicator
 
+from allennlp_budget.modules.initialization import initialize
 from allennlp_budget.selection.budget import checked_fraction
 from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selectors.joint_objective import JointObjective
@@ -51,14 +52,14 @@ class WordEmbeddingSelector(LearnedSelector):
                 f"sparsity and continuity must be at least 0, not {sparsity} and {continuity}"
             )
         self._embedder = embedder
-        self._initializer = initializer or InitializerApplicator()
+        self._initializer = initializer
         self._sparsity = sparsity
         self._continuity = continuity
         self._target = None if target is None else checked_fraction(target, "target")
 
     def learn(self, stage: SelectorStage) -> Scores:
         embedder = self._embedder.construct(vocab=stage.classifier.vocab)
-        self._initializer(embedder)
+        initialize(embedder, self._initializer)
         objective = JointObjective(
             stage.classifier, embedder, self._sparsity, self._continuity, self._target
         )

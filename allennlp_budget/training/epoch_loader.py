@@ -48,7 +48,10 @@ class EpochLoader(DataLoader):
             loader = self._current()
             loader.set_target_device(self._device)
             seed = f"{self._seed} batches {self._readings}"
-            self._readings, self._loader = self._readings + 1, None
+            self._readings += 1
+            # A lazy loader reads anew by itself, and with `batches_per_epoch` it keeps its place.
+            if getattr(loader, "max_instances_in_memory", None) is None:
+                self._loader = None
             seed_everything(seed)
             seeds = random.Random(seed)
             for batch in loader:

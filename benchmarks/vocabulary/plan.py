@@ -26,7 +26,7 @@ class Task:
 TASKS = {
     "ag_news": Task("AG News", "cnn", 1e-4, 1e-4, (512, 724, 10000)),
     "snips": Task("Snips", "attention_lstm", 1e-4, 1e-4, (10, 30, 100, 10000, 10000)),
-    "atis": Task("ATIS", "attention_lstm", 3e-4, 1e-4, (10, 30, 100, 10000, 10000)),
+    "atis": Task("ATIS", "attention_lstm", 1e-4, 1e-4, (10, 30, 100, 10000, 10000)),
     "sick": Task("SICK", "esim", 1e-4, 1e-4, (100, 300, 10000)),
 }
 
@@ -57,7 +57,7 @@ def config(data: str, variant: str, seed: int) -> Params:
     }[variant]
     own = {
         "train_data_path": f"{data}:train",
-        "validation_data_path": f"{data}:validation",
+        "validation_data_path": None,  # Every method keeps its last epoch.
         "random_seed": seed,
     }
     snippet = (

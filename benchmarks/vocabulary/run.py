@@ -3,8 +3,11 @@
 import contextlib
 import json
 import logging
+import os
 import shutil
+import zlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,7 @@ import allennlp_budget.plugin  # noqa: F401
 from allennlp_budget.dataset_readers.fields import label_in, words_in
 from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.reading import Reading
 from allennlp_budget.selection.vocabulary import VocabularyOrder
@@ -30,9 +34,12 @@ class Job:
     variant: str
     seed: int
 
-    @property
+    @cached_property
     def result_path(self) -> Path:
-        return self.folder / f"{self.data}-{self.variant}-{self.seed}-{self.part}.json"
+        """Named after its settings too, so that a rerun never shows figures from other ones."""
+        settings = config(self.data, self.variant, self.seed).as_flat_dict()
+        stamp = zlib.crc32(repr([settings, GRID, os.environ.get(DATA_VARIABLE)]).encode())
+        return self.folder / f"{self.data}-{self.variant}-{self.seed}-{self.part}-{stamp:08x}.json"
 
     def result(self) -> dict[str, Any]:
         result: dict[str, Any] = json.loads(self.result_path.read_text(encoding="utf-8"))

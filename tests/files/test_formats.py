@@ -103,3 +103,8 @@ def test_without_the_variable_a_set_is_downloaded(tmp_path, monkeypatch):
     assert list(read_benchmark_set("ag_news:test", download)) == [{"text": "Goal", "label": "2"}]
     with pytest.raises(InputError, match=f"could not download .*SICK_train.txt.*{DATA_VARIABLE}"):
         list(read_benchmark_set("sick:train", download))
+
+
+def test_a_csv_cell_may_hold_a_very_long_text(tmp_path):
+    text = "word " * 100_000
+    assert read(tmp_path / "long.csv", f'"1","{text}"', "text") == [(text,)]

@@ -6,7 +6,7 @@ from allennlp.models import load_archive
 from allennlp_budget.errors import InputError
 
 
-def test_a_newer_format_is_refused_before_its_config_is_read(archive_path, tmp_path):
+def test_a_newer_format_is_refused_before_its_model_is_built(archive_path, tmp_path):
     with tarfile.open(archive_path) as tar:
         tar.extractall(tmp_path, filter="data")
     version = tmp_path / "vocabulary" / "format_version_tags.txt"

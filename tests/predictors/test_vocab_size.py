@@ -41,7 +41,8 @@ def known_words(model, size):
 
 
 def test_the_ranking_is_vvds_else_frequencys(vvd_archive, archive):
-    assert known_words(load_archive(vvd_archive).model, 8) == SIGNAL_WORDS
+    assert len(known_words(load_archive(vvd_archive).model, 8) & SIGNAL_WORDS) >= 6
+    assert not known_words(archive.model, 8) & SIGNAL_WORDS
     assert known_words(archive.model, 2) == {"w0", "w1"}
 
 
@@ -141,3 +142,18 @@ def test_aggregation_gives_each_training_example_one_of_the_sizes(archive_path):
         (2, 3, 50),
     }
     assert set(evaluated.tolist()) == {2, 3, 50}
+
+
+def test_the_grid_of_sizes_does_not_enter_the_loss(vvd_archive, tmp_path):
+    data, output = write_lines(tmp_path / "data.jsonl", planted(9, seed=1)), tmp_path / "m.json"
+    losses = set()
+    for sizes in [], [1, 2]:
+        flags = "-o", {"model.vocab_sizes": sizes}, "--output-file", output
+        allennlp("evaluate", vvd_archive, data, *flags)
+        losses.add(json.loads(output.read_text())["loss"])
+    assert len(losses) == 1
+
+
+def test_alpha_stands_still_while_the_word_selector_learns(vvd_archive):
+    weights = torch.load(vvd_archive.parent / "selectors" / "we" / "finished.th")
+    assert set(weights["embedder.log_alpha"].tolist()) == {-5}

@@ -78,3 +78,33 @@ def test_an_unknown_selector_is_refused_before_any_training(tmp_path, tiny_data)
     ):
         train(tmp_path, tiny_data | {"dataset_reader.selectors": ["bow"]})
     assert not (tmp_path / "run" / "selectors").exists()
+
+
+def test_pretrained_vectors_outlast_the_configs_initializers(tmp_path, tiny_data):
+    (tmp_path / "vectors.txt").write_text("superb 3 4\nhollow 3 4\nw0 -5 1\n")
+    frozen = {
+        "type": "embedding",
+        "embedding_dim": 2,
+        "pretrained_file": str(tmp_path / "vectors.txt"),
+        "trainable": False,
+    }
+    train(tmp_path, tiny_data | {"model.embedder": frozen, "model.selectors.we.embedder": frozen})
+    (tmp_path / "vectors.txt").unlink()
+    model = load_archive(tmp_path / "run" / "model.tar.gz").model
+    rows = model.lexicon.look_up(["superb", "hollow", "w0"])
+    assert model.embedder.weight[rows].tolist() == [[3, 4], [3, 4], [-5, 1]]
+    superb, hollow, filler = model.selectors["we"].score(rows)
+    assert superb == hollow != filler
+
+
+def test_lazy_epochs_go_on_through_the_file(tmp_path, tiny_data):
+    texts = [{"text": "w1 " * n, "label": ["pos", "neg"][n % 2]} for n in range(1, 9)]
+    RecordLengths.lengths = []
+    overrides = {
+        "train_data_path": write_lines(tmp_path / "growing.jsonl", texts),
+        "dataset_reader.budgets": [1],
+        "data_loader": {"batch_size": 2, "max_instances_in_memory": 2, "batches_per_epoch": 2},
+        "trainer.callbacks": [{"type": "record_lengths"}],
+    }
+    train(tmp_path, tiny_data | overrides)
+    assert RecordLengths.lengths == [1, 2, 3, 4, 5, 6, 7, 8]
