@@ -57,8 +57,8 @@ local trainer = {
         [['^classifier.embedder.weight'], { lr: 3e-3 }],
         // With Adam's usual eps, one sighting of a rare word moves its score as far as the steady
         // evidence for a common one.
-        [['^selector_vectors'], { lr: 5e-3, eps: 1e-4 }],
-        [['^selector_unit'], { lr: 1e-3 }],
+        [['^selector.vectors'], { lr: 5e-3, eps: 1e-4 }],
+        [['^selector.unit'], { lr: 1e-3 }],
       ],
     },
   },

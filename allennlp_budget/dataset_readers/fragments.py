@@ -2,37 +2,42 @@
 
 import copy
 import random
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput, WorkerInfo
-from allennlp.data.fields import Field, TextField
+from allennlp.data.fields import TextField
+from more_itertools import chunked
 
 from allennlp_budget.dataset_readers.fields import (
     SINGLE,
-    OpenLabelField,
     apply_word_indexers,
+    label_field,
     label_in,
+    record_in,
     sides_in,
     words_in,
 )
 from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.dataset_readers.units import units_of_record, units_of_words
 from allennlp_budget.dataset_readers.word_tokenizer import WordTokenizer
+from allennlp_budget.errors import shown
 from allennlp_budget.files.records import PAIR
-from allennlp_budget.selection.budget import DEFAULT_BUDGETS, Budget, checked_fractions
-from allennlp_budget.selection.cut import cut
+from allennlp_budget.selection.budget import DEFAULT_BUDGETS, checked_fractions
 from allennlp_budget.selection.lexicon import Lexicon
-from allennlp_budget.selection.scorer import Scorer
+from allennlp_budget.selection.reading import Reading, fragments_of
+
+# Texts are scored this many at a time, which a selector with a network needs.
+_CHUNK = 1024
 
 
 class FragmentReader(DatasetReader):
     """Wraps a reader of whole texts, and emits fragments of them.
 
     As built from a config it has no selectors, and emits the texts whole. Training calls
-    `with_selectors` once it has learned them.
+    `with_readings` once it has learned them.
 
     # Parameters
 
@@ -41,15 +46,16 @@ class FragmentReader(DatasetReader):
         it takes a tokenizer, that must be "budget_words".
     budgets : `list[float]`, optional (default = `[0.1, 0.2, ..., 1.0]`)
         The budgets to make fragments at.
-    selectors : `list[str]`, optional
-        Which of the model's selectors make them. The default is the model's `selector`.
+    selectors : `list[str]` or `dict[str, list[float]]`, optional
+        Which of the model's selectors make them, each at `budgets` or at budgets of its own. The
+        default is the model's `selector`.
     """
 
     def __init__(
         self,
         base_reader: Optional[DatasetReader] = None,
         budgets: Any = DEFAULT_BUDGETS,
-        selectors: Optional[list[str]] = None,
+        selectors: Any = None,
         **kwargs: Any,
     ) -> None:
         # The base reader shards, so that a text's fragments stay together.
@@ -63,41 +69,51 @@ class FragmentReader(DatasetReader):
                 f"the base reader splits words with {type(tokenizer).__name__}, but predictions "
                 'would not; give it "tokenizer": {"type": "budget_words"}'
             )
-        # The model applies the word cap.
-        self._budgets = [Budget(fraction, sys.maxsize) for fraction in checked_fractions(budgets)]
-        self.selector_names = selectors
+        self.plan = _plan(selectors, budgets)
+        """Each selector's name and budget. None is the model's own selector."""
         self._lexicon: Lexicon | None = None
-        self._scorers: Sequence[Scorer] = ()
+        self._readings: Sequence[Reading] = ()
+        self._unit = "word"
 
-    def with_selectors(self, lexicon: Lexicon, scorers: Sequence[Scorer]) -> "FragmentReader":
-        """A copy of this reader that emits the fragments which `scorers` choose."""
+    def with_readings(
+        self, lexicon: Lexicon, readings: Sequence[Reading], unit: str = "word"
+    ) -> "FragmentReader":
+        """A copy of this reader that emits fragments, with one reading for each item of `plan`."""
         reader = copy.copy(self)
-        reader._lexicon, reader._scorers = lexicon, scorers
+        reader._lexicon, reader._readings, reader._unit = lexicon, readings, unit
         return reader
 
-    def _cuts(self) -> Iterable[tuple[Scorer, Budget]]:
-        """The ways to cut the next text."""
+    def _cuts(self) -> Sequence[Reading | None]:
+        """The ways to cut the next text. None leaves it whole."""
         raise NotImplementedError
 
     def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
-        for instance in self._base_reader.read(file_path):
-            sides = sides_in(instance)
-            if tuple(sides) not in (SINGLE, PAIR) or "label" not in instance:
-                raise ConfigurationError(
-                    f'{file_path}: the base reader must give the fields "tokens" (or "premise" and '
-                    f'"hypothesis") and "label", but gave {sorted(instance)}'
-                )
-            label = OpenLabelField(label_in(instance))
-            if self._lexicon is None:
-                record = {"record": instance["record"]} if "record" in instance else {}
-                whole = {name: TextField(side.tokens) for name, side in sides.items()}
-                yield Instance({**whole, "label": label, **record})
-                continue
-            ids = {name: self._lexicon.look_up(words) for name, words in words_in(instance).items()}
-            for scorer, budget in self._cuts():
-                fields: dict[str, Field[Any]] = {"label": label}
-                for name, side in sides.items():
-                    kept = cut(scorer.score(ids[name]), budget).tolist()
+        wholes = (_checked(each, file_path) for each in self._base_reader.read(file_path))
+        if self._lexicon is None:
+            yield from wholes
+            return
+        for chunk in chunked(wholes, _CHUNK):
+            yield from self._fragments(chunk, self._lexicon)
+
+    def _fragments(self, wholes: list[Instance], lexicon: Lexicon) -> Iterator[Instance]:
+        cuts = [self._cuts() for _ in wholes]
+        requests = []
+        for whole, readings in zip(wholes, cuts, strict=True):
+            sides, record = list(words_in(whole).values()), record_in(whole)
+            if self._unit != "word" and record is not None:
+                units = units_of_record(self._unit, record)
+            else:
+                units = [
+                    None if self._unit == "word" else units_of_words(self._unit, s) for s in sides
+                ]
+            texts = list(zip(map(lexicon.look_up, sides), units, strict=True))
+            requests += [(reading, *text) for reading in readings if reading for text in texts]
+        fragments = iter(fragments_of(requests))
+        for whole, readings in zip(wholes, cuts, strict=True):
+            for reading in readings:
+                fields = {"label": whole["label"]}
+                for name, side in sides_in(whole).items():
+                    kept = next(fragments)[0].tolist() if reading else range(len(side))
                     fields[name] = TextField([side.tokens[i] for i in kept])
                 yield Instance(fields)
 
@@ -119,10 +135,9 @@ class AllFragmentsReader(FragmentReader):
     Registered as a `DatasetReader` with name "all_fragments".
     """
 
-    def _cuts(self) -> Iterable[tuple[Scorer, Budget]]:
-        yield self._scorers[0], Budget(1.0, sys.maxsize)
-        for scorer in self._scorers:
-            yield from ((scorer, budget) for budget in self._budgets if budget.fraction < 1)
+    def _cuts(self) -> Sequence[Reading | None]:
+        planned = zip(self.plan, self._readings, strict=True)
+        return [None, *(reading for (_, fraction), reading in planned if fraction < 1)]
 
 
 @DatasetReader.register("sampled_fragments")
@@ -132,5 +147,31 @@ class SampledFragmentsReader(FragmentReader):
     Registered as a `DatasetReader` with name "sampled_fragments".
     """
 
-    def _cuts(self) -> Iterable[tuple[Scorer, Budget]]:
-        yield random.choice(self._scorers), random.choice(self._budgets)
+    def _cuts(self) -> Sequence[Reading | None]:
+        return [random.choice(self._readings)]
+
+
+def _plan(selectors: Any, budgets: Any) -> list[tuple[str | None, float]]:
+    budgets = checked_fractions(budgets)
+    if not selectors:
+        return [(None, fraction) for fraction in budgets]
+    if isinstance(selectors, list):
+        return [(name, fraction) for name in selectors for fraction in budgets]
+    if not hasattr(selectors, "items"):
+        raise ConfigurationError(
+            f"selectors must be a list of names, or name → budgets, not {shown(selectors)}"
+        )
+    return [(name, each) for name, own in selectors.items() for each in checked_fractions(own)]
+
+
+def _checked(instance: Instance, file_path: DatasetReaderInput) -> Instance:
+    """The base reader's instance with only our fields, and without its token indexers."""
+    sides = sides_in(instance)
+    if tuple(sides) not in (SINGLE, PAIR) or "label" not in instance:
+        raise ConfigurationError(
+            f'{file_path}: the base reader must give the fields "tokens" (or "premise" and '
+            f'"hypothesis") and "label", but gave {sorted(instance)}'
+        )
+    record = {"record": instance["record"]} if "record" in instance else {}
+    whole = {name: TextField(side.tokens) for name, side in sides.items()}
+    return Instance({**whole, "label": label_field(label_in(instance)), **record})

@@ -13,6 +13,8 @@ from allennlp_budget.files.records import Record
 
 DATA_VARIABLE = "ALLENNLP_BUDGET_DATA"
 
+Read = Callable[[Path], Iterator[Record]]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -36,7 +38,11 @@ def _parts(prefix: str, train: str, validation: str, test: str) -> dict[str, Sou
 
 
 _SICK = "SICK_train.txt", "SICK_trial.txt", "SICK_test_annotated.txt"
+_SST = "train.txt", "dev.txt", "test.txt"
 _LOCAL = {
+    "imdb": _with_holdout("imdb/aclImdb.tar.gz!aclImdb/train", "imdb/aclImdb.tar.gz!aclImdb/test"),
+    "sst": _parts("sst/trees/", *_SST),
+    "yelp": _with_holdout("yelp/train.csv", "yelp/test.csv"),
     "ag_news": _with_holdout("ag_news/train_subset.csv.gz", "ag_news/test.csv"),
     "dbpedia": {
         "train": Source("dbpedia/subset.csv.gz", range(3, 10)),
@@ -51,7 +57,12 @@ _LOCAL = {
 _GITHUB = "https://raw.githubusercontent.com"
 _AG_NEWS = f"{_GITHUB}/mhjabreel/CharCnn_Keras/master/data/ag_news_csv"
 _DBPEDIA = "https://s3.amazonaws.com/fast-ai-nlp/dbpedia_csv.tgz!dbpedia_csv"
+_YELP = "https://s3.amazonaws.com/fast-ai-nlp/yelp_review_full_csv.tgz!yelp_review_full_csv"
+_IMDB = "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz!aclImdb"
 _REMOTE = {
+    "imdb": _with_holdout(f"{_IMDB}/train", f"{_IMDB}/test"),
+    "sst": _parts("https://nlp.stanford.edu/sentiment/trainDevTestTrees_PTB.zip!trees/", *_SST),
+    "yelp": _with_holdout(f"{_YELP}/train.csv", f"{_YELP}/test.csv"),
     "ag_news": _with_holdout(f"{_AG_NEWS}/train.csv", f"{_AG_NEWS}/test.csv"),
     "dbpedia": _with_holdout(f"{_DBPEDIA}/train.csv", f"{_DBPEDIA}/test.csv"),
     "snips": _parts(f"{_GITHUB}/monologg/JointBERT/master/data/snips/", "train/", "dev/", "test/"),
@@ -64,7 +75,9 @@ def is_benchmark_set(path: str) -> bool:
     return ":" in path and path.partition(":")[0] in _LOCAL
 
 
-def read_benchmark_set(path: str, download: Callable[[str], str]) -> Iterator[Record]:
+def read_benchmark_set(
+    path: str, download: Callable[[str], str], read: Read = read_labelled
+) -> Iterator[Record]:
     """Read from the folder that `ALLENNLP_BUDGET_DATA` names, or else `download` the files."""
     name, _, part = path.partition(":")
     folder = os.environ.get(DATA_VARIABLE)
@@ -72,16 +85,18 @@ def read_benchmark_set(path: str, download: Callable[[str], str]) -> Iterator[Re
     if source is None:
         raise InputError(f"{name} has no part {shown(part)}; use train, validation or test")
     if folder:
-        records = read_labelled(Path(folder).expanduser() / source.place)
+        records = read(Path(folder).expanduser() / source.place)
     else:
-        records = read_url(source.place, download)
+        records = read_url(source.place, download, read)
     # A hash of the text picks its tenth, so duplicates stay together and order does not matter.
     for record in records:
         if zlib.crc32(record.get("text", "").lower().encode()) % 10 in source.tenths:
             yield record
 
 
-def read_url(url: str, download: Callable[[str], str]) -> Iterator[Record]:
+def read_url(
+    url: str, download: Callable[[str], str], read: Read = read_labelled
+) -> Iterator[Record]:
     """A cached download has lost its name, which tells the format; so link it under that name."""
     is_folder = url.endswith("/")
     urls = [url + name for name in ("seq.in", "label")] if is_folder else [url]
@@ -96,4 +111,4 @@ def read_url(url: str, download: Callable[[str], str]) -> Iterator[Record]:
                 ) from error
             link = Path(folder, each.partition("?")[0].rpartition("/")[2])
             link.symlink_to(Path(cached).resolve())
-        yield from read_labelled(Path(folder) if is_folder else link)
+        yield from read(Path(folder) if is_folder else link)

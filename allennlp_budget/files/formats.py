@@ -1,15 +1,15 @@
 """File formats, as records with their line numbers. The records are not yet checked."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
 
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.files import beer, imdb, sst
 from allennlp_budget.files.lines import read_lines
-from allennlp_budget.files.records import Record, located, parse_record
-
-Numbered = Iterator[tuple[int, Record]]
+from allennlp_budget.files.records import Numbered, located, parse_record
 
 _SICK_COLUMNS = {
     "pair_ID": "id",
@@ -20,14 +20,20 @@ _SICK_COLUMNS = {
 
 
 def numbered_records(path: Path) -> Numbered:
-    if path.is_dir():
+    if (path / "seq.in").exists() or (path / "label").is_file():
         return _intents(path)
+    if path.is_dir() or ("!" in str(path) and not path.exists()):
+        return imdb.read_reviews(path)
     if path.name.lower().endswith((".csv", ".csv.gz")):
         return _zhang_csv(path)
     lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip())
     first = next(lines, None)
     if first is None:
         return iter(())
+    if re.match(r"\s*\(\d ", first[1]):
+        return sst.read_trees(path)
+    if re.match(r"([\d.]+ ){4}[\d.]+\t", first[1]):
+        return beer.read_beer(path)
     columns = [name.strip() for name in first[1].split("\t")]
     if {"sentence_A", "sentence1"} & set(columns):
         return _pair_table(path, [_SICK_COLUMNS.get(name, name) for name in columns], lines)
@@ -53,7 +59,7 @@ def _pair_table(path: Path, columns: list[str], lines: Iterator[tuple[int, str]]
 
 
 def _zhang_csv(path: Path) -> Numbered:
-    """AG News and DBpedia (Zhang et al., 2015): a class number, then the text's parts."""
+    """AG News, DBpedia and Yelp (Zhang et al., 2015): a class number, then the text's parts."""
     csv.field_size_limit(2**31 - 1)  # The default would refuse a text of 30,000 words.
     rows = csv.reader(read_lines(path), strict=True)
     try:
@@ -62,8 +68,10 @@ def _zhang_csv(path: Path) -> Numbered:
                 continue
             if len(row) < 2 or not row[0].strip().isdecimal():
                 raise csv.Error(f"expected a class number, a comma and a text, not {shown(row)}")
-            # The files write a line break as a backslash, and so join the words around it.
-            text = "\n".join(row[1:]).replace("\\", " ")
+            text = "\n".join(row[1:])
+            # Yelp, with one part, writes a line break as \n. AG News, with two, writes a bare
+            # backslash, so that its "\networks" is a whole word.
+            text = (text if len(row) == 3 else text.replace("\\n", "\n")).replace("\\", " ")
             yield rows.line_num, {"text": text, "label": row[0]}
     except csv.Error as error:
         raise InputError(f"{path}, line {rows.line_num}: {error}") from None

@@ -8,22 +8,29 @@ from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.formats import numbered_records
 from allennlp_budget.files.records import (
     PAIR,
+    Format,
     Record,
     is_pair,
     label_of,
     located,
     pair_of,
+    targets_of,
     text_of,
 )
 
 logger = logging.getLogger(__name__)
 
 
-def read_labelled(path: Path) -> Iterator[Record]:
-    """Stream the records of `path`, each with a checked `label`, and `text` or both sides."""
-    holds_pairs = None
+def read_labelled(
+    path: Path, file_format: Format = numbered_records, regression: bool = False
+) -> Iterator[Record]:
+    """Stream the records of `path`, each with a checked `label`, and `text` or both sides.
+
+    A regression's label is target → number, with the same targets in every record.
+    """
+    holds_pairs = first_label = None
     undecided = []
-    for number, record in numbered_records(path):
+    for number, record in file_format(path):
         # SNLI and MNLI mark so the pairs on which their annotators did not agree.
         if record.get("gold_label") == "-":
             undecided.append(number)
@@ -35,9 +42,14 @@ def read_labelled(path: Path) -> Iterator[Record]:
                 texts = dict(zip(PAIR, pair_of(record), strict=True))
             else:
                 texts = {"text": text_of(record)}
-            label = label_of(record)
+            label = targets_of(record) if regression else label_of(record)
             if label is None:
                 raise InputError(f'expected a "label", but got {shown(record)}')
+            first_label = first_label or label
+            if regression and set(label) != set(first_label):
+                raise InputError(
+                    f"expected the targets {shown(list(first_label))}, not {shown(list(label))}"
+                )
         yield record | texts | {"label": label}
     if undecided:
         message = '%s: left out %d pairs whose gold_label is "-", the first on line %d'

@@ -1,14 +1,22 @@
 """One line of JSON Lines input, checked in the same way for training and for prediction."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from allennlp_budget.errors import InputError, shown
 
 Record = dict[str, Any]
+Numbered = Iterator[tuple[int, Record]]
+"""A file's records with their line numbers, not yet checked."""
+Format = Callable[[Path], Numbered]
+Targets = dict[str, float]
+
 PAIR = ("premise", "hypothesis")
+ONLY_TARGET = "value"
+_LARGEST_TARGET = 1e15  # Its square must fit a 32-bit float.
 
 
 def parse_record(line: str) -> Record:
@@ -58,6 +66,48 @@ def label_of(record: Record) -> str | None:
     if isinstance(label, int) or (isinstance(label, float) and abs(label) < float("inf")):
         return json.dumps(label)
     raise InputError(f'"label" must be one string, number or boolean, not {shown(label)}')
+
+
+def targets_of(record: Record) -> Targets | None:
+    """The record's label as a regression's targets by name. None if it has none."""
+    label = record.get("label")
+    if label is None:
+        return None
+    if isinstance(label, list):
+        label = {str(place): value for place, value in enumerate(label)}
+    named = label if isinstance(label, dict) and label else {ONLY_TARGET: record["label"]}
+    return {name: _number(value) for name, value in named.items()}
+
+
+def _number(value: Any) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = float("nan")
+    if isinstance(value, bool) or not abs(number) <= _LARGEST_TARGET:
+        raise InputError(
+            f'a regression needs numbers within ±{_LARGEST_TARGET:g} under "label", '
+            f"not {shown(value)}"
+        )
+    return number
+
+
+def phrases_of(record: Record) -> list[list[int]] | None:
+    """The `[start, end)` spans of the text's phrases, if the record has them."""
+    phrases = record.get("phrases")
+    if phrases is None or is_pair(record):
+        return None
+    size = len(text_of(record))
+    if not isinstance(phrases, list) or not all(
+        isinstance(span, list)
+        and list(map(type, span)) == [int, int]
+        and 0 <= span[0] <= span[1] <= size
+        for span in phrases
+    ):
+        raise InputError(
+            f'"phrases" must be [start, end] offsets within the text, not {shown(phrases)}'
+        )
+    return phrases
 
 
 @contextmanager

@@ -37,7 +37,7 @@ class BudgetedAttentionLstm(BudgetedModel):
             torch.nn.Linear(dim, dim), torch.nn.Tanh(), torch.nn.Linear(dim, 1, bias=False)
         )
         self.head = torch.nn.Sequential(
-            torch.nn.Dropout(dropout), torch.nn.Linear(dim, len(self.labels))
+            torch.nn.Dropout(dropout), torch.nn.Linear(dim, len(self.task.names))
         )
         initialize(self, initializer)
 

@@ -68,7 +68,7 @@ class BudgetedBcn(BudgetedModel):
             output_layer=Maxout(
                 input_dim=4 * integrator_.get_output_dim(),
                 num_layers=len(maxout_dims) + 1,
-                output_dims=[*maxout_dims, len(self.labels)],
+                output_dims=[*maxout_dims, len(self.task.names)],
                 pool_sizes=maxout_pool_size,
                 dropout=[*(maxout_dropout or [0.0] * len(maxout_dims)), 0.0],
             ),

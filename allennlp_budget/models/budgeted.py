@@ -16,11 +16,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import pad
 
-from allennlp_budget.dataset_readers.fields import SINGLE, UNSEEN_LABEL
+from allennlp_budget.dataset_readers.fields import SINGLE
+from allennlp_budget.dataset_readers.units import units_of_record, units_of_words
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.models.accuracy import DialAccuracy
+from allennlp_budget.files.records import Record
 from allennlp_budget.models.archive_format import check_format, stamp_format
-from allennlp_budget.models.selector_set import SelectorSet
+from allennlp_budget.models.dial_metrics import DialMetrics
+from allennlp_budget.models.selector_set import WORDS, SelectorSet
+from allennlp_budget.models.tasks import task_of
+from allennlp_budget.modules.fast_reader import FastReader
 from allennlp_budget.modules.padding import run_by_length
 from allennlp_budget.selection.budget import (
     DEFAULT_BUDGETS,
@@ -29,18 +33,20 @@ from allennlp_budget.selection.budget import (
     checked_fractions,
 )
 from allennlp_budget.selection.cut import cut
+from allennlp_budget.selection.cutting import Cutting
 from allennlp_budget.selection.lexicon import Lexicon, WordIds
 from allennlp_budget.selection.reading import Reading
 from allennlp_budget.selection.vocabulary import VocabularyOrder, checked_size, checked_sizes
 from allennlp_budget.selectors.selector import Selector
+from allennlp_budget.text.units import UnitNumbers
 
 
 class BudgetedModel(Model):
     """A classifier that serves every budget with one set of weights, and its selectors.
 
     A subclass supplies `_logits`, which sees fragments and knows nothing of selectors. It maps a
-    padded (batch, words, dim) and its mask, for each of `sides`, to (batch, labels). Each row has
-    a word, and padding comes last.
+    padded (batch, words, dim) and its mask, for each of `sides`, to (batch, outputs). Each row
+    has a word, and padding comes last.
 
     In training, an instance is read as it comes, up to `max_words`: the dataset reader has made
     the fragments. In evaluation an instance is a whole text, and is cut here at each of `budgets`.
@@ -49,15 +55,23 @@ class BudgetedModel(Model):
 
     embedder : `TokenEmbedder`
         Gives a vector for each id in the "tokens" namespace, whatever the words around it.
-    selectors : `dict[str, Selector]`
-    selector : `str`, optional
-        The name of the one to use. It may be left out if there is only one.
+    selectors : `dict[str, Selector]`, optional
+        Unless one is named "words", a "linear" selector is added under that name.
+    selector : `str`, optional (default = `"words"`)
+        The name of the one to use.
     budget : `float`, optional (default = `1.0`)
         The fraction of each text to read.
     max_words : `int`, optional (default = `2000`)
         The most words to read of any text.
     budgets : `list[float]`, optional (default = `[0.1, 0.2, ..., 1.0]`)
         Where validation, evaluation and the sweep measure accuracy, besides at `budget`.
+    cut : `str`, optional (default = `"per_text"`)
+        "per_text" gives each text its budget. "threshold" has one score for all texts, which
+        meets the budget on average. "positive" keeps the words scored above 0, up to the budget.
+    unit : `str`, optional (default = `"word"`)
+        "word", "phrase" or "sentence": what is kept or dropped as a whole.
+    unit_rule : `str`, optional (default = `"within_budget"`)
+        "within_budget", or the paper's "any_word", which keeps each unit that has a chosen word.
     vocab_size : `int`, optional
         How many words to know. Any other has the zero vector, and is selected last.
     vocab_ranking : `str`, optional
@@ -76,17 +90,21 @@ class BudgetedModel(Model):
     default_predictor = "budget"
     sides: tuple[str, ...] = SINGLE
     _logits: Callable[..., Tensor]
+    _trains_fast_readers = False
 
     def __init__(
         self,
         vocab: Vocabulary,
         embedder: TokenEmbedder,
-        selectors: dict[str, Selector],
-        selector: Optional[str] = None,
+        selectors: Optional[dict[str, Selector]] = None,
+        selector: str = WORDS,
         # AllenNLP would coerce a `float` or an `int` before we could check it: `true` to 1.0.
         budget: Any = 1.0,
         max_words: Any = DEFAULT_MAX_WORDS,
         budgets: Any = DEFAULT_BUDGETS,
+        cut: str = "per_text",
+        unit: str = "word",
+        unit_rule: str = "within_budget",
         vocab_size: Any = None,
         vocab_ranking: Optional[str] = None,
         vocab_sizes: Any = (),
@@ -97,24 +115,21 @@ class BudgetedModel(Model):
     ) -> None:
         super().__init__(vocab, **kwargs)
         stamp_format(vocab)
-        self.labels = [
-            vocab.get_token_from_index(i, "labels") for i in range(vocab.get_vocab_size("labels"))
-        ]
+        self.task = task_of(vocab)
         self.lexicon = _lexicon_of(vocab)
         self.embedder = embedder
-        self.selectors = SelectorSet(selectors, vocab, embedder)
-        if selector is None and len(selectors) != 1:
-            raise ConfigurationError(f'set "selector" to one of {shown(sorted(self.selectors))}')
-        self.selector_name = next(iter(selectors)) if selector is None else selector
+        self.selectors = SelectorSet(selectors or {}, vocab, embedder)
+        self.selector_name = selector
         self.budget = Budget(budget, max_words)
         self.budgets = checked_fractions([*checked_fractions(budgets), budget])
+        self.cutting = Cutting(cut, unit, unit_rule)
         self.vocab_size = None if vocab_size is None else checked_size(vocab_size)
         self._vocab_ranking = vocab_ranking
         self._training_vocab_sizes = torch.tensor(checked_sizes(training_vocab_sizes))
         self._embedding_dropout = torch.nn.Dropout(embedding_dropout)
         self._word_dropout = word_dropout
         own_dials = self.budget.fraction, self.vocab_size
-        self._accuracy = DialAccuracy(own_dials, self.budgets, checked_sizes(vocab_sizes))
+        self._metrics = DialMetrics(self.task, own_dials, self.budgets, checked_sizes(vocab_sizes))
         self._vocabulary: VocabularyOrder | None = None
         self.reading()  # Checks the names of the selector and the ranking.
 
@@ -134,16 +149,14 @@ class BudgetedModel(Model):
         """The model's own settings, less those that are given."""
         vocabulary = self.vocabulary()
         size = self.vocab_size if vocab_size is None else checked_size(vocab_size)
-        return Reading(
-            self.selectors.named(self.selector_name if selector is None else selector),
-            Budget(
-                self.budget.fraction if budget is None else budget,
-                self.budget.max_words if max_words is None else max_words,
-            ),
-            vocabulary,
-            vocabulary.effective_size(size),
-            self.lexicon.unknown_row,
+        scorer = self.selectors.named(self.selector_name if selector is None else selector)
+        asked = Budget(
+            self.budget.fraction if budget is None else budget,
+            self.budget.max_words if max_words is None else max_words,
         )
+        limit, rule = self.cutting.at(asked, scorer.quantiles.array)
+        size = vocabulary.effective_size(size)
+        return Reading(scorer, limit, vocabulary, size, self.lexicon.unknown_row, rule)
 
     def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> list[Tensor]:
         """Each side of a batch as (batch, words), padded with 0."""
@@ -179,49 +192,51 @@ class BudgetedModel(Model):
             self._logits, lambda places: self.embed(self._tensor(word_ids[places])), lengths
         )
 
-    def classify_texts(self, texts: Sequence[WordIds], reading: Reading) -> Tensor:
-        return self.classify_fragments([reading.fragment(text)[1] for text in texts])
+    def classify_texts(
+        self, texts: Sequence[WordIds], reading: Reading, units: Sequence[UnitNumbers | None] = ()
+    ) -> Tensor:
+        return self.classify_fragments([ids for _, ids in reading.fragments(texts, units)])
 
     def loss(self, logits: Tensor, label: Tensor) -> Tensor:
-        """Mean cross-entropy, over the texts whose label training has seen."""
-        total = torch.nn.functional.cross_entropy(
-            logits, label, ignore_index=UNSEEN_LABEL, reduction="sum"
-        )
-        return total / (label != UNSEEN_LABEL).sum().clamp(min=1)
+        return self.task.loss(logits, label)
 
     def forward(  # type: ignore[override]
-        self, label: Tensor | None = None, record: object = None, **fields: TextFieldTensors
+        self,
+        label: Tensor | None = None,
+        record: list[Record] | None = None,
+        **fields: TextFieldTensors,
     ) -> dict[str, Tensor]:
         sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
         texts = [row[row != 0] for example in zip(*sides, strict=True) for row in example]
-        own = self._accuracy.own
+        own = self._metrics.own
         if self.training:
-            scorer, cap = self.selectors.named(self.selector_name), Budget(1, self.budget.max_words)
-            logits = {own: self.classify_fragments([t[cut(scorer.score(t), cap)] for t in texts])}
+            logits = {own: self.classify_fragments(list(map(self._capped, texts)))}
         else:
+            units = self._units(texts, record)
             logits = {
                 (budget, size): self.classify_texts(
-                    texts, self.reading(budget, vocab_size=size or sys.maxsize)
+                    texts, self.reading(budget, vocab_size=size or sys.maxsize), units
                 )
-                for budget, size in ([own] if label is None else self._accuracy.dials())
+                for budget, size in ([own] if label is None else self._metrics.dials())
             }
-        output = {"logits": logits[own], "probs": logits[own].softmax(1)}
+        output = {"logits": logits[own], **self.task.tensors(logits[own])}
         if label is not None:
             by_budget = [at for (_, size), at in logits.items() if size == self.vocab_size]
             output["loss"] = torch.stack([self.loss(at, label) for at in by_budget]).mean()
-            self._accuracy.add(logits, label)
+            self._metrics.add(logits, label)
         return output
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
-        output_dict["label"] = [self.labels[i] for i in output_dict["probs"].argmax(1).tolist()]
-        return output_dict
+        answers = self.task.answers(output_dict["logits"])
+        key = "label" if "probs" in output_dict else "value"
+        return output_dict | {key: [answer[key] for answer in answers]}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        metrics = {"accuracy": self._accuracy.at(self._accuracy.own)}
+        metrics = {self.task.metric: self._metrics.at(self._metrics.own)}
         if not self.training:
-            metrics |= self._accuracy.curves(self.vocabulary().full_size)
+            metrics |= self._metrics.curves(self.vocabulary().full_size)
         if reset:
-            self._accuracy.reset()
+            self._metrics.reset()
         return metrics
 
     # The weights change only by training, loading or extending, and each of those ends here.
@@ -244,6 +259,23 @@ class BudgetedModel(Model):
     def _tensor(self, array: NDArray[np.int64]) -> Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
 
+    def _capped(self, text: WordIds) -> WordIds:
+        if len(text) <= self.budget.max_words:
+            return text
+        [scores] = self.selectors.named(self.selector_name).score([text])
+        return text[cut(scores, Budget(1, self.budget.max_words))]
+
+    def _units(
+        self, texts: Sequence[WordIds], records: list[Record] | None
+    ) -> list[UnitNumbers | None]:
+        unit = self.cutting.unit
+        if unit == "word":
+            return []
+        if records is not None:
+            return [side for record in records for side in units_of_record(unit, record)]
+        forms = self.vocab.get_index_to_token_vocabulary("tokens")
+        return [units_of_words(unit, [forms[row] for row in text.tolist()]) for text in texts]
+
     def _blanked(self, word_ids: WordIds, lengths: NDArray[np.int64]) -> WordIds:
         """Make words unknown in training: at random, and by a size drawn for each example."""
         is_known = torch.rand(len(word_ids)).numpy() >= self._word_dropout
@@ -253,11 +285,13 @@ class BudgetedModel(Model):
             is_known &= self.vocabulary().knows(word_ids, drawn.repeat(lengths))
         return np.where(is_known, word_ids, self.lexicon.unknown_row)
 
-    @staticmethod
-    def _encoder_over(encoder: Lazy[Seq2SeqEncoder], dim: int) -> Seq2SeqEncoder:
+    @classmethod
+    def _encoder_over(cls, encoder: Lazy[Seq2SeqEncoder], dim: int) -> Seq2SeqEncoder:
         # AllenNLP's encoders have two names for this argument.
         built = encoder.construct(input_size=dim, input_dim=dim)
         check_dimensions_match(built.get_input_dim(), dim, "encoder input dim", "its input's dim")
+        if isinstance(built, FastReader) and not cls._trains_fast_readers:
+            raise ConfigurationError(f'only "budget_lstm" can train {type(built).__name__}')
         return built
 
     @classmethod

@@ -42,7 +42,7 @@ class BudgetedCnn(BudgetedModel):
         self._margin = max(widths) // 2
         self.encoder = CnnEncoder(self.embedder.get_output_dim(), num_filters, widths)
         self.dropout = torch.nn.Dropout(dropout)
-        self.output_layer = torch.nn.Linear(self.encoder.get_output_dim(), len(self.labels))
+        self.output_layer = torch.nn.Linear(self.encoder.get_output_dim(), len(self.task.names))
         initialize(self, initializer)
 
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:

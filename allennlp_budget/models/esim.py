@@ -59,7 +59,7 @@ class BudgetedEsim(BudgetedModel):
             projection_feedforward=FeedForward(4 * encoder_.get_output_dim(), 1, hidden_dim, relu),
             inference_encoder=inference,
             output_feedforward=FeedForward(4 * inference.get_output_dim(), 1, hidden_dim, relu),
-            output_logit=FeedForward(hidden_dim, 1, len(self.labels), linear),
+            output_logit=FeedForward(hidden_dim, 1, len(self.task.names), linear),
             dropout=dropout,
         )
         initialize(self, initializer)

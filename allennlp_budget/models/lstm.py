@@ -1,15 +1,18 @@
 import math
 from typing import Any, Optional
 
+import numpy as np
 import torch
 from allennlp.common import Lazy
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder
 from allennlp.nn import InitializerApplicator
+from numpy.typing import NDArray
 from torch import Tensor
 
 from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.modules.fast_reader import FastReader
 from allennlp_budget.modules.initialization import initialize
 
 
@@ -23,11 +26,14 @@ class BudgetedLstm(BudgetedModel):
     # Parameters
 
     encoder : `Seq2SeqEncoder`
-        Its input size is the embedder's output size, so configs leave it out.
+        Its input size is the embedder's output size, so configs leave it out. With "lstm_jump" or
+        "skim_rnn" the metrics include `share_read`.
     dropout : `float`, optional (default = `0.0`)
         Applied to the pooled states.
     initializer : `InitializerApplicator`, optional
     """
+
+    _trains_fast_readers = True
 
     def __init__(
         self,
@@ -40,12 +46,36 @@ class BudgetedLstm(BudgetedModel):
         super().__init__(vocab, **kwargs)
         self.encoder = self._encoder_over(encoder, self.embedder.get_output_dim())
         self.dropout = torch.nn.Dropout(dropout)
-        self.output_layer = torch.nn.Linear(2 * self.encoder.get_output_dim(), len(self.labels))
+        self.output_layer = torch.nn.Linear(2 * self.encoder.get_output_dim(), len(self.task.names))
+        self._trace: Tensor | None = None
         initialize(self, initializer)
 
+    def classify(self, vectors: Tensor, lengths: NDArray[np.int64]) -> Tensor:
+        outputs, width = super().classify(vectors, lengths), len(self.task.names)
+        self._trace = outputs[:, width:] if outputs.size(1) > width else None
+        return outputs[:, :width]
+
+    def loss(self, logits: Tensor, label: Tensor) -> Tensor:
+        loss, trace, self._trace = super().loss(logits, label), self._trace, None
+        if trace is None:
+            return loss
+        assert isinstance(self.encoder, FastReader)
+        return loss + self.encoder.penalty(trace, self.task.reward(logits.detach(), label)).mean()
+
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        metrics = super().get_metrics(reset)
+        if isinstance(self.encoder, FastReader):
+            metrics["share_read"] = self.encoder.share_read(reset)
+        return metrics
+
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
-        # Shape: (batch, words, encoder dim)
-        states = self.encoder(vectors, mask)
+        if not (self.training and isinstance(self.encoder, FastReader)):
+            return self._pooled_logits(self.encoder(vectors, mask), mask)
+        # The trace rides beside the logits while the batch is regrouped; `classify` takes it off.
+        states, trace = self.encoder.read(vectors, mask)
+        return torch.cat([self._pooled_logits(states, mask), trace], dim=1)
+
+    def _pooled_logits(self, states: Tensor, mask: Tensor) -> Tensor:
         is_word = mask.unsqueeze(2)
         # Shape: (batch, encoder dim)
         largest = states.masked_fill(~is_word, -math.inf).amax(1)

@@ -6,16 +6,22 @@ from allennlp.modules import TokenEmbedder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.modules.ranked_embedding import RankedEmbedding
 from allennlp_budget.selection.vocabulary import VocabularyOrder
+from allennlp_budget.selectors.linear import LinearSelector
 from allennlp_budget.selectors.selector import RankingSelector, Selector
+
+WORDS = "words"
 
 
 class SelectorSet(torch.nn.ModuleDict):
-    """A model's selectors by name, with its embedder's ranking among them if it has one."""
+    """A model's selectors by name. Among them are a ranking of single words, named "words", and
+    its embedder's ranking if it has one."""
 
     def __init__(
         self, selectors: dict[str, Selector], vocab: Vocabulary, embedder: TokenEmbedder
     ) -> None:
-        super().__init__(selectors)
+        super().__init__({WORDS: LinearSelector(vocab)} | selectors)
+        if not isinstance(self[WORDS], RankingSelector):
+            raise ConfigurationError(f'the selector named "{WORDS}" must rank single words')
         self._vocab = vocab
         # In a list, or torch would take the embedder for one more selector.
         self._embedders = [embedder] if isinstance(embedder, RankedEmbedding) else []

@@ -2,6 +2,8 @@ import torch
 from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor
 
+from allennlp_budget.modules.reversal import reordered, reversal
+
 
 @Seq2SeqEncoder.register("dense_lstm")
 class DenseLstmEncoder(Seq2SeqEncoder):
@@ -38,19 +40,7 @@ class DenseLstmEncoder(Seq2SeqEncoder):
         steps = inputs.transpose(0, 1).contiguous()
         outputs: Tensor = self.forward_lstm(steps)[0]
         if self.backward_lstm is not None:
-            # Each text is reversed within its own length, so that padding still comes last.
-            order = _reversal(mask)
-            backward = self.backward_lstm(_reordered(steps, order))[0]
-            outputs = torch.cat([outputs, _reordered(backward, order)], dim=2)
+            order = reversal(mask)
+            backward = self.backward_lstm(reordered(steps, order))[0]
+            outputs = torch.cat([outputs, reordered(backward, order)], dim=2)
         return outputs.transpose(0, 1)
-
-
-def _reversal(mask: Tensor) -> Tensor:
-    batch, words = mask.shape
-    step = torch.arange(words, device=mask.device).unsqueeze(1)
-    source = torch.where(mask.T, mask.sum(1) - 1 - step, step)
-    return (source * batch + torch.arange(batch, device=mask.device)).flatten()
-
-
-def _reordered(steps: Tensor, order: Tensor) -> Tensor:
-    return steps.flatten(0, 1).index_select(0, order).view_as(steps)

@@ -5,23 +5,23 @@ from contextlib import contextmanager
 import torch
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader, Instance
-from allennlp.data.fields import MetadataField
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 from more_itertools import chunked
 
-from allennlp_budget.dataset_readers.fields import SINGLE, label_in, words_in
+from allennlp_budget.dataset_readers.fields import SINGLE, label_in, record_in, words_in
 from allennlp_budget.errors import InputError
-from allennlp_budget.files.records import located, pair_of, parse_record, text_of
+from allennlp_budget.files.records import located, pair_of, parse_record, phrases_of, text_of
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.cut import spans
 from allennlp_budget.selection.lexicon import WordIds
-from allennlp_budget.selection.reading import Reading
+from allennlp_budget.selection.reading import Reading, fragments_of
+from allennlp_budget.text.units import UnitNumbers, unit_numbers
 from allennlp_budget.text.words import Offsets
 
 _SETTINGS = "budget", "max_words", "vocab_size", "selector"
 
-Sides = list[tuple[Offsets, WordIds]]
+Sides = list[tuple[Offsets, WordIds, UnitNumbers | None]]
 """One text, or the two of a pair."""
 
 
@@ -83,6 +83,8 @@ class BudgetPredictor(Predictor):
     def _check(self, line: JsonDict) -> None:
         self._texts_of(line)
         self._reading_of(line)
+        if self._model.cutting.unit == "phrase":
+            phrases_of(line)
 
     def _reading_of(self, line: JsonDict) -> Reading:
         given = {key: line[key] for key in _SETTINGS if line.get(key) is not None}
@@ -93,28 +95,29 @@ class BudgetPredictor(Predictor):
 
     def _sides_of(self, lines: Sequence[JsonDict]) -> list[Sides]:
         texts = [text for line in lines for text in self._texts_of(line)]
-        return list(chunked(self._model.lexicon.read(texts), len(self._model.sides)))
+        unit, width = self._model.cutting.unit, len(self._model.sides)
+        sides: Sides = []
+        for row, (words, word_ids) in enumerate(self._model.lexicon.read(texts)):
+            phrases = phrases_of(lines[row // width]) if unit == "phrase" else None
+            sides.append((words, word_ids, unit_numbers(unit, texts[row], words, phrases)))
+        return list(chunked(sides, width))
 
     def _predict(self, requests: Sequence[tuple[Sides, Reading]]) -> list[JsonDict]:
         if not requests:
             return []
-        cuts = [[reading.fragment(ids) for _, ids in sides] for sides, reading in requests]
+        fragments = fragments_of(
+            [(reading, ids, units) for sides, reading in requests for _, ids, units in sides]
+        )
         with torch.inference_mode():
-            logits = self._model.classify_fragments([ids for each in cuts for _, ids in each])
-        labels = self._model.labels
-        outputs = []
-        for (sides, _), each, probs in zip(requests, cuts, logits.softmax(1).tolist(), strict=True):
-            output: JsonDict = {
-                "label": labels[probs.index(max(probs))],
-                "probs": dict(zip(labels, probs, strict=True)),
-                "words_read": 0,
-                "words_total": 0,
-            }
-            for key, (words, _), (kept, _) in zip(self._span_keys, sides, each, strict=True):
+            logits = self._model.classify_fragments([ids for _, ids in fragments])
+            outputs = self._model.task.answers(logits)
+        positions = (kept for kept, _ in fragments)
+        for (sides, _), output in zip(requests, outputs, strict=True):
+            output["words_read"] = output["words_total"] = 0
+            for key, (words, _, _), kept in zip(self._span_keys, sides, positions, strict=False):
                 output["words_read"] += len(kept)
                 output["words_total"] += len(words)
                 output[key] = spans(words, kept)
-            outputs.append(output)
         return outputs
 
     @staticmethod
@@ -124,9 +127,9 @@ class BudgetPredictor(Predictor):
 
 def _record_of(instance: Instance) -> JsonDict:
     """The line behind an instance. Other packages' readers keep only its words and label."""
-    record = instance.fields.get("record")
-    if isinstance(record, MetadataField):
-        return dict(record)
+    record = record_in(instance)
+    if record is not None:
+        return record
     texts = {
         "text" if side in SINGLE else side: " ".join(words)
         for side, words in words_in(instance).items()

@@ -1,11 +1,11 @@
-from collections import Counter
+from collections import defaultdict
+from typing import Any
 
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 
-from allennlp_budget.files.records import label_of
 from allennlp_budget.predictors.budget import BudgetPredictor, Sides
 from allennlp_budget.selection.budget import checked_fractions
 from allennlp_budget.selection.vocabulary import checked_sizes
@@ -13,7 +13,7 @@ from allennlp_budget.selection.vocabulary import checked_sizes
 
 @Predictor.register("budget_sweep")
 class BudgetSweepPredictor(BudgetPredictor):
-    """Each line's prediction at every budget, and the accuracy over the labelled lines so far.
+    """Each line's prediction at every budget, and the accuracy or MSE over the lines so far.
 
     Registered as a `Predictor` with name "budget_sweep". `budgets` replaces the model's list. A
     line's own `budget` has no effect here. With `vocab_sizes`, the sweep is repeated at each.
@@ -33,11 +33,11 @@ class BudgetSweepPredictor(BudgetPredictor):
         super().__init__(model, dataset_reader, frozen, None, max_words, selector, vocab_size)
         self._fractions = self._model.budgets if budgets is None else checked_fractions(budgets)
         self._sizes = [] if vocab_sizes is None else sorted(set(checked_sizes(vocab_sizes)))
-        self._right: Counter[tuple[int | None, str]] = Counter()
+        self._sums: defaultdict[tuple[int | None, str], float] = defaultdict(float)
         self._labelled = 0
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
-        labels = [label_of(line) for line in inputs]
+        labels = [self._model.task.truth_of(line) for line in inputs]
         texts = self._sides_of(inputs)
         sweeps = {size: self._sweep(inputs, texts, size) for size in [None, *self._sizes]}
         outputs = []
@@ -53,7 +53,7 @@ class BudgetSweepPredictor(BudgetPredictor):
 
     def _check(self, line: JsonDict) -> None:
         super()._check(line)
-        label_of(line)
+        self._model.task.truth_of(line)
 
     def _sweep(
         self, lines: list[JsonDict], texts: list[Sides], size: int | None
@@ -68,9 +68,10 @@ class BudgetSweepPredictor(BudgetPredictor):
                 row[str(fraction)] = prediction
         return rows
 
-    def _tally(self, size: int | None, row: dict[str, JsonDict], label: str | None) -> JsonDict:
-        for budget, prediction in row.items():
-            self._right[size, budget] += prediction["label"] == label
-        total = self._labelled
-        accuracy = {budget: self._right[size, budget] / total for budget in row if total}
-        return {"predictions": row, "accuracy": accuracy}
+    def _tally(self, size: int | None, row: dict[str, JsonDict], label: Any) -> JsonDict:
+        task, total = self._model.task, self._labelled
+        if label is not None:
+            for budget, prediction in row.items():
+                self._sums[size, budget] += task.measure_answer(prediction, label)
+        means = {budget: self._sums[size, budget] / total for budget in row if total}
+        return {"predictions": row, task.metric: means}

@@ -1,5 +1,6 @@
 """What the cut needs of a selector."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,15 +9,15 @@ from allennlp_budget.selection.lexicon import WordIds
 
 
 class Scorer(Protocol):
-    def score(self, word_ids: WordIds) -> Scores:
-        """One score for each word of a text. Higher scores are read first."""
+    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
+        """One score for each word of each text. Higher scores are read first."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ranking:
     """A table with one score for each word type."""
 
     table: Scores
 
-    def score(self, word_ids: WordIds) -> Scores:
-        return self.table[word_ids]
+    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
+        return [self.table[word_ids] for word_ids in texts]

@@ -1,20 +1,21 @@
 import numpy as np
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import Lasso, LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
 from allennlp_budget.selection.cut import Scores
-from allennlp_budget.selectors.selector import LearnedSelector, Selector
+from allennlp_budget.selectors.selector import LearnedRanking, Selector
 from allennlp_budget.selectors.stage import SelectorStage
 
 
 @Selector.register("bag_of_words")
-class BagOfWordsSelector(LearnedSelector):
+class BagOfWordsSelector(LearnedRanking):
     """The size of a word's weights in an L1 logistic regression on words' presence.
 
     Registered as a `Selector` with name "bag_of_words". Each label has a regression against the
-    rest, and a word's score is the length of its vector of weights.
+    rest, and a word's score is the length of its vector of weights. A regression has a lasso for
+    each standardised target. The cut "positive" keeps the words with a weight, as the paper does.
 
     # Parameters
 
@@ -34,9 +35,15 @@ class BagOfWordsSelector(LearnedSelector):
         self._l1 = l1
         self._frequency_power = frequency_power
 
-    def learn(self, stage: SelectorStage) -> Scores:
-        counts, labels = stage.word_counts()
-        regression = LogisticRegression(C=1 / self._l1, l1_ratio=1, solver="liblinear")
-        fitted = OneVsRestClassifier(regression).fit(counts.sign(), labels)
-        sizes = np.linalg.norm([each.coef_[0] for each in fitted.estimators_], axis=0)
-        return np.asarray(sizes * counts.getnnz(0) ** self._frequency_power, np.float32)
+    def word_scores(self, stage: SelectorStage) -> Scores:
+        presence, targets = stage.corpus.word_counts().sign(), stage.corpus.targets()
+        if stage.corpus.is_regression:
+            # Lasso takes the mean of its losses, and the paper's objective their sum.
+            lasso = Lasso(alpha=self._l1 / len(targets), tol=1e-3)
+            weights = np.atleast_2d(lasso.fit(presence, targets).coef_)
+        else:
+            regression = LogisticRegression(C=1 / self._l1, l1_ratio=1, solver="liblinear")
+            fitted = OneVsRestClassifier(regression).fit(presence, targets)
+            weights = np.array([each.coef_[0] for each in fitted.estimators_])
+        sizes = np.linalg.norm(weights, axis=0)
+        return np.asarray(sizes * presence.getnnz(0) ** self._frequency_power, np.float32)

@@ -1,6 +1,7 @@
 """Selectors that know nothing of the task. A learned one must beat them."""
 
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 from allennlp.data import Vocabulary
@@ -14,8 +15,9 @@ from allennlp_budget.selectors.selector import RankingSelector, Selector
 class FirstWordsSelector(Selector):
     """Truncation. Registered as a `Selector` with name "first_words"."""
 
-    def score(self, word_ids: WordIds) -> Scores:
-        return np.zeros(len(word_ids), np.float32)  # The cut gives ties to the earlier word.
+    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
+        # The cut gives ties to the earlier word.
+        return [np.ones(len(word_ids), np.float32) for word_ids in texts]
 
 
 @Selector.register("random_words")
@@ -32,7 +34,10 @@ class RandomWordsSelector(Selector):
         super().__init__()
         self._seed = seed
 
-    def score(self, word_ids: WordIds) -> Scores:
+    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
+        return list(map(self._draw, texts))
+
+    def _draw(self, word_ids: WordIds) -> Scores:
         generator = np.random.default_rng([self._seed, zlib.crc32(word_ids.tobytes())])
         return generator.random(len(word_ids), np.float32)
 

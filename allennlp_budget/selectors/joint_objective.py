@@ -5,13 +5,12 @@ import math
 import torch
 from allennlp.data import TextFieldTensors
 from allennlp.models import Model
-from allennlp.modules import TokenEmbedder
 from allennlp.training.metrics import Average
 from torch import Tensor
 from torch.nn.functional import pad
 
 from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.selection.cut import Scores
+from allennlp_budget.modules.scoring_network import ScoringNetwork
 
 # λ1 follows the gap between the selected fraction and its target: it moves for good by the first
 # gain, and for one step by the second, which damps its swing. Both are costs of a whole text, so
@@ -43,17 +42,17 @@ class JointObjective(Model):
     def __init__(
         self,
         classifier: BudgetedModel,
-        embedder: TokenEmbedder,
+        selector: ScoringNetwork,
         sparsity: float,
         continuity: float,
         target: float | None,
     ) -> None:
         super().__init__(classifier.vocab)
+        # First, so that its parameters are named "selector..." even if the classifier holds them.
+        self.selector = selector
         self.classifier = classifier
-        self.selector_vectors = embedder
-        self.selector_unit = torch.nn.Linear(embedder.get_output_dim(), 1)
         start = min(target or 0.5, 0.95)
-        torch.nn.init.constant_(self.selector_unit.bias, math.log(start / (1 - start)))
+        torch.nn.init.constant_(selector.unit.bias, math.log(start / (1 - start)))
         # A buffer, so that checkpoints hold it. Jsonnet gives 0.0 as the integer 0.
         self.register_buffer("sparsity", torch.tensor(float(sparsity)))
         self._least_sparsity = sparsity
@@ -70,7 +69,7 @@ class JointObjective(Model):
         word_ids = torch.stack([pad(s, (0, width - s.size(1))) for s in sides], 1).flatten(0, 1)
         mask = word_ids != 0
         # The floor keeps 1 / p finite for a word that is kept only because none was drawn.
-        probs = self._scores(word_ids).sigmoid().clamp(min=1e-6)
+        probs = self.selector(word_ids, mask).sigmoid().clamp(min=1e-6)
         kept = self._draw(probs.detach(), mask)
 
         # Shape: (kept words, dim)
@@ -82,21 +81,11 @@ class JointObjective(Model):
         penalty = expected_penalty(probs, mask, sparsity, self._continuity).sum() / len(label)
         return {"loss": self.classifier.loss(logits, label) + penalty}
 
-    def word_scores(self) -> Scores:
-        self.eval()
-        rows = torch.arange(self.vocab.get_vocab_size("tokens"), device=self.sparsity.device)
-        with torch.no_grad():
-            return self._scores(rows.unsqueeze(0))[0].cpu().numpy()
-
     def get_regularization_penalty(self) -> Tensor | None:
         return self.classifier.get_regularization_penalty()
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         return {"selected": self._selected.get_metric(reset), "sparsity": self.sparsity.item()}
-
-    def _scores(self, word_ids: Tensor) -> Tensor:
-        scores: Tensor = self.selector_unit(self.selector_vectors(word_ids)).squeeze(-1)
-        return scores
 
     def _draw(self, probs: Tensor, mask: Tensor) -> Tensor:
         """Sample z. A text keeps at least the word that came nearest, and at most `max_words`."""

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from allennlp.common import Registrable
@@ -5,15 +7,37 @@ from allennlp.data import Vocabulary
 
 from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selection.lexicon import WordIds
-from allennlp_budget.selection.scorer import Ranking
+from allennlp_budget.selection.scorer import Ranking, Scorer
+from allennlp_budget.selection.threshold import quantiles_of
+from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.stage import SelectorStage
+from allennlp_budget.selectors.stored_array import StoredArray
 
 
 class Selector(torch.nn.Module, Registrable):
     """Scores words, and nothing else. Its state is stored with the model's weights."""
 
-    def score(self, word_ids: WordIds) -> Scores:
-        """One score for each word of a text. Higher scores are read first."""
+    def __init__(self) -> None:
+        super().__init__()
+        self.quantiles = StoredArray(quantiles_of(np.zeros(0, np.float32)))
+
+    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
+        """One score for each word of each text. Higher scores are read first."""
+        raise NotImplementedError
+
+    def calibrate(self, texts: Sequence[WordIds]) -> None:
+        """Note how the scores of typical texts are spread, for the threshold cut."""
+        self.quantiles.array = quantiles_of(np.concatenate(self.score(texts)))
+
+    def for_training(self, corpus: Corpus) -> Scorer:
+        """What scores the texts of `corpus` when they are made into training fragments."""
+        return self
+
+
+class LearnedSelector(Selector):
+    """A selector that has a stage of its own, before the classifier is trained on fragments."""
+
+    def learn(self, stage: SelectorStage) -> None:
         raise NotImplementedError
 
 
@@ -24,16 +48,20 @@ class RankingSelector(Selector):
         super().__init__()
         rows = vocab.get_token_to_index_vocabulary("tokens")
         self._reserved_rows = [rows[vocab._padding_token], rows[vocab._oov_token]]
-        self.rank(np.zeros(len(rows), np.float32))
+        self.table = StoredArray(np.zeros(len(rows), np.float32))
+        self.rank(self.table.array)
+
+    @property
+    def ranking(self) -> Ranking:
+        return Ranking(self.table.array)
 
     def rank(self, scores: Scores) -> None:
         """Take `scores` as the ranking. An unknown word comes last."""
-        table = np.array(scores, np.float32)
-        table[self._reserved_rows] = -np.inf
-        self.ranking = Ranking(table)
+        self.table.array = np.array(scores, np.float32)
+        self.table.array[self._reserved_rows] = -np.inf
 
-    def score(self, word_ids: WordIds) -> Scores:
-        return self.ranking.score(word_ids)
+    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
+        return self.ranking.score(texts)
 
     def extend_vocab(self, vocab: Vocabulary, **_: object) -> None:
         """Called by `Model.extend_embedder_vocab`. Words never trained on are selected last."""
@@ -41,16 +69,10 @@ class RankingSelector(Selector):
         self.rank(np.pad(self.ranking.table, (0, added), constant_values=-np.inf))
 
 
-class LearnedSelector(RankingSelector):
-    """A selector that learns its ranking before the classifier is trained on fragments."""
+class LearnedRanking(RankingSelector, LearnedSelector):
+    def learn(self, stage: SelectorStage) -> None:
+        self.rank(self.word_scores(stage))
 
-    def learn(self, stage: SelectorStage) -> Scores:
+    def word_scores(self, stage: SelectorStage) -> Scores:
         """One score for each row of the vocabulary."""
         raise NotImplementedError
-
-    # The table is extra state, not a buffer, so that it stays on the CPU, where the cut runs.
-    def get_extra_state(self) -> torch.Tensor:
-        return torch.from_numpy(self.ranking.table)
-
-    def set_extra_state(self, state: torch.Tensor) -> None:
-        self.rank(state.cpu().numpy())

@@ -1,37 +1,31 @@
-from typing import Optional
+from typing import Any, Optional
 
+import torch
 from allennlp.common import Lazy
-from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
-from allennlp.modules import TokenEmbedder
+from allennlp.modules import Embedding, TokenEmbedder
 from allennlp.nn import InitializerApplicator
 
 from allennlp_budget.modules.initialization import initialize
-from allennlp_budget.selection.budget import checked_fraction
+from allennlp_budget.modules.scoring_network import ScoringNetwork
 from allennlp_budget.selection.cut import Scores
-from allennlp_budget.selectors.joint_objective import JointObjective
-from allennlp_budget.selectors.selector import LearnedSelector, Selector
+from allennlp_budget.selectors.joint import JointSelector
+from allennlp_budget.selectors.selector import LearnedRanking, Selector
 from allennlp_budget.selectors.stage import SelectorStage
 
 
 @Selector.register("word_embedding")
-class WordEmbeddingSelector(LearnedSelector):
+class WordEmbeddingSelector(JointSelector, LearnedRanking):
     """The WE selector (Parvez et al., eq. 1): one linear unit over a word's vector.
 
-    Registered as a `Selector` with name "word_embedding". It is trained jointly with the
-    classifier, and then only its score for each word is kept.
+    Registered as a `Selector` with name "word_embedding". After its training only its score for
+    each word is kept. The other parameters are those of `JointSelector`.
 
     # Parameters
 
-    embedder : `TokenEmbedder`
-        The selector's own word vectors, learned or pretrained and frozen.
-    sparsity : `float`, optional (default = `0.0001`)
-        λ1, the cost of each selected word.
-    continuity : `float`, optional (default = `0.0002`)
-        λ2, the cost of each change between a selected word and a dropped one.
-    target : `float`, optional
-        If given, training starts by selecting this fraction of the words, and λ1 is raised
-        while it selects more.
+    embedder : `TokenEmbedder`, optional
+        The selector's own word vectors. The default is the paper's: a frozen copy of the
+        classifier's, which should then be pretrained.
     initializer : `InitializerApplicator`, optional
         Applied to `embedder`. Learned vectors should start small, or their random start will
         outweigh what a short training learns.
@@ -40,28 +34,27 @@ class WordEmbeddingSelector(LearnedSelector):
     def __init__(
         self,
         vocab: Vocabulary,
-        embedder: Lazy[TokenEmbedder],
-        sparsity: float = 1e-4,
-        continuity: float = 2e-4,
-        target: Optional[float] = None,
+        embedder: Optional[Lazy[TokenEmbedder]] = None,
         initializer: Optional[InitializerApplicator] = None,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(vocab)
-        if not (sparsity >= 0 and continuity >= 0):
-            raise ConfigurationError(
-                f"sparsity and continuity must be at least 0, not {sparsity} and {continuity}"
-            )
+        super().__init__(vocab=vocab, **kwargs)
         self._embedder = embedder
         self._initializer = initializer
-        self._sparsity = sparsity
-        self._continuity = continuity
-        self._target = None if target is None else checked_fraction(target, "target")
 
-    def learn(self, stage: SelectorStage) -> Scores:
-        embedder = self._embedder.construct(vocab=stage.classifier.vocab)
-        initialize(embedder, self._initializer)
-        objective = JointObjective(
-            stage.classifier, embedder, self._sparsity, self._continuity, self._target
-        )
-        stage.train(objective)
-        return objective.word_scores()
+    def word_scores(self, stage: SelectorStage) -> Scores:
+        device = next(stage.classifier.parameters()).device
+        rows = torch.arange(stage.corpus.rows, device=device).unsqueeze(0)
+        if self._embedder is None:
+            with torch.no_grad():
+                vectors = stage.classifier.eval().embed(rows[0])
+            embedder: TokenEmbedder = Embedding(vectors.size(1), len(vectors), trainable=False)
+            embedder.load_state_dict({"weight": vectors})
+        else:
+            embedder = self._embedder.construct(vocab=stage.classifier.vocab)
+            initialize(embedder, self._initializer)
+        network = ScoringNetwork(embedder)
+        self._train_jointly(network, stage)
+        with torch.no_grad():
+            scores: Scores = network.eval()(rows, rows != 0)[0].cpu().numpy()
+        return scores

@@ -15,13 +15,14 @@ from allennlp.data import DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model
 from allennlp.training import Trainer
 
-from allennlp_budget.dataset_readers.fields import label_in
+from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE, label_in
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.budget import checked_count
 from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.stages import Stages
+from allennlp_budget.training.word_vectors import start_from_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,8 @@ class DataAggregation(TrainModel):
         Trains each selector that learns by gradient descent.
     min_batches_per_epoch : `int`, optional (default = `1`)
         An epoch reads a small corpus several times over, until it has this many batches.
+    vectors : `str`, optional
+        A file or URL of word vectors in GloVe's text format, from which the embedding starts.
     """
 
     @classmethod
@@ -59,6 +62,7 @@ class DataAggregation(TrainModel):
         test_data_path: Any = None,
         evaluate_on_test: bool = False,
         min_batches_per_epoch: int = 1,
+        vectors: Optional[str] = None,
     ) -> "DataAggregation":
         if is_distributed():
             raise ConfigurationError('"data_aggregation" runs in one process; remove "distributed"')
@@ -81,8 +85,9 @@ class DataAggregation(TrainModel):
         else:
             texts = dataset_reader.read(train_data_path)
             vocab = (vocabulary or Lazy(Vocabulary)).construct(instances=texts)
+        is_regression = TARGET_NAMESPACE in vocab.get_namespaces()
         labels = set(vocab.get_token_to_index_vocabulary("labels"))
-        if len(labels) < 2:
+        if len(labels) < 2 and not is_regression:
             raise InputError(
                 f"{train_data_path}: training needs at least two labels, not {shown(list(labels))}"
             )
@@ -91,7 +96,7 @@ class DataAggregation(TrainModel):
             (test_data_path, test_loader),
         ):
             if loader is not None:
-                _check_labels(path, loader, labels)
+                _check_labels(path, loader, None if is_regression else labels)
                 loader.index_with(vocab)
 
         seed_everything(seed)
@@ -100,6 +105,8 @@ class DataAggregation(TrainModel):
             raise ConfigurationError(
                 f'"data_aggregation" needs a budgeted model, not {type(model_).__name__}'
             )
+        if vectors is not None:
+            start_from_vectors(model_, vectors)
         if not vocab_folder.exists():
             with atomic_path(vocab_folder) as scratch:
                 vocab.save_to_files(str(scratch))
@@ -121,8 +128,14 @@ class DataAggregation(TrainModel):
         return cls(serialization_dir, model_, stages, test_loader, evaluate_on_test)  # type: ignore[arg-type]
 
 
-def _check_labels(path: Any, loader: DataLoader, known: set[str]) -> None:
-    counts = Counter(map(label_in, loader.iter_instances()))
+def _check_labels(path: Any, loader: DataLoader, known: set[str] | None) -> None:
+    """`known` is None for a regression."""
+    labels = list(map(label_in, loader.iter_instances()))
+    if any(isinstance(label, dict) != (known is None) for label in labels):
+        raise ConfigurationError('dataset_reader and validation_dataset_reader differ in "task"')
+    if known is None:
+        return
+    counts = Counter(labels)
     unseen = [label for label in counts if label not in known]
     if len(unseen) == len(counts):
         raise InputError(

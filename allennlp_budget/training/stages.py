@@ -1,6 +1,9 @@
 import json
 import logging
+import sys
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +17,16 @@ from allennlp.training import Trainer
 from allennlp_budget.dataset_readers.fragments import FragmentReader
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.selectors.corpus import Corpus
+from allennlp_budget.selectors.joint import JointSelector
 from allennlp_budget.selectors.selector import LearnedSelector
 from allennlp_budget.selectors.stage import SelectorStage
 from allennlp_budget.training.checkpointer import save_atomically
 from allennlp_budget.training.epoch_loader import seed_everything
 
 logger = logging.getLogger(__name__)
+
+_CALIBRATION_TEXTS = 4000
 
 
 class Stages(Trainer):
@@ -51,16 +58,19 @@ class Stages(Trainer):
         self._selector_trainer = selector_trainer
         self._seed = seed
         self._classifier_trainer: Trainer | None = None
-        self._fragment_reader = reader
-        if isinstance(reader, FragmentReader):
-            names = reader.selector_names or [model.selector_name]
-            selectors = [model.selectors.named(name) for name in names]
-            self._fragment_reader = reader.with_selectors(model.lexicon, selectors)
+        for name, _ in reader.plan if isinstance(reader, FragmentReader) else []:
+            model.reading(selector=name)  # A wrong name should not wait for the last stage.
 
     def train(self) -> dict[str, Any]:
-        for name, selector in self._model.selectors.items():
-            if isinstance(selector, LearnedSelector):
-                self._train_selector(name, selector)
+        self._model.task.fit(self._corpus.labels)
+        learned = [
+            (name, selector)
+            for name, selector in self._model.selectors.items()
+            if isinstance(selector, LearnedSelector)
+        ]
+        # The quick ones go first, so that a fault in one of them shows at once.
+        for name, selector in sorted(learned, key=lambda each: isinstance(each[1], JointSelector)):
+            self._train_selector(name, selector)
         return self._train_classifier()
 
     def get_best_weights_path(self) -> str | None:
@@ -90,28 +100,60 @@ class Stages(Trainer):
             ).train()
 
         seed_everything(seed)
-        stage = SelectorStage(
-            self._model, self._make_loader(self._reader, seed).iter_instances, train
-        )
-        selector.rank(selector.learn(stage))
+        selector.learn(SelectorStage(self._model, self._corpus, train))
         save_atomically(self._model.state_dict(), finished)
 
     def _train_classifier(self) -> dict[str, Any]:
         finished = self._folder / "finished.json"
         if not finished.exists():
             logger.info("Training the classifier")
+            self._calibrate()
             self._classifier_trainer = self._trainer.construct(
                 model=self._model,
                 serialization_dir=str(self._folder),
-                data_loader=self._make_loader(self._fragment_reader, f"{self._seed} classifier"),
+                data_loader=self._make_loader(self._fragment_reader(), f"{self._seed} classifier"),
                 validation_data_loader=self._validation_loader,
             )
             result = self._classifier_trainer.train()
+            # The embedder's own ranking has gone on learning.
+            self._load_weights(self._folder / "best.th")
+            self._calibrate()
+            save_atomically(self._model.state_dict(), self._folder / "best.th")
             with atomic_path(finished) as scratch:
                 scratch.write_text(json.dumps(result), encoding="utf-8")
         self._load_weights(self._folder / "best.th")
         metrics: dict[str, Any] = json.loads(finished.read_text(encoding="utf-8"))
         return metrics
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        instances = self._make_loader(self._reader, f"{self._seed} corpus").iter_instances()
+        rows = self._model.vocab.get_vocab_size("tokens")
+        return Corpus.of(instances, self._model.lexicon, rows)
+
+    def _calibrate(self) -> None:
+        texts = self._corpus.sample(_CALIBRATION_TEXTS)
+        for name in self._model.selectors:
+            self._model.selectors.named(name).calibrate(texts)
+
+    def _fragment_reader(self) -> DatasetReader:
+        model, reader = self._model, self._reader
+        if not isinstance(reader, FragmentReader):
+            return reader
+        scorers = {
+            name: model.selectors.named(name or model.selector_name).for_training(self._corpus)
+            for name in dict(reader.plan)
+        }
+        # The model applies the word cap and the vocabulary's size.
+        readings = [
+            replace(
+                model.reading(fraction, sys.maxsize, selector=name),
+                scorer=scorers[name],
+                vocab_size=None,
+            )
+            for name, fraction in reader.plan
+        ]
+        return reader.with_readings(model.lexicon, readings, model.cutting.unit)
 
     def _load_weights(self, path: Path) -> None:
         self._model.load_state_dict(torch.load(path, map_location="cpu"))

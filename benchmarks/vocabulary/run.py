@@ -75,7 +75,7 @@ class Job:
         def accuracy(reading: Reading) -> float:
             with torch.inference_mode():
                 best = model.classify_texts(texts, reading).argmax(1).tolist()
-            right = [model.labels[i] == label for i, label in zip(best, labels, strict=True)]
+            right = [model.task.names[i] == label for i, label in zip(best, labels, strict=True)]
             return sum(right) / len(right)
 
         def curve(order: VocabularyOrder) -> dict[int, float]:

@@ -9,7 +9,9 @@ from allennlp.data.data_loaders import MultiProcessDataLoader
 from hypothesis import given
 from hypothesis import strategies as st
 
+from allennlp_budget.selection.budget import Budget
 from allennlp_budget.selection.lexicon import Lexicon
+from allennlp_budget.selection.reading import Reading
 from allennlp_budget.selection.scorer import Ranking
 from allennlp_budget.selectors.controls import FirstWordsSelector
 from allennlp_budget.training.epoch_loader import EpochLoader
@@ -24,6 +26,13 @@ def reader_of(kind, **params):
     return DatasetReader.from_params(Params({"type": kind, **copy.deepcopy(params)}))
 
 
+def cutting(reader, scorers, unit="word"):
+    """`scorers` stand for the reader's `selectors`, in their order."""
+    by_name = dict(zip(dict(reader.plan), scorers, strict=True))
+    readings = [Reading(by_name[name], Budget(at), None, None, 0) for name, at in reader.plan]
+    return reader.with_readings(LEXICON, readings, unit)
+
+
 def texts_of(instances):
     return [" ".join(instance["tokens"].human_readable_repr()) for instance in instances]
 
@@ -36,15 +45,17 @@ def one_text(tmp_path):
 @pytest.mark.parametrize("kind", ["all_fragments", "sampled_fragments"])
 def test_without_selectors_the_texts_stay_whole(kind, one_text):
     reader = reader_of(kind, budgets=[0.25])
-    reader.with_selectors(LEXICON, [RANKING])
+    cutting(reader, [RANKING])
     assert texts_of(reader.read(one_text)) == ["it is not good"]
 
 
 @pytest.mark.parametrize("base_reader", [{"type": "labelled_texts"}, STOCK_READER])
 @pytest.mark.parametrize("budgets", [[0.25, 0.5], [0.25, 0.5, 1.0]])
 def test_the_union_is_the_text_and_each_selectors_fragments(one_text, base_reader, budgets):
-    reader = reader_of("all_fragments", base_reader=base_reader, budgets=budgets)
-    instances = list(reader.with_selectors(LEXICON, [RANKING, FirstWordsSelector()]).read(one_text))
+    reader = reader_of(
+        "all_fragments", base_reader=base_reader, budgets=budgets, selectors=["a", "b"]
+    )
+    instances = list(cutting(reader, [RANKING, FirstWordsSelector()]).read(one_text))
     assert texts_of(instances) == ["it is not good", "good", "not good", "it", "it is"]
     assert {instance["label"].label for instance in instances} == {"neg"}
 
@@ -53,7 +64,7 @@ def test_the_union_is_the_text_and_each_selectors_fragments(one_text, base_reade
 def test_a_sampled_fragment_is_a_subsequence_at_one_of_the_budgets(tmp_path_factory, texts):
     records = [{"text": " ".join(words), "label": row} for row, words in enumerate(texts)]
     path = write_lines(tmp_path_factory.getbasetemp() / "drawn.jsonl", records)
-    reader = reader_of("sampled_fragments", budgets=[0.25, 1]).with_selectors(LEXICON, [RANKING])
+    reader = cutting(reader_of("sampled_fragments", budgets=[0.25, 1]), [RANKING])
     for row, (words, instance) in enumerate(zip(texts, reader.read(path), strict=True)):
         fragment, remaining = instance["tokens"].human_readable_repr(), iter(words)
         assert len(fragment) in ((len(words) + 3) // 4, len(words))
@@ -64,7 +75,7 @@ def test_a_sampled_fragment_is_a_subsequence_at_one_of_the_budgets(tmp_path_fact
 def test_epochs_draw_different_budgets_and_the_seed_repeats_them(tmp_path):
     path = write_lines(tmp_path / "train.jsonl", planted(60, seed=0))
     whole = reader_of("sampled_fragments")
-    reader = whole.with_selectors(LEXICON, [RANKING])
+    reader = cutting(whole, [RANKING])
     vocab = Vocabulary.from_instances(whole.read(path))
 
     def two_epochs(seed):
@@ -81,7 +92,7 @@ def test_epochs_draw_different_budgets_and_the_seed_repeats_them(tmp_path):
 
 def test_workers_read_each_text_once(tmp_path):
     path = write_lines(tmp_path / "train.jsonl", planted(9, seed=0))
-    reader = reader_of("all_fragments", budgets=[0.5]).with_selectors(LEXICON, [RANKING])
+    reader = cutting(reader_of("all_fragments", budgets=[0.5]), [RANKING])
     loader = MultiProcessDataLoader(reader, path, batch_size=4, num_workers=2)
     assert sorted(texts_of(loader.iter_instances())) == sorted(texts_of(reader.read(path)))
 

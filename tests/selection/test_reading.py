@@ -23,7 +23,7 @@ def test_a_cut_word_is_unknown_and_selected_last_but_still_counted():
 
     def fragment(fraction, size):
         reading = Reading(selector, Budget(fraction), vocabulary, size, unknown_row=1)
-        return [each.tolist() for each in reading.fragment(np.array([4, 2, 3, 4]))]
+        return [each.tolist() for each in reading.fragments([np.array([4, 2, 3, 4])])[0]]
 
     assert fragment(0.5, None) == [[0, 3], [4, 4]]
     assert fragment(0.5, 2) == [[1, 2], [2, 3]]

@@ -8,23 +8,32 @@ from allennlp.data import Vocabulary
 
 from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.selection.lexicon import Lexicon
+from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.selector import LearnedSelector, Selector
 from allennlp_budget.selectors.stage import SelectorStage
 
 
-def scores(examples, **params):
+def learned(examples, **params):
+    """The selector, its words' rows, and the corpus that it learned from."""
     reader = LabelledTextsReader()
     instances = [reader.text_to_instance(*texts, label=label) for *texts, label in examples]
     for instance in instances:
         reader.apply_token_indexers(instance)
     vocab = Vocabulary.from_instances(instances)
     rows = vocab.get_token_to_index_vocabulary()
+    lexicon = Lexicon(rows, unknown_row=1)
+    corpus = Corpus.of(instances, lexicon, len(rows))
     selector = Selector.from_params(Params(params), vocab=vocab)
     if isinstance(selector, LearnedSelector):
-        classifier = SimpleNamespace(vocab=vocab, lexicon=Lexicon(rows, unknown_row=1))
-        selector.rank(selector.learn(SelectorStage(classifier, lambda: instances, train=None)))
-    assert selector.score(np.array([1])) == -np.inf
-    return {word: selector.score(np.array([row])).item() for word, row in rows.items() if row > 1}
+        selector.learn(SelectorStage(SimpleNamespace(lexicon=lexicon), corpus, train=None))
+    return selector, rows, corpus
+
+
+def scores(examples, **params):
+    selector, rows, _ = learned(examples, **params)
+    [table] = selector.score([np.arange(len(rows))])
+    assert table[1] == -np.inf
+    return {word: table[row].item() for word, row in rows.items() if row > 1}
 
 
 EXAMPLES = [("a a b", "x"), ("a c c c", "y"), ("a", "x"), ("a b", "y")]

@@ -47,7 +47,8 @@ def filler_probs(tmp_path, tiny_data):
         overrides |= {"selector_trainer.num_epochs": 8, "trainer.num_epochs": 1}
         allennlp("train", CONFIGS / "lstm_dag.jsonnet", "-fs", tmp_path / "run", "-o", overrides)
         model = load_archive(tmp_path / "run").model
-        return 1 / (1 + np.exp(-model.selectors["we"].score(model.lexicon.look_up(FILLER[:20]))))
+        [scores] = model.selectors["we"].score([model.lexicon.look_up(FILLER[:20])])
+        return 1 / (1 + np.exp(-scores))
 
     return train
 

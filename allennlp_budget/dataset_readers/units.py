@@ -1,0 +1,23 @@
+"""The phrases or sentences of an instance, found as they would be in its raw text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from allennlp_budget.files.records import Record, is_pair, pair_of, phrases_of, text_of
+from allennlp_budget.text.units import UnitNumbers, unit_numbers
+from allennlp_budget.text.words import Offsets, hash_words
+
+
+def units_of_record(unit: str, record: Record) -> list[UnitNumbers | None]:
+    """One item for each side."""
+    texts = pair_of(record) if is_pair(record) else [text_of(record)]
+    sides = zip(texts, hash_words(texts)[0], strict=True)
+    return [unit_numbers(unit, text, words, phrases_of(record)) for text, words in sides]
+
+
+def units_of_words(unit: str, words: Sequence[str]) -> UnitNumbers | None:
+    """For a reader that keeps no raw text, in which only punctuation can end a unit."""
+    sizes = np.array(list(map(len, words)), np.int64)
+    ends = (sizes + 1).cumsum() - 1
+    return unit_numbers(unit, " ".join(words), Offsets(ends - sizes, ends))

@@ -1,0 +1,59 @@
+"""The whole training texts, in the form that selectors learn from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from allennlp.data import Instance
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from allennlp_budget.dataset_readers.fields import Label, label_in, words_in
+from allennlp_budget.selection.lexicon import Lexicon, WordIds
+
+
+@dataclass(frozen=True)
+class Corpus:
+    examples: list[list[WordIds]]
+    """Each is one text, or the two of a pair."""
+    labels: list[Label]
+    rows: int
+    """The size of the vocabulary."""
+
+    @classmethod
+    def of(cls, instances: Iterable[Instance], lexicon: Lexicon, rows: int) -> "Corpus":
+        corpus = cls([], [], rows)
+        for instance in instances:
+            corpus.examples.append([lexicon.look_up(side) for side in words_in(instance).values()])
+            corpus.labels.append(label_in(instance))
+        return corpus
+
+    @property
+    def is_regression(self) -> bool:
+        return isinstance(self.labels[0], dict)
+
+    def targets(self) -> NDArray[Any]:
+        """The labels as (examples,), or a regression's targets, standardised, as (examples, n)."""
+        if not self.is_regression:
+            return np.array(self.labels)
+        labels: list[Any] = self.labels
+        values = np.array([[label[name] for name in labels[0]] for label in labels])
+        return np.asarray((values - values.mean(0)) / np.where(np.ptp(values, 0), values.std(0), 1))
+
+    def word_counts(self) -> csr_matrix:
+        return counts_of(self.examples, self.rows)
+
+    def sample(self, size: int) -> list[WordIds]:
+        """The texts of at most `size` examples, from all over the corpus."""
+        return list(chain.from_iterable(self.examples[:: -(-len(self.examples) // size)]))
+
+
+def counts_of(examples: list[list[WordIds]], columns: int) -> csr_matrix:
+    """How often each id occurs in each example, as (examples, columns)."""
+    ids = np.concatenate(list(chain.from_iterable(examples)))
+    starts = np.cumsum([0, *(sum(map(len, example)) for example in examples)])
+    counts = csr_matrix((np.ones(len(ids)), ids, starts), (len(examples), columns))
+    counts.sum_duplicates()
+    return counts
