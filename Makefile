@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEMO := runs/demo
 
-.PHONY: demo test lint benchmark benchmark-vocabulary
+.PHONY: demo test lint benchmark benchmark-words benchmark-vocabulary
 
 # A second run resumes an interrupted training, or goes straight to the table.
 demo: $(READY)
@@ -22,6 +22,9 @@ lint: $(READY)
 benchmark: demo
 	$(BIN)/python -m benchmarks.speed $(DEMO)/model.tar.gz
 	$(BIN)/python -m benchmarks.long_text $(DEMO)/model.tar.gz
+
+benchmark-words: $(READY)
+	$(BIN)/python -m benchmarks.words
 
 benchmark-vocabulary: $(READY)
 	$(BIN)/python -m benchmarks.vocabulary

@@ -1,8 +1,9 @@
-// The paper's model size and budgets, on Algorithm 1's full union of fragments. It needs a GPU.
+// The paper's own recipe and model size, from GloVe. It needs a GPU.
+local recipes = import 'recipes.libsonnet';
 local lstm = { type: 'dense_lstm', hidden_size: 300 };
 
-(import 'bcn_dag.jsonnet') + {
-  dataset_reader+: { type: 'all_fragments', budgets: [0.5, 0.6, 0.7, 0.8, 0.9, 1.0] },
+(import 'bcn_dag.jsonnet') + recipes.algorithm_1 + {
+  vectors: '(https://nlp.stanford.edu/data/glove.6B.zip)#glove.6B.300d.txt',
   model+: {
     embedder+: { embedding_dim: 300 },
     pre_encode_feedforward+: { hidden_dims: [300], dropout: 0.25 },

@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Optional
@@ -20,6 +21,7 @@ from allennlp_budget.dataset_readers.fields import SINGLE
 from allennlp_budget.dataset_readers.units import units_of_record, units_of_words
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.records import Record
+from allennlp_budget.models.analysis import Analysis, with_representation
 from allennlp_budget.models.archive_format import check_format, stamp_format
 from allennlp_budget.models.dial_metrics import DialMetrics
 from allennlp_budget.models.selector_set import WORDS, SelectorSet
@@ -32,7 +34,7 @@ from allennlp_budget.selection.budget import (
     Budget,
     checked_fractions,
 )
-from allennlp_budget.selection.cut import cut
+from allennlp_budget.selection.cut import PER_TEXT, cut
 from allennlp_budget.selection.cutting import Cutting
 from allennlp_budget.selection.lexicon import Lexicon, WordIds
 from allennlp_budget.selection.reading import Reading
@@ -57,14 +59,17 @@ class BudgetedModel(Model):
         Gives a vector for each id in the "tokens" namespace, whatever the words around it.
     selectors : `dict[str, Selector]`, optional
         Unless one is named "words", a "linear" selector is added under that name.
-    selector : `str`, optional (default = `"words"`)
-        The name of the one to use.
+    selector : `str`, optional
+        The name of the one to use. The default is the only one given, or else "words".
     budget : `float`, optional (default = `1.0`)
         The fraction of each text to read.
     max_words : `int`, optional (default = `2000`)
         The most words to read of any text.
     budgets : `list[float]`, optional (default = `[0.1, 0.2, ..., 1.0]`)
         Where validation, evaluation and the sweep measure accuracy, besides at `budget`.
+    analyse : `bool`, optional (default = `False`)
+        Also measure, at each budget, the share of the words that is read, and the cosine distance
+        between the fragment's representation and the whole text's.
     cut : `str`, optional (default = `"per_text"`)
         "per_text" gives each text its budget. "threshold" has one score for all texts, which
         meets the budget on average. "positive" keeps the words scored above 0, up to the budget.
@@ -97,11 +102,12 @@ class BudgetedModel(Model):
         vocab: Vocabulary,
         embedder: TokenEmbedder,
         selectors: Optional[dict[str, Selector]] = None,
-        selector: str = WORDS,
+        selector: Optional[str] = None,
         # AllenNLP would coerce a `float` or an `int` before we could check it: `true` to 1.0.
         budget: Any = 1.0,
         max_words: Any = DEFAULT_MAX_WORDS,
         budgets: Any = DEFAULT_BUDGETS,
+        analyse: bool = False,
         cut: str = "per_text",
         unit: str = "word",
         unit_rule: str = "within_budget",
@@ -119,7 +125,8 @@ class BudgetedModel(Model):
         self.lexicon = _lexicon_of(vocab)
         self.embedder = embedder
         self.selectors = SelectorSet(selectors or {}, vocab, embedder)
-        self.selector_name = selector
+        usual = next(iter(selectors)) if selectors and len(selectors) == 1 else WORDS
+        self.selector_name = usual if selector is None else selector
         self.budget = Budget(budget, max_words)
         self.budgets = checked_fractions([*checked_fractions(budgets), budget])
         self.cutting = Cutting(cut, unit, unit_rule)
@@ -130,6 +137,7 @@ class BudgetedModel(Model):
         self._word_dropout = word_dropout
         own_dials = self.budget.fraction, self.vocab_size
         self._metrics = DialMetrics(self.task, own_dials, self.budgets, checked_sizes(vocab_sizes))
+        self._analysis = Analysis() if analyse else None
         self._vocabulary: VocabularyOrder | None = None
         self.reading()  # Checks the names of the selector and the ranking.
 
@@ -181,16 +189,17 @@ class BudgetedModel(Model):
         )
 
     def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
-        word_ids = np.concatenate(fragments)
+        if not self.training:
+            return self._evaluate(self._logits, fragments)
+        # One call of the embedder, so one gradient and one draw of its noise.
         lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
-        if self.training:  # One call of the embedder, so one gradient and one draw of its noise.
-            word_ids = self._blanked(word_ids, lengths.sum(1))
-            return self.classify(self.embed(self._tensor(word_ids)), lengths)
-        # Each padded batch is embedded when its turn comes, and so stays in the cache.
-        word_ids = np.append(word_ids, self.lexicon.unknown_row)
-        return run_by_length(
-            self._logits, lambda places: self.embed(self._tensor(word_ids[places])), lengths
-        )
+        word_ids = self._blanked(np.concatenate(fragments), lengths.sum(1))
+        return self.classify(self.embed(self._tensor(word_ids)), lengths)
+
+    def represent_fragments(self, fragments: Sequence[WordIds]) -> tuple[Tensor, Tensor]:
+        """The logits, and the vectors from which the last linear layer makes them."""
+        outputs = self._evaluate(with_representation(self, self._logits), fragments)
+        return outputs[:, : len(self.task.names)], outputs[:, len(self.task.names) :]
 
     def classify_texts(
         self, texts: Sequence[WordIds], reading: Reading, units: Sequence[UnitNumbers | None] = ()
@@ -219,6 +228,8 @@ class BudgetedModel(Model):
                 )
                 for budget, size in ([own] if label is None else self._metrics.dials())
             }
+            if self._analysis is not None:
+                self._analyse(self._analysis, texts, units)
         output = {"logits": logits[own], **self.task.tensors(logits[own])}
         if label is not None:
             by_budget = [at for (_, size), at in logits.items() if size == self.vocab_size]
@@ -235,8 +246,10 @@ class BudgetedModel(Model):
         metrics = {self.task.metric: self._metrics.at(self._metrics.own)}
         if not self.training:
             metrics |= self._metrics.curves(self.vocabulary().full_size)
+            metrics |= self._analysis.metrics() if self._analysis else {}
         if reset:
             self._metrics.reset()
+            self._analysis = self._analysis and Analysis()
         return metrics
 
     # The weights change only by training, loading or extending, and each of those ends here.
@@ -258,6 +271,24 @@ class BudgetedModel(Model):
 
     def _tensor(self, array: NDArray[np.int64]) -> Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
+
+    def _evaluate(self, network: Callable[..., Tensor], fragments: Sequence[WordIds]) -> Tensor:
+        lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
+        word_ids = np.concatenate([*fragments, [self.lexicon.unknown_row]])
+        # Each padded batch is embedded when its turn comes, and so stays in the cache.
+        return run_by_length(
+            network, lambda places: self.embed(self._tensor(word_ids[places])), lengths
+        )
+
+    def _analyse(
+        self, analysis: Analysis, texts: Sequence[WordIds], units: Sequence[UnitNumbers | None]
+    ) -> None:
+        def read(reading: Reading) -> tuple[list[WordIds], Tensor]:
+            fragments = [ids for _, ids in reading.fragments(texts, units)]
+            return fragments, self.represent_fragments(fragments)[1]
+
+        _, wholes = read(replace(self.reading(1), rule=PER_TEXT))
+        analysis.add(texts, wholes, {budget: read(self.reading(budget)) for budget in self.budgets})
 
     def _capped(self, text: WordIds) -> WordIds:
         if len(text) <= self.budget.max_words:

@@ -1,0 +1,1 @@
+"""Word budgets against the baselines of Parvez et al., Table 1."""

@@ -1,0 +1,123 @@
+"""What the benchmark trains and measures. Change these settings only on validation data."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from allennlp.common import Params
+from allennlp.common.params import evaluate_snippet
+
+from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
+from allennlp_budget.selection.cutting import Cutting
+
+CONFIGS = Path(__file__).parents[2] / "training_configs"
+
+
+@dataclass(frozen=True)
+class Task:
+    title: str
+    path: str
+    budget: float
+    """The budget of Table 1."""
+    mixin: str
+
+
+TASKS = {
+    "sst": Task("SST-2", "sst", 0.5, "recipes.sst"),
+    "imdb": Task("IMDB", "imdb", 0.2, "recipes.data('imdb')"),
+    "ag_news": Task("AG News", "ag_news", 0.5, "recipes.ag_news"),
+    "ratings": Task("IMDB's ratings", "imdb", 0.2, "recipes.imdb_ratings"),
+}
+MAIN_TASKS = "sst", "imdb", "ag_news"
+CLASSIFIERS = {"lstm": "LSTM", "bcn": "BCN"}
+BUDGETS = 0.5, 0.3, 0.2, 0.1
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One way to read the held-out texts."""
+
+    selector: str = "words"
+    budget: float = 1.0
+    cut: str = "per_text"
+    unit: str = "word"
+    unit_rule: str = "within_budget"
+
+    @property
+    def cutting(self) -> Cutting:
+        return Cutting(self.cut, self.unit, self.unit_rule)
+
+    @property
+    def key(self) -> str:
+        return f"{self.selector} {self.budget} {self.cut} {self.unit} {self.unit_rule}"
+
+
+WHOLE = Probe()
+STOP_WORDS = Probe("stop_words", cut="positive")
+
+
+def probes(data: str, recipe: str) -> list[Probe]:
+    budget = TASKS[data].budget
+    curve = [WHOLE, *(Probe(budget=each) for each in BUDGETS)]
+    if recipe in ("lstm_jump", "skim_rnn"):
+        return [WHOLE]
+    if recipe == "plain":
+        return [*curve, STOP_WORDS, *(Probe(name, budget) for name in ("l1", "first", "random"))]
+    if recipe == "ours":
+        return [*curve, Probe("we", budget), Probe(budget=budget, cut="threshold")]
+    if recipe == "paper":
+        return [WHOLE, Probe("we_50", 0.5, cut="threshold")]
+    if recipe == "rcnn_selector":
+        return [WHOLE, *(Probe("rcnn", each) for each in BUDGETS)]
+    unit = {"pag": "phrase", "sag": "sentence"}[recipe]
+    return [
+        WHOLE,
+        Probe(budget=budget, unit=unit),
+        Probe("words", 0.1, "per_text", unit, "any_word"),
+    ]
+
+
+def trainings(seeds: list[int]) -> list[tuple[str, str, str, int]]:
+    """Data, classifier, recipe and seed. All but the main rows have only the first seed."""
+    main = [
+        (data, classifier, recipe, seed)
+        for classifier in ("bcn", "lstm")
+        for seed in seeds
+        for data in ("imdb", "ag_news", "sst")
+        for recipe in ("ours", "plain")
+    ]
+    others = [
+        *((data, "lstm", recipe) for recipe in ("skim_rnn", "lstm_jump") for data in MAIN_TASKS),
+        ("ratings", "lstm", "ours"),
+        ("ratings", "lstm", "plain"),
+        ("imdb", "lstm", "sag"),
+        ("sst", "lstm", "pag"),
+        ("ag_news", "lstm", "paper"),
+        ("ag_news", "lstm", "rcnn_selector"),
+    ]
+    return main + [(*each, seeds[0]) for each in others]
+
+
+def config(data: str, classifier: str, recipe: str, seed: int, vectors: str) -> Params:
+    jumps = {"sst": (4, 4, 2), "imdb": (20, 40, 5), "ag_news": (8, 10, 2)}.get(data)
+    mixin = {
+        "ours": "{}",
+        "plain": "recipes.baselines",
+        "lstm_jump": f"recipes.lstm_jump{jumps}",
+        "skim_rnn": "recipes.skim_rnn",
+        "pag": "recipes.units('phrase')",
+        "sag": "recipes.units('sentence')",
+        "paper": "recipes.algorithm_1",
+        "rcnn_selector": "recipes.rcnn_selector",
+    }[recipe]
+    # Every method keeps its last epoch.
+    own = {"validation_data_path": None, "random_seed": seed, "vectors": vectors}
+    snippet = (
+        f"local recipes = import 'recipes.libsonnet'; (import '{classifier}_dag.jsonnet') + "
+        f"{TASKS[data].mixin} + {mixin} + {json.dumps(own)}"
+    )
+    settings = json.loads(evaluate_snippet(str(CONFIGS / "benchmark.jsonnet"), snippet))
+    if recipe == "plain" and (folder := os.environ.get(DATA_VARIABLE)):
+        settings["model"]["selectors"]["stop_words"]["words"] = f"{folder}/stopwords/english"
+    return Params(settings)

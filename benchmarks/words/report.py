@@ -1,0 +1,131 @@
+"""The benchmark's tables."""
+
+from collections.abc import Iterator
+from itertools import product
+from statistics import fmean
+
+from benchmarks.table import markdown_table
+from benchmarks.words.plan import (
+    BUDGETS,
+    CLASSIFIERS,
+    MAIN_TASKS,
+    STOP_WORDS,
+    TASKS,
+    WHOLE,
+    Probe,
+    probes,
+)
+from benchmarks.words.published import PUBLISHED
+from benchmarks.words.results import Results
+from benchmarks.words.speed import SELECTION, speeds
+
+_VARIANTS = {
+    "pag": "Phrases",
+    "sag": "Sentences",
+    "paper": "Algorithm 1",
+    "rcnn_selector": "RCNN selector",
+}
+
+
+def tables(results: Results) -> Iterator[str]:
+    for data in MAIN_TASKS:
+        yield table_1(results, data)
+    yield from (by_budget(results), variants(results), rationales(results), selection(results))
+
+
+def table_1(results: Results, data: str) -> str:
+    budget = TASKS[data].budget
+    methods = {
+        "Full text": ("plain", WHOLE),
+        "Stop words": ("plain", STOP_WORDS),
+        "Bag of words": ("plain", Probe("l1", budget)),
+        "First words": ("plain", Probe("first", budget)),
+        "Random words": ("plain", Probe("random", budget)),
+        "LSTM-Jump": ("lstm_jump", WHOLE),
+        "Skim-RNN": ("skim_rnn", WHOLE),
+        "Ours, full text": ("ours", WHOLE),
+        "Ours, WE selector": ("ours", Probe("we", budget)),
+        "Ours, threshold cut": ("ours", Probe(budget=budget, cut="threshold")),
+        "Ours": ("ours", Probe(budget=budget)),
+    }
+    rows = []
+    for classifier, (method, (recipe, probe)) in product(CLASSIFIERS, methods.items()):
+        if results.has(data, classifier, "plain", recipe):
+            own = results.at(data, classifier, recipe, probe)
+            full = results.at(data, classifier, "plain", WHOLE)
+            published = PUBLISHED.get((classifier, method), [None] * 3)[MAIN_TASKS.index(data)]
+            rows.append(
+                [
+                    f"{CLASSIFIERS[classifier]}: {method}",
+                    own.shown(),
+                    f"{own.words_read:.0%}",
+                    f"{own.texts_per_second:,.0f}",
+                    f"{own.texts_per_second / full.texts_per_second:.1f}x",
+                    f"{published[0]} ({published[1]}x)" if published else "",
+                ]
+            )
+    title = f"{TASKS[data].title}, budget {budget}"
+    return markdown_table([title, "Accuracy", "Read", "Texts/s", "Speed-up", "Published"], rows)
+
+
+def by_budget(results: Results) -> str:
+    """The same selector on a classifier trained without aggregation, and with it."""
+    rows = []
+    for data, classifier in product(TASKS, CLASSIFIERS):
+        if not results.has(data, classifier, "plain", "ours"):
+            continue
+        digits = 2 if data == "ratings" else 1
+        for recipe, name in ("plain", "without"), ("ours", "with"):
+            whole, *cut = (
+                results.at(data, classifier, recipe, Probe(budget=b)) for b in (1.0, *BUDGETS)
+            )
+            rows.append(
+                [
+                    f"{TASKS[data].title}, {CLASSIFIERS[classifier]}, {name}",
+                    f"{whole.score:.{digits}f}",
+                    *(f"{each.score:.{digits}f} ({each.distance:.3f})" for each in cut),
+                ]
+            )
+    return markdown_table(["Aggregation", "1.0", *map(str, BUDGETS)], rows)
+
+
+def variants(results: Results) -> str:
+    rows = []
+    for data, classifier, recipe in [each for each in results.jobs if each[2] in _VARIANTS]:
+        for probe in probes(data, recipe):
+            own = results.at(data, classifier, recipe, probe)
+            rule = ", the paper's rule" if probe.unit_rule == "any_word" else ""
+            rows.append(
+                [
+                    f"{TASKS[data].title}: {_VARIANTS[recipe]}{rule}",
+                    str(probe.budget),
+                    own.shown(),
+                    f"{own.words_read:.0%}",
+                    f"{own.texts_per_second:,.0f}",
+                ]
+            )
+    return markdown_table(["LSTM", "Budget", "Accuracy", "Read", "Texts/s"], rows)
+
+
+def rationales(results: Results) -> str:
+    by_selector: dict[str, list[dict[str, float]]] = {}
+    for recipe in "ours", "plain":
+        for job in results.jobs.get(("imdb", "bcn", recipe), []):
+            for name, figures in job.result["rationales"].items():
+                by_selector.setdefault(name, []).append(figures)
+    rows = [
+        [name, *(f"{fmean(run[key] for run in runs):.1%}" for key in ("precision", "recall"))]
+        for name, runs in by_selector.items()
+    ]
+    return markdown_table(["Selector", "Precision", "Recall"], rows)
+
+
+def selection(results: Results) -> str:
+    rows = []
+    for (data, classifier, recipe), jobs in results.jobs.items():
+        if recipe == "ours" and data in MAIN_TASKS:
+            speed = speeds(jobs[0])
+            share = speed[WHOLE.key] / speed[SELECTION]
+            title = f"{TASKS[data].title}, {CLASSIFIERS[classifier]}"
+            rows.append([title, f"{1e6 / speed[SELECTION]:.1f}", f"{share:.1%}"])
+    return markdown_table(["Scoring and cutting", "µs per text", "Of a full-text prediction"], rows)
