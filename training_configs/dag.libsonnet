@@ -1,8 +1,16 @@
-// Data-aggregated training (Algorithm 1 of Parvez et al.), less the classifier's own layers.
+// Data-aggregated training (Parvez et al.) after a warm start, less the classifier's own layers.
 local trainer = {
   grad_norm: 5,
   checkpointer: { type: 'atomic', keep_most_recent_by_count: 1 },
   run_confidence_checks: false,
+};
+local classifier_trainer = trainer {
+  optimizer: {
+    type: 'adam',
+    lr: 1e-3,
+    parameter_groups: [[['^embedder.weight'], { lr: 2e-3, fused: true }]],
+  },
+  learning_rate_scheduler: { type: 'linear_decay' },
 };
 
 {
@@ -16,7 +24,8 @@ local trainer = {
   dataset_reader: {
     type: 'sampled_fragments',
     base_reader: { type: 'labelled_texts' },
-    budgets: [0.1, 0.2, 0.3, 0.5, 1.0],
+    budgets: [0.1, 0.15, 0.2, 0.3, 1.0],
+    selectors: { words: $.dataset_reader.budgets, we: [0.2] },
   },
   vocabulary: { max_vocab_size: { tokens: 30000 } },
   data_loader: {
@@ -30,17 +39,20 @@ local trainer = {
   model: {
     embedder: { type: 'embedding', embedding_dim: 100 },
     embedding_dropout: 0.25,
-    word_dropout: 0.3,
+    word_dropout: 0.25,
+    teacher_weight: 0.5,
     initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.02 }]] },
-    selector: 'we',
+    selector: 'words',
     selectors: {
+      words: { type: 'linear' },
       we: {
         type: 'word_embedding',
         embedder: { type: 'embedding', embedding_dim: 16 },
         initializer: { regexes: [['^weight', { type: 'normal', std: 0.01 }]] },
         sparsity: 1e-4,
         continuity: 2e-4,
-        target: 0.5,
+        target: 0.3,
+        keep_classifier: false,
       },
       frequency: { type: 'frequency' },
       first: { type: 'first_words' },
@@ -48,13 +60,15 @@ local trainer = {
     },
   },
 
+  warm_start_trainer: classifier_trainer { num_epochs: 2 },
+
   selector_trainer: trainer {
     num_epochs: 1,
     optimizer: {
       type: 'adam',
       lr: 1e-3,
       parameter_groups: [
-        [['^classifier.embedder.weight'], { lr: 3e-3 }],
+        [['^classifier.embedder.weight'], { lr: 2e-3, fused: true }],
         // With Adam's usual eps, one sighting of a rare word moves its score as far as the steady
         // evidence for a common one.
         [['^selector.vectors'], { lr: 5e-3, eps: 1e-4 }],
@@ -63,10 +77,5 @@ local trainer = {
     },
   },
 
-  trainer: trainer {
-    num_epochs: 2,
-    validation_metric: '+mean_accuracy',
-    optimizer: { type: 'adam', lr: 1e-3, parameter_groups: [[['^embedder.weight'], { lr: 2e-3 }]] },
-    learning_rate_scheduler: { type: 'linear_decay' },
-  },
+  trainer: classifier_trainer { num_epochs: 3, validation_metric: '+mean_accuracy' },
 }

@@ -1,10 +1,16 @@
 // Mixins for any config that extends dag.libsonnet: `(import 'bcn_dag.jsonnet') + recipes.sst`.
 local base(reader) = { dataset_reader+: { base_reader+: reader } };
 
-// The classifier sees only whole texts, and no selector is trained with it.
-local wholeTexts = {
-  dataset_reader+: { budgets: [1.0], selectors: null },
-  model+: { selectors+: { we:: null } },
+local withoutWe = {
+  dataset_reader+: { selectors: null },
+  model+: { selectors+: { we:: super.we } },
+};
+
+// The warm start, and nothing after it.
+local wholeTexts = withoutWe {
+  dataset_reader+: { budgets: [1.0] },
+  trainer+: { num_epochs: $.warm_start_trainer.num_epochs },
+  warm_start_trainer:: super.warm_start_trainer,
 };
 
 local fastReader(encoder) = wholeTexts {
@@ -14,12 +20,22 @@ local fastReader(encoder) = wholeTexts {
 {
   // Data
 
+  // For a sentence or two: larger budgets, batches and learning rates.
+  short_texts:: {
+    dataset_reader+: { budgets: [0.1, 0.2, 0.3, 0.5, 1.0], selectors+: { we: [0.5] } },
+    data_loader+: { batch_sampler+: { batch_size: 64 } },
+    warm_start_trainer+: { num_epochs: 3, optimizer+: { lr: 2e-3 } },
+    trainer+: { num_epochs: 2 },
+  },
+
   data(name):: { train_data_path: name + ':train', validation_data_path: name + ':validation' },
 
-  ag_news:: $.data('ag_news'),
+  ag_news:: $.data('ag_news') + $.short_texts,
 
   // SST-2. Every labelled phrase is a training example; whole sentences are evaluated.
-  sst:: $.data('sst') + base({ type: 'sst_trees', subtrees: true }) + {
+  sst:: $.data('sst') + $.short_texts + base({ type: 'sst_trees', subtrees: true }) + {
+    data_loader+: { batch_sampler+: { batch_size: 128 } },
+    model+: { word_dropout: 0.1, embedding_dropout: 0.1, adversarial: 0.4 },
     validation_dataset_reader: { type: 'sst_trees' },
   },
 
@@ -33,19 +49,16 @@ local fastReader(encoder) = wholeTexts {
   units(unit, rule='within_budget'):: { model+: { unit: unit, unit_rule: rule } },
 
   // Lei et al.'s selector in the WE selector's place.
-  rcnn_selector:: {
-    dataset_reader+: { selectors: ['rcnn'] },
-    model+: {
-      selector: 'rcnn',
-      selectors+: { we:: super.we, rcnn: self.we { type: 'rcnn', hidden_size: 16 } },
-    },
+  rcnn_selector:: withoutWe {
+    model+: { selector: 'rcnn', selectors+: { rcnn: self.we { type: 'rcnn', hidden_size: 16 } } },
   },
 
   // Algorithm 1 to the letter: a WE selector for each budget, over the classifier's first
   // vectors, frozen; then a fresh classifier, on the texts and all those selectors' fragments.
   algorithm_1::
     local percents = [50, 60, 70, 80, 90];
-    {
+    withoutWe {
+      warm_start_trainer:: null,
       dataset_reader+: {
         type: 'all_fragments',
         selectors: { ['we_' + percent]: [percent / 100] for percent in percents },
@@ -53,8 +66,9 @@ local fastReader(encoder) = wholeTexts {
       model+: {
         cut: 'threshold',
         word_dropout: 0,
+        teacher_weight: 0,
         selector: 'we_50',
-        selectors+: { we:: null } + {
+        selectors+: {
           ['we_' + percent]: { type: 'word_embedding', target: percent / 100, keep_classifier: false }
           for percent in percents
         },
@@ -63,8 +77,11 @@ local fastReader(encoder) = wholeTexts {
 
   // Baselines
 
-  // No aggregation, and the selectors that the paper tries on such a classifier.
-  baselines:: wholeTexts {
+  without_we:: withoutWe,
+  without_aggregation:: wholeTexts,
+
+  // The selectors that the paper tries on a classifier trained without aggregation.
+  baseline_selectors:: {
     model+: { selectors+: { stop_words: { type: 'stop_words' }, l1: { type: 'bag_of_words' } } },
   },
 

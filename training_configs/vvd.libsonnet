@@ -1,5 +1,6 @@
 // Mixins that give a model a learned vocabulary ranking. Add one to any budgeted config.
 local withGroup(trainer, group) = trainer { optimizer+: { parameter_groups+: [group] } };
+local frozen(trainer) = if trainer != null then withGroup(trainer, [['log_alpha'], { lr: 0 }]);
 
 {
   // Variational vocabulary dropout (Chen et al., 2019), with this weight on its KL term.
@@ -10,9 +11,8 @@ local withGroup(trainer, group) = trainer { optimizer+: { parameter_groups+: [gr
     },
     // log α starts at -5. Much above 0, the noise costs accuracy and blurs the ranking.
     trainer: withGroup(super.trainer, [['log_alpha'], { reach: 5.5 }]),
-    selector_trainer:
-      if super.selector_trainer != null
-      then withGroup(super.selector_trainer, [['log_alpha'], { lr: 0 }]),
+    warm_start_trainer: frozen(super.warm_start_trainer),
+    selector_trainer: frozen(super.selector_trainer),
   },
 
   group_lasso(weight):: {

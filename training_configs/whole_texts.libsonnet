@@ -8,6 +8,7 @@ function(data, epochs) dag {
   dataset_reader: { type: 'labelled_texts' },
   vocabulary: { max_vocab_size: { tokens: 10000 } },
   data_loader+: { batch_sampler+: { batch_size: 64 } },
+  warm_start_trainer:: null,
   selector_trainer:: null,
 
   model: {

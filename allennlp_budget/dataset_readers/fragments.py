@@ -2,14 +2,15 @@
 
 import copy
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput, WorkerInfo
-from allennlp.data.fields import TextField
+from allennlp.data.fields import TensorField, TextField
 from more_itertools import chunked
+from torch import Tensor
 
 from allennlp_budget.dataset_readers.fields import (
     SINGLE,
@@ -26,11 +27,13 @@ from allennlp_budget.dataset_readers.word_tokenizer import WordTokenizer
 from allennlp_budget.errors import shown
 from allennlp_budget.files.records import PAIR
 from allennlp_budget.selection.budget import DEFAULT_BUDGETS, checked_fractions
-from allennlp_budget.selection.lexicon import Lexicon
+from allennlp_budget.selection.lexicon import Lexicon, WordIds
 from allennlp_budget.selection.reading import Reading, fragments_of
 
 # Texts are scored this many at a time, which a selector with a network needs.
 _CHUNK = 1024
+
+Teach = Callable[[Sequence[WordIds]], Tensor]
 
 
 class FragmentReader(DatasetReader):
@@ -74,13 +77,22 @@ class FragmentReader(DatasetReader):
         self._lexicon: Lexicon | None = None
         self._readings: Sequence[Reading] = ()
         self._unit = "word"
+        self._teacher: Teach | None = None
 
     def with_readings(
-        self, lexicon: Lexicon, readings: Sequence[Reading], unit: str = "word"
+        self,
+        lexicon: Lexicon,
+        readings: Sequence[Reading],
+        unit: str = "word",
+        teacher: Teach | None = None,
     ) -> "FragmentReader":
-        """A copy of this reader that emits fragments, with one reading for each item of `plan`."""
+        """A copy of this reader that emits fragments, with one reading for each item of `plan`.
+
+        `teacher` gives logits for a whole example, which its fragments carry in that field.
+        """
         reader = copy.copy(self)
         reader._lexicon, reader._readings, reader._unit = lexicon, readings, unit
+        reader._teacher = teacher
         return reader
 
     def _cuts(self) -> Sequence[Reading | None]:
@@ -97,7 +109,7 @@ class FragmentReader(DatasetReader):
 
     def _fragments(self, wholes: list[Instance], lexicon: Lexicon) -> Iterator[Instance]:
         cuts = [self._cuts() for _ in wholes]
-        requests = []
+        requests, shared = [], []
         for whole, readings in zip(wholes, cuts, strict=True):
             sides, record = list(words_in(whole).values()), record_in(whole)
             if self._unit != "word" and record is not None:
@@ -106,12 +118,16 @@ class FragmentReader(DatasetReader):
                 units = [
                     None if self._unit == "word" else units_of_words(self._unit, s) for s in sides
                 ]
-            texts = list(zip(map(lexicon.look_up, sides), units, strict=True))
+            word_ids = list(map(lexicon.look_up, sides))
+            shared.append({"label": whole["label"]})
+            if self._teacher:
+                shared[-1]["teacher"] = TensorField(self._teacher(word_ids))
+            texts = list(zip(word_ids, units, strict=True))
             requests += [(reading, *text) for reading in readings if reading for text in texts]
         fragments = iter(fragments_of(requests))
-        for whole, readings in zip(wholes, cuts, strict=True):
+        for whole, readings, common in zip(wholes, cuts, shared, strict=True):
             for reading in readings:
-                fields = {"label": whole["label"]}
+                fields = dict(common)
                 for name, side in sides_in(whole).items():
                     kept = next(fragments)[0].tolist() if reading else range(len(side))
                     fields[name] = TextField([side.tokens[i] for i in kept])

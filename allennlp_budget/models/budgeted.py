@@ -26,6 +26,7 @@ from allennlp_budget.models.archive_format import check_format, stamp_format
 from allennlp_budget.models.dial_metrics import DialMetrics
 from allennlp_budget.models.selector_set import WORDS, SelectorSet
 from allennlp_budget.models.tasks import task_of
+from allennlp_budget.modules.adversarial import adversarial_shift
 from allennlp_budget.modules.fast_reader import FastReader
 from allennlp_budget.modules.padding import run_by_length
 from allennlp_budget.selection.budget import (
@@ -90,6 +91,12 @@ class BudgetedModel(Model):
     word_dropout : `float`, optional (default = `0.0`)
         The share of whole vectors to zero while training on fragments. A selector's stage goes
         without it: the noise would blur each word's worth.
+    teacher_weight : `float`, optional (default = `0.0`)
+        After a warm start: the share of a fragment's loss that is measured against the warm
+        classifier's answer for the whole text, and not against the label.
+    adversarial : `float`, optional (default = `0.0`)
+        In training, each example's vectors are moved this far in the direction that hurts most.
+        It helps on short texts, and costs a second pass.
     """
 
     default_predictor = "budget"
@@ -117,6 +124,8 @@ class BudgetedModel(Model):
         training_vocab_sizes: Any = (),
         embedding_dropout: float = 0.0,
         word_dropout: float = 0.0,
+        teacher_weight: float = 0.0,
+        adversarial: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -135,6 +144,13 @@ class BudgetedModel(Model):
         self._training_vocab_sizes = torch.tensor(checked_sizes(training_vocab_sizes))
         self._embedding_dropout = torch.nn.Dropout(embedding_dropout)
         self._word_dropout = word_dropout
+        if not (0 <= teacher_weight <= 1 and adversarial >= 0):
+            raise ConfigurationError(
+                f"teacher_weight must be from 0 to 1 and adversarial at least 0, not "
+                f"{teacher_weight} and {adversarial}"
+            )
+        self.teacher_weight = teacher_weight
+        self._adversarial = adversarial
         own_dials = self.budget.fraction, self.vocab_size
         self._metrics = DialMetrics(self.task, own_dials, self.budgets, checked_sizes(vocab_sizes))
         self._analysis = Analysis() if analyse else None
@@ -188,13 +204,13 @@ class BudgetedModel(Model):
             lengths.reshape(-1, len(self.sides)),
         )
 
+    def capped(self, texts: Sequence[WordIds]) -> list[WordIds]:
+        """Each text whole, or its best `max_words` words."""
+        scorer, cap = self.selectors.named(self.selector_name), Budget(1, self.budget.max_words)
+        return [t if len(t) <= cap.max_words else t[cut(scorer.score([t])[0], cap)] for t in texts]
+
     def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
-        if not self.training:
-            return self._evaluate(self._logits, fragments)
-        # One call of the embedder, so one gradient and one draw of its noise.
-        lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
-        word_ids = self._blanked(np.concatenate(fragments), lengths.sum(1))
-        return self.classify(self.embed(self._tensor(word_ids)), lengths)
+        return self._evaluate(self._logits, fragments)
 
     def represent_fragments(self, fragments: Sequence[WordIds]) -> tuple[Tensor, Tensor]:
         """The logits, and the vectors from which the last linear layer makes them."""
@@ -213,13 +229,14 @@ class BudgetedModel(Model):
         self,
         label: Tensor | None = None,
         record: list[Record] | None = None,
+        teacher: Tensor | None = None,
         **fields: TextFieldTensors,
     ) -> dict[str, Tensor]:
         sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
         texts = [row[row != 0] for example in zip(*sides, strict=True) for row in example]
         own = self._metrics.own
         if self.training:
-            logits = {own: self.classify_fragments(list(map(self._capped, texts)))}
+            logits = {own: self._training_logits(self.capped(texts), label)}
         else:
             units = self._units(texts, record)
             logits = {
@@ -235,6 +252,9 @@ class BudgetedModel(Model):
             by_budget = [at for (_, size), at in logits.items() if size == self.vocab_size]
             output["loss"] = torch.stack([self.loss(at, label) for at in by_budget]).mean()
             self._metrics.add(logits, label)
+            if teacher is not None:
+                gaps = self.task.gap(logits[own], teacher.nan_to_num()) * ~teacher[:, 0].isnan()
+                output["loss"] = output["loss"].lerp(gaps.mean(), self.teacher_weight)
         return output
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
@@ -290,11 +310,18 @@ class BudgetedModel(Model):
         _, wholes = read(replace(self.reading(1), rule=PER_TEXT))
         analysis.add(texts, wholes, {budget: read(self.reading(budget)) for budget in self.budgets})
 
-    def _capped(self, text: WordIds) -> WordIds:
-        if len(text) <= self.budget.max_words:
-            return text
-        [scores] = self.selectors.named(self.selector_name).score([text])
-        return text[cut(scores, Budget(1, self.budget.max_words))]
+    def _training_logits(self, fragments: Sequence[WordIds], label: Tensor | None) -> Tensor:
+        lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
+        # One call of the embedder, so one gradient and one draw of its noise.
+        vectors = self.embed(self._tensor(self._blanked(np.concatenate(fragments), lengths.sum(1))))
+        if self._adversarial and label is not None and torch.is_grad_enabled():
+            vectors = vectors + adversarial_shift(
+                lambda shifted: self.loss(self.classify(shifted, lengths), label),
+                vectors,
+                self._tensor(lengths.sum(1)),
+                self._adversarial,
+            )
+        return self.classify(vectors, lengths)
 
     def _units(
         self, texts: Sequence[WordIds], records: list[Record] | None

@@ -29,6 +29,10 @@ class Task(torch.nn.Module):
     def loss(self, logits: Tensor, label: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def gap(self, logits: Tensor, teacher: Tensor) -> Tensor:
+        """Each example's loss if a teacher's logits are taken for the truth."""
+        raise NotImplementedError
+
     def measure(self, logits: Tensor, label: Tensor) -> Tensor:
         """The metric for each example."""
         raise NotImplementedError
@@ -67,6 +71,9 @@ class Classification(Task):
             logits, label, ignore_index=UNSEEN_LABEL, reduction="sum"
         )
         return total / (label != UNSEEN_LABEL).sum().clamp(min=1)
+
+    def gap(self, logits: Tensor, teacher: Tensor) -> Tensor:
+        return torch.nn.functional.cross_entropy(logits, teacher.softmax(1), reduction="none")
 
     def measure(self, logits: Tensor, label: Tensor) -> Tensor:
         return (logits.argmax(1) == label).float()
@@ -112,6 +119,9 @@ class Regression(Task):
         if not label.is_floating_point():
             raise InputError('this model gives numbers, so the reader needs "task": "regression"')
         return -self.reward(logits, label).mean()
+
+    def gap(self, logits: Tensor, teacher: Tensor) -> Tensor:
+        return (logits - teacher).square().mean(1)
 
     def measure(self, logits: Tensor, label: Tensor) -> Tensor:
         return (self._values(logits) - label).square().mean(1)

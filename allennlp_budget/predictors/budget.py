@@ -1,6 +1,4 @@
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import torch
 from allennlp.common import JsonDict
@@ -9,6 +7,7 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 from more_itertools import chunked
 
+from allennlp_budget.collector import collector_paused
 from allennlp_budget.dataset_readers.fields import SINGLE, label_in, record_in, words_in
 from allennlp_budget.errors import InputError
 from allennlp_budget.files.records import located, pair_of, parse_record, phrases_of, text_of
@@ -69,7 +68,7 @@ class BudgetPredictor(Predictor):
         return self.predict_batch_json([inputs])[0]
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
-        with _collector_paused():
+        with collector_paused():
             readings = [self._reading_of(line) for line in inputs]
             results = self._predict(list(zip(self._sides_of(inputs), readings, strict=True)))
         return [self._id_of(line) | result for line, result in zip(inputs, results, strict=True)]
@@ -135,16 +134,3 @@ def _record_of(instance: Instance) -> JsonDict:
         for side, words in words_in(instance).items()
     }
     return texts | ({"label": label_in(instance)} if "label" in instance else {})
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A batch's spans are thousands of small lists. While they pile up, the garbage collector
-    would keep walking them and all that torch has imported, for a tenth of the batch's time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -17,13 +17,17 @@ from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.selector import LearnedRanking, Selector
 from allennlp_budget.selectors.stage import SelectorStage
 
+# One occurrence's effect on the model has the power 1. More favours rarer words, which repeat
+# each other less, and validates better at small budgets.
+_RARITY = 1.5
+
 
 @Selector.register("linear")
 class LinearSelector(LearnedRanking):
     """How far one occurrence of a word moves a linear model on TF-IDF features.
 
     Registered as a `Selector` with name "linear". The score is the length of the word's vector of
-    weights, times its IDF. The model is an SVM, or for a regression a ridge.
+    weights, times its IDF to the power 1.5. The model is an SVM, or for a regression a ridge.
 
     # Parameters
 
@@ -77,7 +81,9 @@ class LinearSelector(LearnedRanking):
                 else LinearSVC(C=1 / self._l2, random_state=0)
             )
             weights = np.atleast_2d(model.fit(features[part], targets[part]).coef_)
-            tables.append(np.asarray(np.linalg.norm(weights, axis=0) * tfidf.idf_, np.float32))
+            tables.append(
+                np.asarray(np.linalg.norm(weights, axis=0) * tfidf.idf_**_RARITY, np.float32)
+            )
         return tables
 
 

@@ -37,6 +37,8 @@ class DataAggregation(TrainModel):
 
     # Parameters
 
+    warm_start_trainer : `Trainer`, optional
+        Trains the classifier on whole texts before it meets any fragment.
     selector_trainer : `Trainer`, optional
         Trains each selector that learns by gradient descent.
     min_batches_per_epoch : `int`, optional (default = `1`)
@@ -54,6 +56,7 @@ class DataAggregation(TrainModel):
         model: Lazy[Model],
         data_loader: Lazy[DataLoader],
         trainer: Lazy[Trainer],
+        warm_start_trainer: Optional[Lazy[Trainer]] = None,
         selector_trainer: Optional[Lazy[Trainer]] = None,
         vocabulary: Optional[Lazy[Vocabulary]] = None,
         validation_dataset_reader: Optional[DatasetReader] = None,
@@ -122,6 +125,7 @@ class DataAggregation(TrainModel):
             make_loader=training_loader,
             validation_loader=validation_loader,
             trainer=trainer,
+            warm_start_trainer=warm_start_trainer,
             selector_trainer=selector_trainer,
             seed=seed,
         )

@@ -7,6 +7,8 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
 
+from allennlp_budget.collector import collector_paused
+
 
 def seed_everything(seed: str) -> None:
     random.seed(seed)
@@ -73,6 +75,7 @@ class EpochLoader(DataLoader):
     def _current(self) -> DataLoader:
         if self._loader is None:
             seed_everything(f"{self._seed} reading {self._readings}")
-            self._loader = self._make_loader()
-            self._loader.index_with(self._vocab)
+            with collector_paused():
+                self._loader = self._make_loader()
+                self._loader.index_with(self._vocab)
         return self._loader

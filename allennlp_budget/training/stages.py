@@ -23,6 +23,7 @@ from allennlp_budget.selectors.selector import LearnedSelector
 from allennlp_budget.selectors.stage import SelectorStage
 from allennlp_budget.training.checkpointer import save_atomically
 from allennlp_budget.training.epoch_loader import seed_everything
+from allennlp_budget.training.teacher import Teacher, whole_text_logits
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class Stages(Trainer):
         make_loader: Callable[[DatasetReader, str], DataLoader],
         validation_loader: DataLoader | None,
         trainer: Lazy[Trainer],
+        warm_start_trainer: Lazy[Trainer] | None,
         selector_trainer: Lazy[Trainer] | None,
         seed: str,
     ) -> None:
@@ -55,6 +57,7 @@ class Stages(Trainer):
         self._make_loader = make_loader
         self._validation_loader = validation_loader
         self._trainer = trainer
+        self._warm_start_trainer = warm_start_trainer
         self._selector_trainer = selector_trainer
         self._seed = seed
         self._classifier_trainer: Trainer | None = None
@@ -69,8 +72,14 @@ class Stages(Trainer):
             if isinstance(selector, LearnedSelector)
         ]
         # The quick ones go first, so that a fault in one of them shows at once.
-        for name, selector in sorted(learned, key=lambda each: isinstance(each[1], JointSelector)):
-            self._train_selector(name, selector)
+        for name, selector in learned:
+            if not isinstance(selector, JointSelector):
+                self._train_selector(name, selector)
+        if self._warm_start_trainer is not None:
+            self._warm_start(self._warm_start_trainer)
+        for name, selector in learned:
+            if isinstance(selector, JointSelector):
+                self._train_selector(name, selector)
         return self._train_classifier()
 
     def get_best_weights_path(self) -> str | None:
@@ -92,16 +101,33 @@ class Stages(Trainer):
         def train(model: Model) -> None:
             if self._selector_trainer is None:
                 raise ConfigurationError(f'the selector "{name}" needs a "selector_trainer"')
-            self._selector_trainer.construct(
-                model=model,
-                serialization_dir=str(folder),
-                data_loader=self._make_loader(self._reader, seed),
-                cuda_device=-1 if self.cuda_device.type == "cpu" else self.cuda_device.index,
-            ).train()
+            self._train_on_whole_texts(self._selector_trainer, model, folder, seed)
 
         seed_everything(seed)
         selector.learn(SelectorStage(self._model, self._corpus, train))
         save_atomically(self._model.state_dict(), finished)
+
+    def _warm_start(self, trainer: Lazy[Trainer]) -> None:
+        folder = self._folder / "warm_start"
+        if (folder / "finished.th").exists():
+            self._load_weights(folder / "finished.th")
+            return
+        logger.info("Training the classifier on whole texts")
+        folder.mkdir(exist_ok=True)
+        self._train_on_whole_texts(trainer, self._model, folder, f"{self._seed} warm start")
+        if self._model.teacher_weight:
+            save_atomically(whole_text_logits(self._model, self._corpus), folder / "teacher.th")
+        save_atomically(self._model.state_dict(), folder / "finished.th")
+
+    def _train_on_whole_texts(
+        self, trainer: Lazy[Trainer], model: Model, folder: Path, seed: str
+    ) -> None:
+        trainer.construct(
+            model=model,
+            serialization_dir=str(folder),
+            data_loader=self._make_loader(self._reader, seed),
+            cuda_device=-1 if self.cuda_device.type == "cpu" else self.cuda_device.index,
+        ).train()
 
     def _train_classifier(self) -> dict[str, Any]:
         finished = self._folder / "finished.json"
@@ -153,7 +179,9 @@ class Stages(Trainer):
             )
             for name, fraction in reader.plan
         ]
-        return reader.with_readings(model.lexicon, readings, model.cutting.unit)
+        logits = self._folder / "warm_start" / "teacher.th"
+        teacher = Teacher(self._corpus, torch.load(logits)) if logits.exists() else None
+        return reader.with_readings(model.lexicon, readings, model.cutting.unit, teacher)
 
     def _load_weights(self, path: Path) -> None:
         self._model.load_state_dict(torch.load(path, map_location="cpu"))

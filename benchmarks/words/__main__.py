@@ -31,7 +31,7 @@ def main() -> None:
     vectors = args.vectors or str(packaged_glove(args.folder))
     planned = [Job(args.folder, args.part, vectors, *each) for each in trainings(args.seeds)]
     jobs = [job for job in planned if any(fnmatch(job.name, each) for each in args.only)]
-    waiting = [job for job in jobs if not job.result_path.exists()]
+    waiting = [job for job in jobs if job.recipe != "plain"]
     with ProcessPoolExecutor(args.processes, multiprocessing.get_context("spawn")) as pool:
         list(tqdm(pool.map(Job.run, waiting), desc="trainings", total=len(waiting)))
 

@@ -27,7 +27,7 @@ TASKS = {
     "sst": Task("SST-2", "sst", 0.5, "recipes.sst"),
     "imdb": Task("IMDB", "imdb", 0.2, "recipes.data('imdb')"),
     "ag_news": Task("AG News", "ag_news", 0.5, "recipes.ag_news"),
-    "ratings": Task("IMDB's ratings", "imdb", 0.2, "recipes.imdb_ratings"),
+    "ratings": Task("IMDB's ratings", "imdb", 0.2, "recipes.imdb_ratings + recipes.without_we"),
 }
 MAIN_TASKS = "sst", "imdb", "ag_news"
 CLASSIFIERS = {"lstm": "LSTM", "bcn": "BCN"}
@@ -62,6 +62,8 @@ def probes(data: str, recipe: str) -> list[Probe]:
     curve = [WHOLE, *(Probe(budget=each) for each in BUDGETS)]
     if recipe in ("lstm_jump", "skim_rnn"):
         return [WHOLE]
+    if data == "ratings":
+        return curve
     if recipe == "plain":
         return [*curve, STOP_WORDS, *(Probe(name, budget) for name in ("l1", "first", "random"))]
     if recipe == "ours":
@@ -82,8 +84,8 @@ def trainings(seeds: list[int]) -> list[tuple[str, str, str, int]]:
     """Data, classifier, recipe and seed. All but the main rows have only the first seed."""
     main = [
         (data, classifier, recipe, seed)
-        for classifier in ("bcn", "lstm")
         for seed in seeds
+        for classifier in ("bcn", "lstm")
         for data in ("imdb", "ag_news", "sst")
         for recipe in ("ours", "plain")
     ]
@@ -91,7 +93,7 @@ def trainings(seeds: list[int]) -> list[tuple[str, str, str, int]]:
         *((data, "lstm", recipe) for recipe in ("skim_rnn", "lstm_jump") for data in MAIN_TASKS),
         ("ratings", "lstm", "ours"),
         ("ratings", "lstm", "plain"),
-        ("imdb", "lstm", "sag"),
+        ("ag_news", "lstm", "sag"),
         ("sst", "lstm", "pag"),
         ("ag_news", "lstm", "paper"),
         ("ag_news", "lstm", "rcnn_selector"),
@@ -102,12 +104,12 @@ def trainings(seeds: list[int]) -> list[tuple[str, str, str, int]]:
 def config(data: str, classifier: str, recipe: str, seed: int, vectors: str) -> Params:
     jumps = {"sst": (4, 4, 2), "imdb": (20, 40, 5), "ag_news": (8, 10, 2)}.get(data)
     mixin = {
-        "ours": "{}",
-        "plain": "recipes.baselines",
+        # The model without aggregation is ours as its warm start left it.
+        **dict.fromkeys(["ours", "plain"], "recipes.baseline_selectors"),
         "lstm_jump": f"recipes.lstm_jump{jumps}",
         "skim_rnn": "recipes.skim_rnn",
-        "pag": "recipes.units('phrase')",
-        "sag": "recipes.units('sentence')",
+        "pag": "recipes.without_we + recipes.units('phrase')",
+        "sag": "recipes.without_we + recipes.units('sentence')",
         "paper": "recipes.algorithm_1",
         "rcnn_selector": "recipes.rcnn_selector",
     }[recipe]
@@ -118,6 +120,6 @@ def config(data: str, classifier: str, recipe: str, seed: int, vectors: str) -> 
         f"{TASKS[data].mixin} + {mixin} + {json.dumps(own)}"
     )
     settings = json.loads(evaluate_snippet(str(CONFIGS / "benchmark.jsonnet"), snippet))
-    if recipe == "plain" and (folder := os.environ.get(DATA_VARIABLE)):
+    if recipe in ("ours", "plain") and (folder := os.environ.get(DATA_VARIABLE)):
         settings["model"]["selectors"]["stop_words"]["words"] = f"{folder}/stopwords/english"
     return Params(settings)

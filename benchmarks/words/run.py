@@ -6,7 +6,7 @@ import logging
 import os
 import shutil
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import torch
 from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.models import Archive, load_archive
+from allennlp.models.archival import archive_model
 
 import allennlp_budget.plugin  # noqa: F401
 from allennlp_budget.dataset_readers.fields import record_in
@@ -62,6 +63,13 @@ class Job:
         return [record for each in instances if (record := record_in(each))]
 
     def run(self) -> None:
+        """Train unless there is an archive, and measure. "ours" also does so for "plain"."""
+        if not self.result_path.exists():
+            self._run()
+        if self.recipe == "ours":
+            replace(self, recipe="plain").run()
+
+    def _run(self) -> None:
         torch.set_num_threads(1)
         with (
             (self.folder / f"{self.name}.log").open("a", encoding="utf-8") as log,
@@ -84,6 +92,9 @@ class Job:
         if not archive.exists():
             started = (run / "config.json").exists()
             train_model(self._config(), run, started, not started, file_friendly_logging=True)
+            if self.recipe == "ours":
+                plain = self.folder / f"{replace(self, recipe='plain').name}.tar.gz"
+                archive_model(run, "warm_start/finished.th", plain)
             (run / "model.tar.gz").replace(archive)
             shutil.rmtree(run)
 

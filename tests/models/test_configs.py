@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from allennlp.common import Params
 from allennlp.common.testing import ModelTestCase
 
 from tests.commands import CONFIGS
@@ -12,25 +13,47 @@ class TestShippedConfigs(ModelTestCase):
     # Inherited, and about a layer that these models lack.
     test_model_batch_norm_verification = None
 
-    def data_for(self, config, odd_texts=()):
-        if "esim" in config.stem:
-            records = planted_pairs(8, seed=0)
-            records += [{"premise": a, "hypothesis": b} for a in odd_texts for b in odd_texts]
+    def overrides_for(self, config, odd_texts=()):
+        """A few texts in the config's own format, and nothing that needs a download."""
+        settings = Params.from_file(config).as_flat_dict()
+        records = planted(8, seed=0) + [{"text": text, "label": "pos"} for text in odd_texts]
+        path, overrides = self.TEST_DIR / "data.txt", {}
+        reader = settings.get("dataset_reader.base_reader.type")
+        if reader == "sst_trees":
+            leaves = [" ".join(f"(2 {w})" for w in r["text"].split() or ".") for r in records]
+            path.write_text("".join(f"({n % 2 * 4} {each})\n" for n, each in enumerate(leaves)))
+        elif reader == "beer_reviews":
+            path.write_text("".join(f"1 0 0 1 0.{n}\t{r['text']}\n" for n, r in enumerate(records)))
+        elif reader == "imdb_ratings":
+            (path / "pos").mkdir(parents=True)
+            for number, record in enumerate(records):
+                (path / "pos" / f"{number}_{7 + number % 4}.txt").write_text(record["text"])
+        elif "esim" in config.stem:
+            odd = [
+                {"premise": a, "hypothesis": b, "label": "pos"}
+                for a in odd_texts
+                for b in odd_texts
+            ]
+            write_lines(path, planted_pairs(8, seed=0) + odd)
         else:
-            records = planted(8, seed=0) + [{"text": text} for text in odd_texts]
-        return write_lines(self.TEST_DIR / "data.jsonl", [{"label": "pos"} | r for r in records])
+            write_lines(path, records)
+        if "vectors" in settings:
+            (self.TEST_DIR / "glove.txt").write_text("w0 1 2\nw1 2 1\n")
+            overrides["vectors"] = str(self.TEST_DIR / "glove.txt")
+        if "model.selectors.stop_words.type" in settings:
+            overrides["model.selectors.stop_words.words"] = ["w0"]
+        return overrides | {"train_data_path": str(path), "validation_data_path": str(path)}
 
     def test_train_save_and_load(self, config):
-        data = self.data_for(config)
-        overrides = {
-            "train_data_path": data,
-            "validation_data_path": data,
+        overrides = self.overrides_for(config) | {
             "min_batches_per_epoch": 1,
             "trainer.num_epochs": 2,
+            "model.budgets": [0.5, 1],
             "data_loader.batch_sampler.padding_noise": 0,  # Two loaders must agree.
         }
         self.ensure_model_can_train_save_and_load(config, overrides=json.dumps(overrides), seed=0)
 
     def test_a_text_does_not_depend_on_its_batch(self, config):
-        self.set_up_model(config, self.data_for(config, ["", "superb", "w1 w2 " * 90]), seed=0)
+        data = self.overrides_for(config, ["", "superb", "w1 w2 " * 90])["train_data_path"]
+        self.set_up_model(config, data, seed=0)
         self.ensure_batch_predictions_are_consistent()

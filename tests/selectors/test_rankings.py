@@ -1,12 +1,14 @@
 import math
 from types import SimpleNamespace
 
+import nltk
 import numpy as np
 import pytest
 from allennlp.common import Params
 from allennlp.data import Vocabulary
 
 from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.errors import InputError
 from allennlp_budget.selection.lexicon import Lexicon
 from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.selector import LearnedSelector, Selector
@@ -61,3 +63,40 @@ def test_l1_weights_find_each_labels_word(labels):
 def test_a_random_ranking_is_fixed_by_its_seed():
     one, same, other = (scores(EXAMPLES, type="random_ranking", seed=seed) for seed in (1, 1, 2))
     assert one == same != other
+
+
+@pytest.mark.parametrize("kind", ["bag_of_words", "linear"])
+@pytest.mark.parametrize("names", ["x", "xy"])
+def test_a_regression_finds_each_targets_word_whatever_its_unit(kind, names):
+    examples = [
+        (f"{word} {filler}", {n: (word == n) * {"x": 1e4, "y": 0.01}[n] for n in names})
+        for word in ("x", "y", "")
+        for filler in "abcd" * 4
+    ]
+    found = scores(examples, type=kind)
+    assert min(found[name] for name in names) > 2 * max(found[filler] for filler in "abcd")
+
+
+def test_a_training_text_is_cut_by_a_ranking_that_has_not_seen_it():
+    examples = [(f"{label} only{label}{n}", label) for label in "xy" for n in range(20)]
+    selector, _, corpus = learned(examples, type="linear")
+    texts = [example[0] for example in corpus.examples]
+    assert np.min(selector.score(texts)) > 0
+    held_out = np.array(selector.for_training(corpus).score(texts))
+    assert held_out[:, 0].min() > 0 == held_out[:, 1].max()
+
+
+def test_stop_words_are_nltks_unless_a_list_is_given(tmp_path, monkeypatch):
+    def listed(**params):
+        selector, rows, _ = learned(EXAMPLES, type="stop_words", **params)
+        return [word for word in "abc" if not selector.score([np.array([rows[word]])])[0][0]]
+
+    assert listed(words=["B", "unseen"]) == ["b"]
+    monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
+    with pytest.raises(
+        InputError, match=r'nltk\.downloader stopwords`, or set the selector\'s "words"'
+    ):
+        listed(language="made_up")
+    (tmp_path / "corpora" / "stopwords").mkdir(parents=True)
+    (tmp_path / "corpora" / "stopwords" / "made_up").write_text("a\nc\n")
+    assert listed(language="made_up") == ["a", "c"]

@@ -1,0 +1,16 @@
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While thousands of small objects pile up, such as a batch's spans or an epoch's instances,
+    the garbage collector would keep walking them and all that torch has imported."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

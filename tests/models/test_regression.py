@@ -1,0 +1,73 @@
+import json
+
+import numpy as np
+import pytest
+from allennlp.predictors import Predictor
+
+from allennlp_budget.errors import InputError
+from tests.commands import CONFIGS, allennlp, predict_lines
+from tests.corpus import planted, write_lines
+
+
+def priced(count, seed):
+    """Two targets of very different sizes, with the same planted cause."""
+    labels = {"pos": {"price": 5000, "share": 0.1}, "neg": {"share": 0.3, "price": 3000}}
+    return [record | {"label": labels[record["label"]]} for record in planted(count, seed)]
+
+
+def train(folder, records, **overrides):
+    data = write_lines(folder / "train.jsonl", records)
+    overrides |= {
+        "train_data_path": data,
+        "validation_data_path": data,
+        "dataset_reader.base_reader.type": "labelled_texts",
+    }
+    allennlp("train", CONFIGS / "lstm_ratings.jsonnet", "-s", folder / "run", "-o", overrides)
+    return folder / "run" / "model.tar.gz"
+
+
+@pytest.fixture(scope="module")
+def two_targets(tmp_path_factory):
+    return train(tmp_path_factory.mktemp("regression"), priced(300, 0), min_batches_per_epoch=50)
+
+
+def test_each_target_is_predicted_in_its_own_unit_from_a_tenth_of_the_words(two_targets, tmp_path):
+    records = priced(30, seed=1)
+    outputs = predict_lines(two_targets, tmp_path, records, "--predictor-args", {"budget": 0.1})
+    assert set(outputs[0]) == {"id", "value", "words_read", "words_total", "spans"}
+    for name, tolerance in ("price", 300), ("share", 0.03):
+        errors = [
+            o["value"][name] - r["label"][name] for o, r in zip(outputs, records, strict=True)
+        ]
+        assert np.abs(errors).mean() < tolerance
+
+
+def test_evaluate_and_the_sweep_give_the_mse_of_the_predictions(two_targets, tmp_path):
+    records, output = priced(20, seed=1), tmp_path / "metrics.json"
+    allennlp(
+        "evaluate", two_targets, write_lines(tmp_path / "a.jsonl", records), "--output-file", output
+    )
+    metrics = json.loads(output.read_text())
+    sweep = predict_lines(two_targets, tmp_path, records, "--predictor", "budget_sweep")
+    for budget in "0.1", "1.0":
+        squares = [
+            (line["predictions"][budget]["value"][name] - value) ** 2
+            for line, record in zip(sweep, records, strict=True)
+            for name, value in record["label"].items()
+        ]
+        assert sweep[-1]["mse"][budget] == pytest.approx(np.mean(squares))
+        assert metrics[f"mse@{budget}"] == pytest.approx(np.mean(squares), rel=1e-3)
+
+
+def test_other_targets_are_refused(two_targets, tmp_path):
+    lines = [{"text": "superb", "label": 4}]
+    with pytest.raises(InputError, match=r'input 1: expected the targets \["price", "share"\]'):
+        predict_lines(two_targets, tmp_path, lines, "--predictor", "budget_sweep")
+    with pytest.raises(InputError, match=r'expected the targets .*, not \["value"\]'):
+        allennlp("evaluate", two_targets, write_lines(tmp_path / "a.jsonl", lines))
+
+
+def test_one_target_gives_a_number_even_if_it_never_varies(tmp_path):
+    archive = train(tmp_path, [r | {"label": "7"} for r in planted(8, 0)], min_batches_per_epoch=1)
+    output = Predictor.from_path(archive).predict_json({"text": ""})
+    assert output["value"] == pytest.approx(7, abs=0.5)
