@@ -25,7 +25,6 @@ local classifier_trainer = trainer {
     type: 'sampled_fragments',
     base_reader: { type: 'labelled_texts' },
     budgets: [0.1, 0.15, 0.2, 0.3, 1.0],
-    selectors: { words: $.dataset_reader.budgets, we: [0.2] },
   },
   vocabulary: { max_vocab_size: { tokens: 30000 } },
   data_loader: {
@@ -51,8 +50,7 @@ local classifier_trainer = trainer {
         initializer: { regexes: [['^weight', { type: 'normal', std: 0.01 }]] },
         sparsity: 1e-4,
         continuity: 2e-4,
-        target: 0.3,
-        keep_classifier: false,
+        target: 0.5,
       },
       frequency: { type: 'frequency' },
       first: { type: 'first_words' },
@@ -60,15 +58,13 @@ local classifier_trainer = trainer {
     },
   },
 
-  warm_start_trainer: classifier_trainer { num_epochs: 2 },
-
   selector_trainer: trainer {
     num_epochs: 1,
     optimizer: {
       type: 'adam',
       lr: 1e-3,
       parameter_groups: [
-        [['^classifier.embedder.weight'], { lr: 2e-3, fused: true }],
+        [['^classifier.embedder.weight'], { lr: 3e-3, fused: true }],
         // With Adam's usual eps, one sighting of a rare word moves its score as far as the steady
         // evidence for a common one.
         [['^selector.vectors'], { lr: 5e-3, eps: 1e-4 }],
@@ -77,5 +73,6 @@ local classifier_trainer = trainer {
     },
   },
 
-  trainer: classifier_trainer { num_epochs: 3, validation_metric: '+mean_accuracy' },
+  warm_start_trainer: classifier_trainer { num_epochs: 1 },
+  trainer: classifier_trainer { num_epochs: 2, validation_metric: '+mean_accuracy' },
 }

@@ -1,10 +1,7 @@
 // Mixins for any config that extends dag.libsonnet: `(import 'bcn_dag.jsonnet') + recipes.sst`.
 local base(reader) = { dataset_reader+: { base_reader+: reader } };
 
-local withoutWe = {
-  dataset_reader+: { selectors: null },
-  model+: { selectors+: { we:: super.we } },
-};
+local withoutWe = { model+: { selectors+: { we:: super.we } } };
 
 // The warm start, and nothing after it.
 local wholeTexts = withoutWe {
@@ -22,13 +19,14 @@ local fastReader(encoder) = wholeTexts {
 
   // For a sentence or two: larger budgets, batches and learning rates.
   short_texts:: {
-    dataset_reader+: { budgets: [0.1, 0.2, 0.3, 0.5, 1.0], selectors+: { we: [0.5] } },
+    dataset_reader+: { budgets: [0.1, 0.2, 0.3, 0.5, 1.0] },
     data_loader+: { batch_sampler+: { batch_size: 64 } },
     warm_start_trainer+: { num_epochs: 3, optimizer+: { lr: 2e-3 } },
-    trainer+: { num_epochs: 2 },
   },
 
   data(name):: { train_data_path: name + ':train', validation_data_path: name + ':validation' },
+
+  imdb:: $.data('imdb') + { warm_start_trainer+: { num_epochs: 2 }, trainer+: { num_epochs: 3 } },
 
   ag_news:: $.data('ag_news') + $.short_texts,
 
@@ -41,7 +39,7 @@ local fastReader(encoder) = wholeTexts {
 
   regression:: base({ task: 'regression' }) + { trainer+: { validation_metric: '-mean_mse' } },
 
-  imdb_ratings:: $.data('imdb') + $.regression + base({ type: 'imdb_ratings' }),
+  imdb_ratings:: $.imdb + $.regression + base({ type: 'imdb_ratings' }),
 
   // Selection
 

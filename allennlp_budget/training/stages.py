@@ -71,15 +71,12 @@ class Stages(Trainer):
             for name, selector in self._model.selectors.items()
             if isinstance(selector, LearnedSelector)
         ]
-        # The quick ones go first, so that a fault in one of them shows at once.
-        for name, selector in learned:
-            if not isinstance(selector, JointSelector):
-                self._train_selector(name, selector)
+        # The quick ones go first, so that a fault in one of them shows at once. Joint ones come
+        # before the warm start: a classifier that already fits the data has little to tell them.
+        for name, selector in sorted(learned, key=lambda each: isinstance(each[1], JointSelector)):
+            self._train_selector(name, selector)
         if self._warm_start_trainer is not None:
             self._warm_start(self._warm_start_trainer)
-        for name, selector in learned:
-            if isinstance(selector, JointSelector):
-                self._train_selector(name, selector)
         return self._train_classifier()
 
     def get_best_weights_path(self) -> str | None:

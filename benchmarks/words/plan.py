@@ -12,6 +12,7 @@ from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
 from allennlp_budget.selection.cutting import Cutting
 
 CONFIGS = Path(__file__).parents[2] / "training_configs"
+BUDGETS = 0.5, 0.3, 0.2, 0.1
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,20 @@ class Task:
     budget: float
     """The budget of Table 1."""
     mixin: str
+    budgets: tuple[float, ...] = BUDGETS
+    """Those of its curve."""
 
 
 TASKS = {
     "sst": Task("SST-2", "sst", 0.5, "recipes.sst"),
-    "imdb": Task("IMDB", "imdb", 0.2, "recipes.data('imdb')"),
+    "imdb": Task("IMDB", "imdb", 0.2, "recipes.imdb", BUDGETS[1:]),
     "ag_news": Task("AG News", "ag_news", 0.5, "recipes.ag_news"),
-    "ratings": Task("IMDB's ratings", "imdb", 0.2, "recipes.imdb_ratings + recipes.without_we"),
+    "ratings": Task(
+        "IMDB's ratings", "imdb", 0.2, "recipes.imdb_ratings + recipes.without_we", BUDGETS[1:]
+    ),
 }
 MAIN_TASKS = "sst", "imdb", "ag_news"
 CLASSIFIERS = {"lstm": "LSTM", "bcn": "BCN"}
-BUDGETS = 0.5, 0.3, 0.2, 0.1
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,9 @@ WHOLE = Probe()
 STOP_WORDS = Probe("stop_words", cut="positive")
 
 
-def probes(data: str, recipe: str) -> list[Probe]:
+def probes(data: str, recipe: str, is_extended: bool) -> list[Probe]:
     budget = TASKS[data].budget
-    curve = [WHOLE, *(Probe(budget=each) for each in BUDGETS)]
+    curve = [WHOLE, *(Probe(budget=each) for each in TASKS[data].budgets)]
     if recipe in ("lstm_jump", "skim_rnn"):
         return [WHOLE]
     if data == "ratings":
@@ -67,7 +71,8 @@ def probes(data: str, recipe: str) -> list[Probe]:
     if recipe == "plain":
         return [*curve, STOP_WORDS, *(Probe(name, budget) for name in ("l1", "first", "random"))]
     if recipe == "ours":
-        return [*curve, Probe("we", budget), Probe(budget=budget, cut="threshold")]
+        extra = [Probe("we", budget), Probe(budget=budget, cut="threshold")]
+        return curve + (extra if is_extended else [])
     if recipe == "paper":
         return [WHOLE, Probe("we_50", 0.5, cut="threshold")]
     if recipe == "rcnn_selector":
@@ -80,13 +85,16 @@ def probes(data: str, recipe: str) -> list[Probe]:
     ]
 
 
-def trainings(seeds: list[int]) -> list[tuple[str, str, str, int]]:
-    """Data, classifier, recipe and seed. All but the main rows have only the first seed."""
+def trainings(seeds: list[int]) -> list[tuple[str, str, str, int, bool]]:
+    """Data, classifier, recipe, seed, and whether it is the last seed.
+
+    That seed is extended: it has the rows that get one run, and its models are timed.
+    """
     main = [
-        (data, classifier, recipe, seed)
-        for seed in seeds
+        (data, classifier, recipe, seed, seed == seeds[-1])
         for classifier in ("bcn", "lstm")
-        for data in ("imdb", "ag_news", "sst")
+        for data in ("imdb", "sst", "ag_news")
+        for seed in reversed(seeds)
         for recipe in ("ours", "plain")
     ]
     others = [
@@ -98,14 +106,21 @@ def trainings(seeds: list[int]) -> list[tuple[str, str, str, int]]:
         ("ag_news", "lstm", "paper"),
         ("ag_news", "lstm", "rcnn_selector"),
     ]
-    return main + [(*each, seeds[0]) for each in others]
+    return main + [(*each, seeds[-1], True) for each in others]
 
 
-def config(data: str, classifier: str, recipe: str, seed: int, vectors: str) -> Params:
+def config(
+    data: str, classifier: str, recipe: str, seed: int, is_extended: bool, vectors: str
+) -> Params:
     jumps = {"sst": (4, 4, 2), "imdb": (20, 40, 5), "ag_news": (8, 10, 2)}.get(data)
+    # The WE stage leaves the classifier alone, so that the baseline has met no fragment.
+    we = "{ model+: { selectors+: { we+: { keep_classifier: false } } } }"
     mixin = {
         # The model without aggregation is ours as its warm start left it.
-        **dict.fromkeys(["ours", "plain"], "recipes.baseline_selectors"),
+        **dict.fromkeys(
+            ["ours", "plain"],
+            f"recipes.baseline_selectors + {we if is_extended else 'recipes.without_we'}",
+        ),
         "lstm_jump": f"recipes.lstm_jump{jumps}",
         "skim_rnn": "recipes.skim_rnn",
         "pag": "recipes.without_we + recipes.units('phrase')",

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from allennlp_budget.files.atomic import atomic_path
-from benchmarks.words.plan import BUDGETS, CLASSIFIERS, MAIN_TASKS, TASKS, WHOLE, Probe
+from benchmarks.words.plan import CLASSIFIERS, MAIN_TASKS, TASKS, WHOLE, Probe
 from benchmarks.words.results import Figures, Results
 
 _CURVES = {
@@ -41,7 +41,7 @@ def plot(results: Results, path: Path) -> None:
 
 
 def _series(results: Results, data: str) -> list[tuple[str, str, list[Figures]]]:
-    budgets = [Probe(budget=budget) for budget in (1.0, *BUDGETS)]
+    budgets = [Probe(budget=budget) for budget in (1.0, *TASKS[data].budgets)]
     curves = [
         (
             style,

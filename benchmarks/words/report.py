@@ -77,12 +77,14 @@ def by_budget(results: Results) -> str:
         digits = 2 if data == "ratings" else 1
         for recipe, name in ("plain", "without"), ("ours", "with"):
             whole, *cut = (
-                results.at(data, classifier, recipe, Probe(budget=b)) for b in (1.0, *BUDGETS)
+                results.at(data, classifier, recipe, Probe(budget=b))
+                for b in (1.0, *TASKS[data].budgets)
             )
             rows.append(
                 [
                     f"{TASKS[data].title}, {CLASSIFIERS[classifier]}, {name}",
                     f"{whole.score:.{digits}f}",
+                    *[""] * (len(BUDGETS) - len(cut)),
                     *(f"{each.score:.{digits}f} ({each.distance:.3f})" for each in cut),
                 ]
             )
@@ -92,7 +94,7 @@ def by_budget(results: Results) -> str:
 def variants(results: Results) -> str:
     rows = []
     for data, classifier, recipe in [each for each in results.jobs if each[2] in _VARIANTS]:
-        for probe in probes(data, recipe):
+        for probe in probes(data, recipe, True):
             own = results.at(data, classifier, recipe, probe)
             rule = ", the paper's rule" if probe.unit_rule == "any_word" else ""
             rows.append(
@@ -109,10 +111,9 @@ def variants(results: Results) -> str:
 
 def rationales(results: Results) -> str:
     by_selector: dict[str, list[dict[str, float]]] = {}
-    for recipe in "ours", "plain":
-        for job in results.jobs.get(("imdb", "bcn", recipe), []):
-            for name, figures in job.result["rationales"].items():
-                by_selector.setdefault(name, []).append(figures)
+    for job in results.jobs.get(("imdb", "bcn", "ours"), []):
+        for name, figures in job.result["rationales"].items():
+            by_selector.setdefault(name, []).append(figures)
     rows = [
         [name, *(f"{fmean(run[key] for run in runs):.1%}" for key in ("precision", "recall"))]
         for name, runs in by_selector.items()

@@ -22,7 +22,7 @@ class Figures:
     words_read: float
     distance: float
     texts_per_second: float
-    """Of the first seed's model."""
+    """Of the extended seed's model, whose job comes first."""
 
     def shown(self, digits: int = 1) -> str:
         spread = "" if self.deviation is None else f" ± {self.deviation:.{digits}f}"
@@ -40,7 +40,7 @@ class Results:
 
     def at(self, data: str, classifier: str, recipe: str, probe: Probe) -> Figures:
         jobs = self.jobs[data, classifier, recipe]
-        runs = [job.result[probe.key] for job in jobs]
+        runs = [job.result[probe.key] for job in jobs if probe.key in job.result]
         scores = np.array([run["score"] for run in runs]) * (1 if data == "ratings" else 100)
         return Figures(
             scores.mean(),

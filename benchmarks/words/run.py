@@ -38,6 +38,7 @@ class Job:
     classifier: str
     recipe: str
     seed: int
+    is_extended: bool
 
     @cached_property
     def name(self) -> str:
@@ -85,7 +86,9 @@ class Job:
             scratch.write_text(json.dumps(result), encoding="utf-8")
 
     def _config(self) -> Params:
-        return config(self.data, self.classifier, self.recipe, self.seed, self.vectors)
+        return config(
+            self.data, self.classifier, self.recipe, self.seed, self.is_extended, self.vectors
+        )
 
     def _train(self) -> None:
         run, archive = self.folder / self.name, self.folder / f"{self.name}.tar.gz"
@@ -105,7 +108,7 @@ class Job:
         texts = [ids for _, ids in model.lexicon.read([record["text"] for record in records])]
         truths = list(map(model.task.truth_of, records))
         result: dict[str, Any] = {}
-        for probe in probes(self.data, self.recipe):
+        for probe in probes(self.data, self.recipe, self.is_extended):
             model.cutting = probe.cutting
             units = (
                 [] if probe.unit == "word" else [units_of_record(probe.unit, r)[0] for r in records]

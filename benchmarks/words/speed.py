@@ -42,7 +42,9 @@ def _measure(job: Job) -> dict[str, float]:
     assert isinstance(model, BudgetedModel)
     size = min(len(records), _TEXTS.get(job.data, _SHORT_TEXTS))
     records = random.Random(0).sample(records, size)
-    calls = {each.key: _prediction(model, each, records) for each in probes(job.data, job.recipe)}
+    calls = {
+        each.key: _prediction(model, each, records) for each in probes(job.data, job.recipe, True)
+    }
     texts = [ids for _, ids in model.lexicon.read([record["text"] for record in records])]
     model.cutting = Probe().cutting
     reading = model.reading(0.2)

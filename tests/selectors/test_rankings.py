@@ -13,6 +13,7 @@ from allennlp_budget.selection.lexicon import Lexicon
 from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.selector import LearnedSelector, Selector
 from allennlp_budget.selectors.stage import SelectorStage
+from allennlp_budget.training.epoch_loader import seed_everything
 
 
 def learned(examples, **params):
@@ -27,6 +28,7 @@ def learned(examples, **params):
     corpus = Corpus.of(instances, lexicon, len(rows))
     selector = Selector.from_params(Params(params), vocab=vocab)
     if isinstance(selector, LearnedSelector):
+        seed_everything("as training does")
         selector.learn(SelectorStage(SimpleNamespace(lexicon=lexicon), corpus, train=None))
     return selector, rows, corpus
 
