@@ -4,14 +4,21 @@ import json
 import logging
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
-from allennlp.commands import main
+from allennlp import commands
 
 from tests.corpus import read_lines, write_lines
 
 CONFIGS = Path(__file__).parents[1] / "training_configs"
+
+# Each command would walk all the plugins' modules again, which takes longer than most of them do.
+_IMPORTS = {
+    name: cache(getattr(commands, name))
+    for name in ("import_plugins", "import_module_and_submodules")
+}
 
 
 def argv(*args):
@@ -25,10 +32,11 @@ def allennlp(*args):
     with (
         mock.patch.object(sys, "argv", argv(*args)),
         mock.patch.object(sys, "excepthook"),
+        mock.patch.multiple(commands, **_IMPORTS),
         mock.patch.object(root, "handlers", []),
         mock.patch.object(root, "level", root.level),
     ):
-        main()
+        commands.main()
 
 
 def allennlp_process(*args, cwd):

@@ -39,6 +39,8 @@ class TestShippedConfigs(ModelTestCase):
             write_lines(path, records)
         if "vectors" in settings:
             (self.TEST_DIR / "glove.txt").write_text("w0 1 2\nw1 2 1\n")
+            overrides["model.encoder.hidden_size"] = overrides["model.integrator.hidden_size"] = 8
+            overrides["model.maxout_dims"] = [8, 4]
             overrides["vectors"] = str(self.TEST_DIR / "glove.txt")
         if "model.selectors.stop_words.type" in settings:
             overrides["model.selectors.stop_words.words"] = ["w0"]

@@ -28,7 +28,7 @@ def train(folder, records, **overrides):
 
 @pytest.fixture(scope="module")
 def two_targets(tmp_path_factory):
-    return train(tmp_path_factory.mktemp("regression"), priced(300, 0), min_batches_per_epoch=50)
+    return train(tmp_path_factory.mktemp("regression"), priced(300, 0), min_batches_per_epoch=40)
 
 
 def test_each_target_is_predicted_in_its_own_unit_from_a_tenth_of_the_words(two_targets, tmp_path):
@@ -61,7 +61,7 @@ def test_evaluate_and_the_sweep_give_the_mse_of_the_predictions(two_targets, tmp
 
 def test_other_targets_are_refused(two_targets, tmp_path):
     lines = [{"text": "superb", "label": 4}]
-    with pytest.raises(InputError, match=r'input 1: expected the targets \["price", "share"\]'):
+    with pytest.raises(InputError, match=r'input 1: expected the targets \["share", "price"\]'):
         predict_lines(two_targets, tmp_path, lines, "--predictor", "budget_sweep")
     with pytest.raises(InputError, match=r'expected the targets .*, not \["value"\]'):
         allennlp("evaluate", two_targets, write_lines(tmp_path / "a.jsonl", lines))

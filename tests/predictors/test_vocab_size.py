@@ -100,7 +100,9 @@ def test_a_bad_size_is_named_in_each_form(predict, size):
 
 
 def test_a_selector_without_a_table_cannot_order_the_vocabulary(vvd_archive):
-    with pytest.raises(InputError, match=r'one of \["frequency", "vvd", "we"\], not "first"'):
+    with pytest.raises(
+        InputError, match=r'one of \["frequency", "vvd", "we", "words"\], not "first"'
+    ):
         load_archive(vvd_archive, overrides={"model.vocab_ranking": "first"})
 
 
@@ -134,7 +136,7 @@ def test_aggregation_gives_each_training_example_one_of_the_sizes(archive_path):
     model.embedder.register_forward_pre_hook(lambda _, args: seen.append(args[0][0]))
     torch.manual_seed(0)
     for mode in True, False:
-        model.train(mode).classify_fragments([np.array([2, 3, 50])] * 40)
+        model.train(mode)(tokens={"tokens": {"tokens": torch.tensor([[2, 3, 50]] * 40)}})
     trained, evaluated = seen
     assert {tuple(row) for row in trained.view(-1, 3).tolist()} == {
         (2, 1, 1),

@@ -19,10 +19,9 @@ from tests.corpus import planted, write_lines
 class Watch(TrainerCallback):
     def on_start(self, trainer, **kwargs):
         Watch.first_vectors = trainer.model.embedder.weight.detach().clone()
-        Watch.texts = [
-            " ".join(instance["tokens"].human_readable_repr())
-            for instance in trainer.data_loader.iter_instances()
-        ]
+        instances = list(trainer.data_loader.iter_instances())
+        Watch.texts = [" ".join(each["tokens"].human_readable_repr()) for each in instances]
+        Watch.teachers = [each["teacher"].tensor for each in instances if "teacher" in each]
 
 
 @pytest.fixture
@@ -151,3 +150,18 @@ def test_bad_vectors_are_named(train, tmp_path, content, message):
         (tmp_path / "glove.txt").write_text(content)
     with pytest.raises(InputError, match=message):
         train(vectors=str(tmp_path / "glove.txt"))
+
+
+def test_fragments_learn_what_the_warm_classifier_says_of_their_whole_text(train, tmp_path):
+    train("recipes.without_we")
+    weights = tmp_path / "run" / "warm_start" / "finished.th"
+    warm = load_archive(tmp_path / "run", weights_file=weights).model.eval()
+    texts = [warm.lexicon.look_up(record["text"].split()) for record in planted(96, seed=0)]
+    assert torch.equal(Watch.first_vectors, warm.embedder.weight)
+    torch.testing.assert_close(torch.stack(Watch.teachers), warm.classify_fragments(texts))
+
+    batch = {"tokens": {"tokens": {"tokens": torch.tensor([[5, 6]])}}, "label": torch.tensor([0])}
+    warm = load_archive(tmp_path / "run", overrides={"model.budgets": [1]}).model.eval()
+    output = warm(**batch, teacher=torch.tensor([[0.2, 0.8]]).log())
+    # Half of the label's (1, 0) and half of the teacher's (0.2, 0.8).
+    torch.testing.assert_close(output["loss"], -output["probs"][0].log() @ torch.tensor([0.6, 0.4]))

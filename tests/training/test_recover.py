@@ -11,7 +11,7 @@ from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 
 BATCHES_PER_EPOCH = 3
-SELECTOR_BATCHES = 2 * BATCHES_PER_EPOCH
+EARLY_BATCHES = 4 * BATCHES_PER_EPOCH  # The WE selector's, then the warm start's.
 
 
 class Killed(BaseException):
@@ -39,8 +39,9 @@ def train(tmp_path_factory):
         "validation_data_path": str(data / "train.jsonl"),
         # The last epoch then wins, and its weights depend on every earlier step.
         "trainer.validation_metric": "-loss",
+        "model.budgets": [0.2, 1],
     }
-    for trainer in "selector_trainer", "trainer":
+    for trainer in "selector_trainer", "warm_start_trainer", "trainer":
         overrides[f"{trainer}.num_epochs"] = 2
         overrides[f"{trainer}.callbacks"] = [{"type": "stop"}]
         overrides[f"{trainer}.checkpointer.save_every_num_batches"] = 2
@@ -71,18 +72,20 @@ def test_the_seed_alone_decides_the_result(train, uninterrupted, tmp_path):
     assert not same(train(tmp_path / "other", random_seed=14), uninterrupted)
 
 
-@pytest.mark.parametrize("batch", [1, 4, 6, 7, 9, 10, 12])
-def test_a_run_killed_in_either_stage(train, uninterrupted, tmp_path, monkeypatch, batch):
+@pytest.mark.parametrize("batch", [1, 4, 6, 10, 12, 13, 15, 18])
+def test_a_run_killed_in_any_stage(train, uninterrupted, tmp_path, monkeypatch, batch):
     monkeypatch.setattr(Stop, "batches_left", batch)
     with pytest.raises(Killed):
         train(tmp_path)
     monkeypatch.setattr(Stop, "batches_left", 100)
     assert same(train(tmp_path, "--recover"), uninterrupted)
     batches_run = 100 - Stop.batches_left
-    assert batches_run <= 4 * BATCHES_PER_EPOCH - batch + 2
+    assert batches_run <= 6 * BATCHES_PER_EPOCH - batch + 2
 
 
-@pytest.mark.parametrize("name", ["model_state_e2_b0", "training_state_e2_b0", "finished"])
+@pytest.mark.parametrize(
+    "name", ["model_state_e2_b0", "training_state_e2_b0", "finished", "teacher"]
+)
 def test_a_run_killed_while_writing(train, uninterrupted, tmp_path, monkeypatch, name):
     save = torch.save
 
@@ -124,9 +127,7 @@ def test_a_finished_run_is_not_trained_again(train, uninterrupted, tmp_path, mon
     assert same(train(tmp_path, "--recover"), uninterrupted)
 
 
-@pytest.mark.parametrize(
-    ("batch", "archived"), [(SELECTOR_BATCHES, False), (SELECTOR_BATCHES + 4, True)]
-)
+@pytest.mark.parametrize(("batch", "archived"), [(EARLY_BATCHES, False), (EARLY_BATCHES + 4, True)])
 def test_ctrl_c_archives_only_the_last_stage(train, tmp_path, monkeypatch, batch, archived):
     monkeypatch.setattr(Stop, "batches_left", batch)
     monkeypatch.setattr(Stop, "error", KeyboardInterrupt)
