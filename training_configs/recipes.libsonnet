@@ -1,12 +1,13 @@
-// Mixins for any config that extends dag.libsonnet: `(import 'bcn_dag.jsonnet') + recipes.sst`.
+// Mixins for bcn_dag.jsonnet and lstm_dag.jsonnet: `(import 'bcn_dag.jsonnet') + recipes.sst`.
 local base(reader) = { dataset_reader+: { base_reader+: reader } };
 
 local withoutWe = { model+: { selectors+: { we:: super.we } } };
 
 // The warm start, and nothing after it.
 local wholeTexts = withoutWe {
+  whole_texts:: true,
   dataset_reader+: { budgets: [1.0] },
-  trainer+: { num_epochs: $.warm_start_trainer.num_epochs },
+  trainer+: $.warm_start_trainer,
   warm_start_trainer:: super.warm_start_trainer,
 };
 
@@ -19,7 +20,8 @@ local fastReader(encoder) = wholeTexts {
 
   // For a sentence or two: larger budgets, batches and learning rates.
   short_texts:: {
-    dataset_reader+: { budgets: [0.1, 0.2, 0.3, 0.5, 1.0] },
+    local aggregates = !std.objectHasAll(self, 'whole_texts'),
+    dataset_reader+: if aggregates then { budgets: [0.1, 0.2, 0.3, 0.5, 1.0] } else {},
     data_loader+: { batch_sampler+: { batch_size: 64 } },
     warm_start_trainer+: { num_epochs: 3, optimizer+: { lr: 2e-3 } },
   },

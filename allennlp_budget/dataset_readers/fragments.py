@@ -153,7 +153,14 @@ class AllFragmentsReader(FragmentReader):
 
     def _cuts(self) -> Sequence[Reading | None]:
         planned = zip(self.plan, self._readings, strict=True)
-        return [None, *(reading for (_, fraction), reading in planned if fraction < 1)]
+        return [
+            None,
+            *(
+                reading
+                for (_, fraction), reading in planned
+                if fraction < 1 or reading.rule.threshold
+            ),
+        ]
 
 
 @DatasetReader.register("sampled_fragments")

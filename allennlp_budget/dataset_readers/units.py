@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from allennlp_budget.files.records import Record, is_pair, pair_of, phrases_of, text_of
+from allennlp_budget.errors import shown
+from allennlp_budget.files.records import Record, is_pair, located, pair_of, phrases_of, text_of
 from allennlp_budget.text.units import UnitNumbers, unit_numbers
 from allennlp_budget.text.words import Offsets, hash_words
 
@@ -13,7 +14,9 @@ def units_of_record(unit: str, record: Record) -> list[UnitNumbers | None]:
     """One item for each side."""
     texts = pair_of(record) if is_pair(record) else [text_of(record)]
     sides = zip(texts, hash_words(texts)[0], strict=True)
-    return [unit_numbers(unit, text, words, phrases_of(record)) for text, words in sides]
+    with located(f"the text {shown(texts[0])}"):
+        phrases = phrases_of(record) if unit == "phrase" else None
+    return [unit_numbers(unit, text, words, phrases) for text, words in sides]
 
 
 def units_of_words(unit: str, words: Sequence[str]) -> UnitNumbers | None:

@@ -14,7 +14,8 @@ UnitNumbers = NDArray[np.int64]
 """For each word of a text, the number of its unit. The numbers never fall."""
 
 _TITLES = "mr", "mrs", "ms", "dr", "prof", "st", "jr", "sr", "vs", "inc", "corp", "co", "ltd"
-_NOT_ABBREVIATION = "".join(rf"(?<!\b{short}\.)" for short in (*_TITLES, r"[^\W\d]"))
+_INITIAL = r"(?<!['’])[^\W\d]"  # Not the end of "didn't".
+_NOT_ABBREVIATION = "".join(rf"(?<!\b{short}\.)" for short in (*_TITLES, _INITIAL))
 _CLOSERS = r"""["')\]»”’」』）]*"""
 _SENTENCE_END = (
     rf"(?:\.{_NOT_ABBREVIATION}|[!?…؟।۔]){_CLOSERS}(?=\s|<|$)(?!\s[.!?])"

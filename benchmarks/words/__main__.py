@@ -3,6 +3,7 @@
 import argparse
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -31,7 +32,9 @@ def main() -> None:
     vectors = args.vectors or str(packaged_glove(args.folder))
     planned = [Job(args.folder, args.part, vectors, *each) for each in trainings(args.seeds)]
     jobs = [job for job in planned if any(fnmatch(job.name, each) for each in args.only)]
-    waiting = [job for job in jobs if job.recipe != "plain"]
+    waiting = [
+        job for job in jobs if job.recipe != "plain" or replace(job, recipe="ours") not in jobs
+    ]
     with ProcessPoolExecutor(args.processes, multiprocessing.get_context("spawn")) as pool:
         list(tqdm(pool.map(Job.run, waiting), desc="trainings", total=len(waiting)))
 

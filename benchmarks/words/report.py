@@ -50,9 +50,12 @@ def table_1(results: Results, data: str) -> str:
     }
     rows = []
     for classifier, (method, (recipe, probe)) in product(CLASSIFIERS, methods.items()):
-        if results.has(data, classifier, "plain", recipe):
+        if results.has(data, classifier, "plain") and results.measured(
+            data, classifier, recipe, probe
+        ):
             own = results.at(data, classifier, recipe, probe)
-            full = results.at(data, classifier, "plain", WHOLE)
+            # A model's own full text is timed in turn with its other rows.
+            full = results.at(data, classifier, "ours" if recipe == "ours" else "plain", WHOLE)
             published = PUBLISHED.get((classifier, method), [None] * 3)[MAIN_TASKS.index(data)]
             rows.append(
                 [

@@ -38,6 +38,10 @@ class Results:
     def has(self, data: str, classifier: str, *recipes: str) -> bool:
         return all((data, classifier, recipe) in self.jobs for recipe in recipes)
 
+    def measured(self, data: str, classifier: str, recipe: str, probe: Probe) -> bool:
+        jobs = self.jobs.get((data, classifier, recipe), [])
+        return any(probe.key in job.result for job in jobs)
+
     def at(self, data: str, classifier: str, recipe: str, probe: Probe) -> Figures:
         jobs = self.jobs[data, classifier, recipe]
         runs = [job.result[probe.key] for job in jobs if probe.key in job.result]

@@ -95,10 +95,11 @@ class Job:
         if not archive.exists():
             started = (run / "config.json").exists()
             train_model(self._config(), run, started, not started, file_friendly_logging=True)
-            if self.recipe == "ours":
+            if self.recipe in ("ours", "plain"):
                 plain = self.folder / f"{replace(self, recipe='plain').name}.tar.gz"
                 archive_model(run, "warm_start/finished.th", plain)
-            (run / "model.tar.gz").replace(archive)
+            if self.recipe != "plain":
+                (run / "model.tar.gz").replace(archive)
             shutil.rmtree(run)
 
     @torch.inference_mode()

@@ -43,7 +43,8 @@ def _measure(job: Job) -> dict[str, float]:
     size = min(len(records), _TEXTS.get(job.data, _SHORT_TEXTS))
     records = random.Random(0).sample(records, size)
     calls = {
-        each.key: _prediction(model, each, records) for each in probes(job.data, job.recipe, True)
+        each.key: _prediction(model, each, records)
+        for each in probes(job.data, job.recipe, job.is_extended)
     }
     texts = [ids for _, ids in model.lexicon.read([record["text"] for record in records])]
     model.cutting = Probe().cutting

@@ -10,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_budget.selection.budget import Budget
+from allennlp_budget.selection.cut import CutRule
 from allennlp_budget.selection.lexicon import Lexicon
 from allennlp_budget.selection.reading import Reading
 from allennlp_budget.selection.scorer import Ranking
+from allennlp_budget.selection.threshold import Threshold
 from allennlp_budget.selectors.controls import FirstWordsSelector
 from allennlp_budget.training.epoch_loader import EpochLoader
 from tests.corpus import planted, write_lines
@@ -88,6 +90,12 @@ def test_epochs_draw_different_budgets_and_the_seed_repeats_them(tmp_path):
     assert len(first) == len(second) == 60
     assert sum(one != other for one, other in zip(first, second, strict=True)) > 40
     assert two_epochs("a") == [first, second] != two_epochs("b")
+
+
+def test_a_selectors_own_choice_is_a_fragment_even_at_the_full_budget(one_text):
+    reading = Reading(RANKING, Budget(1), None, None, 0, CutRule(Threshold(0)))
+    reader = reader_of("all_fragments", budgets=[1]).with_readings(LEXICON, [reading])
+    assert texts_of(reader.read(one_text)) == ["it is not good", "not good"]
 
 
 def test_workers_read_each_text_once(tmp_path):

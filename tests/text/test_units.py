@@ -18,6 +18,7 @@ def split(unit, text, phrases=None):
     ("joint", "sentences"),
     [
         (" ", ["Mr. J. Smith paid $3.50, twice.", '"Why?!"', "Well...", "no"]),
+        (" ", ["I didn't.", "It isn’t.", "It is John's.", "So"]),
         (" ", ["it was dull . . .", "really !"]),
         ("\r\n", ["A title", "Its text"]),
         ("<br /><br />", ["One.", "Two", "Three"]),

@@ -1,11 +1,13 @@
 """The paper's variants of training, through `allennlp train`."""
 
+import json
 import zipfile
 
 import numpy as np
 import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.params import evaluate_snippet
 from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
@@ -165,3 +167,17 @@ def test_fragments_learn_what_the_warm_classifier_says_of_their_whole_text(train
     output = warm(**batch, teacher=torch.tensor([[0.2, 0.8]]).log())
     # Half of the label's (1, 0) and half of the teacher's (0.2, 0.8).
     torch.testing.assert_close(output["loss"], -output["probs"][0].log() @ torch.tensor([0.6, 0.4]))
+
+
+def test_a_baseline_trains_as_the_warm_start_would():
+    def settings(mixins):
+        snippet = (
+            f"local recipes = import 'recipes.libsonnet'; (import 'lstm_dag.jsonnet') + {mixins}"
+        )
+        return json.loads(evaluate_snippet(str(CONFIGS / "x.jsonnet"), snippet))
+
+    warm_start = settings("recipes.sst")["warm_start_trainer"]
+    for mixins in "recipes.sst + recipes.skim_rnn", "recipes.skim_rnn + recipes.sst":
+        baseline = settings(mixins)
+        assert baseline["dataset_reader"]["budgets"] == [1]
+        assert baseline["trainer"] | warm_start == baseline["trainer"]
