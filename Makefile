@@ -12,7 +12,7 @@ demo: $(READY)
 	$(BIN)/python -m benchmarks.demo $(DEMO)/model.tar.gz
 
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -58,7 +58,8 @@ class BudgetedBcn(BudgetedModel):
         encoder_ = self._encoder_over(encoder, feedforward.get_output_dim())
         integrator_ = self._encoder_over(integrator, 3 * encoder_.get_output_dim())
         self.network = BiattentiveNetwork(
-            vocab=vocab,
+            # It checks its output's size against the labels, which a regression lacks.
+            vocab=Vocabulary(tokens_to_add={"labels": self.task.names}),
             text_field_embedder=BasicTextFieldEmbedder({"tokens": PassThroughTokenEmbedder(dim)}),
             embedding_dropout=0.0,
             pre_encode_feedforward=feedforward,

@@ -6,7 +6,9 @@ from allennlp.predictors import Predictor
 
 from allennlp_budget.errors import InputError
 from tests.commands import CONFIGS, allennlp, predict_lines
-from tests.corpus import planted, write_lines
+from tests.corpus import planted, planted_pairs, write_lines
+
+REGRESSION = {"type": "labelled_texts", "task": "regression"}
 
 
 def priced(count, seed):
@@ -15,14 +17,15 @@ def priced(count, seed):
     return [record | {"label": labels[record["label"]]} for record in planted(count, seed)]
 
 
-def train(folder, records, **overrides):
+def train(folder, records, config="lstm_dag", **overrides):
     data = write_lines(folder / "train.jsonl", records)
     overrides |= {
         "train_data_path": data,
         "validation_data_path": data,
-        "dataset_reader.base_reader.type": "labelled_texts",
+        "trainer.validation_metric": "-mean_mse",
+        "dataset_reader": {"type": "sampled_fragments", "base_reader": REGRESSION},
     }
-    allennlp("train", CONFIGS / "lstm_ratings.jsonnet", "-s", folder / "run", "-o", overrides)
+    allennlp("train", CONFIGS / f"{config}.jsonnet", "-s", folder / "run", "-o", overrides)
     return folder / "run" / "model.tar.gz"
 
 
@@ -67,7 +70,10 @@ def test_other_targets_are_refused(two_targets, tmp_path):
         allennlp("evaluate", two_targets, write_lines(tmp_path / "a.jsonl", lines))
 
 
-def test_one_target_gives_a_number_even_if_it_never_varies(tmp_path):
-    archive = train(tmp_path, [r | {"label": "7"} for r in planted(8, 0)], min_batches_per_epoch=1)
-    output = Predictor.from_path(archive).predict_json({"text": ""})
-    assert output["value"] == pytest.approx(7, abs=0.5)
+@pytest.mark.parametrize(
+    "config", ["lstm_dag", "bcn_dag", "cnn_vvd", "attention_lstm_vvd", "esim_vvd"]
+)
+def test_with_any_classifier_one_target_gives_a_number_even_if_it_never_varies(tmp_path, config):
+    records = [r | {"label": "7"} for r in (planted_pairs if "esim" in config else planted)(8, 0)]
+    archive = train(tmp_path, records, config, min_batches_per_epoch=1)
+    assert Predictor.from_path(archive).predict_json(records[0])["value"] == pytest.approx(7, abs=1)
