@@ -8,7 +8,7 @@ from allennlp.data.fields import LabelField, MetadataField, TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer, TokenIndexer
 
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.records import PAIR, Record, Targets
+from allennlp_budget.files.records import PAIR, Record, Targets, known_spelling
 
 SINGLE = ("tokens",)
 UNSEEN_LABEL = -1
@@ -25,7 +25,7 @@ class OpenLabelField(LabelField):
 
     def index(self, vocab: Vocabulary) -> None:
         labels = vocab.get_token_to_index_vocabulary(self._label_namespace)
-        self._label_id = labels.get(str(self.label), UNSEEN_LABEL)
+        self._label_id = labels.get(known_spelling(str(self.label), labels), UNSEEN_LABEL)
 
 
 class TargetsField(Field[torch.Tensor]):

@@ -2,16 +2,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
-from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField, TextField
 
 from allennlp_budget.dataset_readers.fields import SINGLE, Label, apply_word_indexers, label_field
 from allennlp_budget.dataset_readers.word_tokenizer import WordTokenizer
-from allennlp_budget.errors import shown
 from allennlp_budget.files import demo_reviews
 from allennlp_budget.files.benchmark_sets import (
     Read,
@@ -19,11 +17,9 @@ from allennlp_budget.files.benchmark_sets import (
     read_benchmark_set,
     read_url,
 )
-from allennlp_budget.files.formats import numbered_records
 from allennlp_budget.files.labelled import read_labelled
+from allennlp_budget.files.options import CLASSIFICATION, Options
 from allennlp_budget.files.records import PAIR, Format, Record, is_pair
-
-_TASKS = "classification", "regression"
 
 
 @DatasetReader.register("labelled_texts")
@@ -39,20 +35,29 @@ class LabelledTextsReader(DatasetReader):
     task : `str`, optional (default = `"classification"`)
         With "regression", a label is a number, a list of them, or target → number. The model
         follows its reader.
+    text_columns : `list[str]`, optional
+    label_column : `str`, optional
+    encoding : `str`, optional
+        Each of these three is found from the file, unless it is given.
     """
 
-    def __init__(self, task: str = "classification", **kwargs: Any) -> None:
+    def __init__(
+        self,
+        task: str = CLASSIFICATION,
+        text_columns: Optional[list[str]] = None,
+        label_column: Optional[str] = None,
+        encoding: Optional[str] = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(
             manual_distributed_sharding=True, manual_multiprocess_sharding=True, **kwargs
         )
-        if task not in _TASKS:
-            raise ConfigurationError(f"task must be one of {shown(_TASKS)}, not {shown(task)}")
-        self._regression = task == "regression"
-        self._format: Format = numbered_records
+        self._options = Options(tuple(text_columns or ()), label_column, task, encoding)
+        self._format: Format | None = None
         self._tokenizer = WordTokenizer()
 
     def _read(self, file_path: str | PathLike[str]) -> Iterator[Instance]:
-        read = partial(read_labelled, file_format=self._format, regression=self._regression)
+        read = partial(read_labelled, options=self._options, file_format=self._format)
         for record in self.shard_iterable(read_records(str(file_path), read)):
             texts = [record[side] for side in PAIR] if is_pair(record) else [record["text"]]
             instance = self.text_to_instance(*texts, label=record["label"])

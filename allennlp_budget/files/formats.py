@@ -1,87 +1,180 @@
-"""File formats, as records with their line numbers. The records are not yet checked."""
+"""Telling a file's format, by its content first and its name second."""
 
-import csv
 import re
-from collections.abc import Iterator
-from itertools import chain, zip_longest
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files import beer, imdb, sst
-from allennlp_budget.files.lines import read_lines
-from allennlp_budget.files.records import Numbered, located, parse_record
+from allennlp_budget.errors import InputError
+from allennlp_budget.files import beer, folders, imdb, json_values, line_formats, sst
+from allennlp_budget.files.column_names import is_known_name
+from allennlp_budget.files.columns import choose_columns
+from allennlp_budget.files.delimited import SEPARATORS, Dialect, Rows, dialect_of
+from allennlp_budget.files.grid import Grid
+from allennlp_budget.files.layout import Layout
+from allennlp_budget.files.notes import Notes
+from allennlp_budget.files.options import Options
+from allennlp_budget.files.records import Numbered, Record, located
+from allennlp_budget.files.source import Source
 
-_SICK_COLUMNS = {
-    "pair_ID": "id",
-    "sentence_A": "premise",
-    "sentence_B": "hypothesis",
-    "entailment_judgment": "label",
-}
-
-
-def numbered_records(path: Path) -> Numbered:
-    if (path / "seq.in").exists() or (path / "label").is_file():
-        return _intents(path)
-    if path.is_dir() or ("!" in str(path) and not path.exists()):
-        return imdb.read_reviews(path)
-    if path.name.lower().endswith((".csv", ".csv.gz")):
-        return _zhang_csv(path)
-    lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip())
-    first = next(lines, None)
-    if first is None:
-        return iter(())
-    if re.match(r"\s*\(\d ", first[1]):
-        return sst.read_trees(path)
-    if re.match(r"([\d.]+ ){4}[\d.]+\t", first[1]):
-        return beer.read_beer(path)
-    columns = [name.strip() for name in first[1].split("\t")]
-    if {"sentence_A", "sentence1"} & set(columns):
-        return _pair_table(path, [_SICK_COLUMNS.get(name, name) for name in columns], lines)
-    return _json_lines(path, chain([first], lines))
+_SAMPLE_ROWS = 400
+_SAMPLE_CHARACTERS = 400
 
 
-def _json_lines(path: Path, lines: Iterator[tuple[int, str]]) -> Numbered:
-    for number, line in lines:
-        with located(f"{path}, line {number}"):
-            record = parse_record(line)
-        yield number, record
+def folder_layout(folder: Path, options: Options, name: str) -> Layout:
+    if (folder / "seq.in").exists():
+        return Layout("seq.in and label", lambda _: folders.intents(folder))
+    if imdb.is_part(folder):
+        return Layout("IMDB", lambda _: imdb.read_reviews(folder), "file", is_published=True)
+    folders.check_is_one_set(folder, name)
+    return Layout(
+        "a folder of texts",
+        lambda notes: folders.text_files(folder, notes, options.encoding, name),
+        "file",
+    )
 
 
-def _pair_table(path: Path, columns: list[str], lines: Iterator[tuple[int, str]]) -> Numbered:
-    """SICK's files, and the .txt form of SNLI and MNLI: tabs, a header, and no quoting."""
-    for number, line in lines:
-        cells = line.rstrip("\n").split("\t")
-        if any(cells[len(columns) :]):
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} cells, but the header has {len(columns)}"
+def workbook_layout(
+    path: Path, sheet: str, options: Options, wants_label: bool, name: str
+) -> Layout:
+    from allennlp_budget.files import workbook  # openpyxl takes a third of a second to import.
+
+    title = workbook.choose_sheet(path, sheet, name)
+    head = list(islice(workbook.sheet_rows(path, title, name), _SAMPLE_ROWS))
+    width = max(len(cells) for _, cells in head)
+
+    def rows(_: Notes) -> Rows:
+        for number, cells in workbook.sheet_rows(path, title, name):
+            yield number, cells[:width] + [""] * (width - len(cells))
+
+    grid = Grid.of([(n, cells + [""] * (width - len(cells))) for n, cells in head], options.columns)
+    raw = Layout(
+        f"xlsx, sheet {title}", lambda notes: grid.records(rows(notes), notes, name), "row"
+    )
+    return _with_columns(raw, lambda: raw.records(Notes("row")), options, wants_label, name)
+
+
+def text_layout(source: Source, options: Options, wants_label: bool) -> Layout:
+    name, path, head = source.name, source.path, source.head_lines()
+    lines = [line for line in head if line.strip()]
+    if not lines:
+        return Layout("plain lines", lambda _: line_formats.plain_lines(source.lines()))
+    is_json = re.match(r'\s*(\{\s*["}]|\[\s*(\{|\[|\]\s*$|"))', source.head())
+    if is_json or source.suffix in (".json", ".jsonl", ".ndjson"):
+        return _json_layout(source, options, wants_label)
+    if sum(bool(line_formats.FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2:
+        return Layout("fastText", lambda notes: line_formats.fasttext_lines(source.lines(), notes))
+    if path and re.match(r"\s*\(\d (\(\d |\S+\)$)", lines[0]):
+        return Layout("SST trees", lambda _: sst.read_trees(path), is_published=True)
+    if path and re.match(r"([\d.]+ ){4}[\d.]+\t", lines[0]):
+        return Layout("beer reviews", lambda _: beer.read_beer(path))
+    if line_formats.is_pair_table(lines[0]) and not options.columns:
+        return Layout("pairs, with tabs", lambda _: line_formats.pair_table(source.lines(), name))
+    dialect = dialect_of(head)
+    if source.suffix in (".csv", ".tsv") or options.columns or _is_table(dialect, head):
+        return _table_layout(source, dialect, options, wants_label)
+    return Layout("plain lines", lambda _: line_formats.plain_lines(source.lines()))
+
+
+def _is_table(dialect: Dialect, head: list[str]) -> bool:
+    """Lines of prose can each have a comma by chance. A table has a header, tabs, or labels."""
+    rows = [cells for _, cells in dialect.rows(head, Notes()) if len(cells) == dialect.width]
+    if dialect.width == 1 or not rows:
+        return False
+    if dialect.separator == "\t" or any(sum(map(is_known_name, row)) > 1 for row in rows[:10]):
+        return True
+    return any(
+        len(set(column)) <= len(rows) / 2
+        and not any(cell.startswith(" ") for cell in column)
+        and max(len(cell.split()) for cell in column) <= 3
+        for column in zip(*rows, strict=True)
+    ) and not all(row[1].startswith(" ") for row in rows)
+
+
+def _json_layout(source: Source, options: Options, wants_label: bool) -> Layout:
+    name, head = source.name, source.head_lines()
+    if json_values.is_json_lines(head) or (
+        source.suffix == ".jsonl" and len(head) > 1 and head[0].strip() not in "[{"
+    ):
+        raw = Layout("JSON Lines", lambda _: json_values.json_lines(source.lines(), name))
+        first = json_values.json_lines(iter(head), name)
+    else:
+        raw = Layout("JSON", lambda _: json_values.json_document(source.text(), name), "item")
+        first = json_values.json_document(iter([source.head()]), name)
+    return _with_columns(raw, _sampler(source, raw, first), options, wants_label, name, True)
+
+
+def _table_layout(source: Source, dialect: Dialect, options: Options, wants_label: bool) -> Layout:
+    name, head = source.name, list(dialect.rows(source.head_lines(), Notes()))
+    grid = Grid.of(head, options.columns)
+    kind = (
+        f"separated by {SEPARATORS[dialect.separator]}" if dialect.separator in SEPARATORS else ""
+    )
+    title = ", ".join(filter(None, ["a table", kind, "" if grid.header else "without a header"]))
+    raw = Layout(
+        title, lambda notes: grid.records(dialect.rows(source.lines(), notes, name), notes, name)
+    )
+    first = grid.records(iter(head), Notes(), name)
+    layout = _with_columns(raw, _sampler(source, raw, first), options, wants_label, name)
+    if re.match(r'"\d+","', source.head()) and layout.columns:
+        return _with_zhangs_escapes(layout, has_bare_backslashes=len(layout.columns.texts) == 2)
+    return layout
+
+
+def _with_zhangs_escapes(layout: Layout, has_bare_backslashes: bool) -> Layout:
+    """Yelp writes a line break as \\n. AG News writes a bare backslash: "\\networks" is a word."""
+
+    def records(notes: Notes) -> Numbered:
+        for number, record in layout.records(notes):
+            text = record["text"] if has_bare_backslashes else record["text"].replace("\\n", "\n")
+            yield number, record | {"text": text.replace("\\", " ")}
+
+    return replace(layout, records=records)
+
+
+def _sampler(source: Source, raw: Layout, first: Numbered) -> Callable[[], Numbered]:
+    """A file's rows; or of a stream, which can be read only once, those in its head."""
+    if source.path or source.is_short:
+        return lambda: raw.records(Notes(raw.unit))
+
+    def whole_rows() -> Numbered:
+        count = 0
+        try:
+            for count, row in enumerate(first, start=1):  # noqa: B007
+                yield row
+        except InputError:  # The head may end inside a row. A true fault will be met again.
+            if not count:
+                raise
+
+    return whole_rows
+
+
+def _with_columns(
+    raw: Layout,
+    rows: Callable[[], Numbered],
+    options: Options,
+    wants_label: bool,
+    name: str,
+    keep_others: bool = False,
+) -> Layout:
+    sample = _spread(row for _, row in (rows() if wants_label else islice(rows(), _SAMPLE_ROWS)))
+    if not sample:
+        return raw
+    with located(name):
+        return raw.through(choose_columns(sample, options, wants_label), name, keep_others)
+
+
+def _spread(rows: Iterator[Record]) -> list[Record]:
+    """Rows from all over the data, which is often sorted by label. Long cells are cut short."""
+    sample, step = [], 1
+    for place, row in enumerate(rows):
+        if not place and {"text", "label"} <= set(row):
+            return [row]  # These names settle it.
+        if place % step == 0:
+            sample.append(
+                {k: v[:_SAMPLE_CHARACTERS] if isinstance(v, str) else v for k, v in row.items()}
             )
-        yield number, dict(zip(columns, cells, strict=False))
-
-
-def _zhang_csv(path: Path) -> Numbered:
-    """AG News, DBpedia and Yelp (Zhang et al., 2015): a class number, then the text's parts."""
-    csv.field_size_limit(2**31 - 1)  # The default would refuse a text of 30,000 words.
-    rows = csv.reader(read_lines(path), strict=True)
-    try:
-        for row in rows:
-            if not "".join(row).strip():
-                continue
-            if len(row) < 2 or not row[0].strip().isdecimal():
-                raise csv.Error(f"expected a class number, a comma and a text, not {shown(row)}")
-            text = "\n".join(row[1:])
-            # Yelp, with one part, writes a line break as \n. AG News, with two, writes a bare
-            # backslash, so that its "\networks" is a whole word.
-            text = (text if len(row) == 3 else text.replace("\\n", "\n")).replace("\\", " ")
-            yield rows.line_num, {"text": text, "label": row[0]}
-    except csv.Error as error:
-        raise InputError(f"{path}, line {rows.line_num}: {error}") from None
-
-
-def _intents(folder: Path) -> Numbered:
-    """Snips and ATIS (Goo et al., 2018): the texts in `seq.in`, and their labels in `label`."""
-    lines = zip_longest(read_lines(folder / "seq.in"), read_lines(folder / "label"), fillvalue="")
-    for number, (text, label) in enumerate(lines, start=1):
-        if label.strip() and not text:
-            raise InputError(f"{folder}, line {number}: `label` has more lines than `seq.in`")
-        if text.strip() or label.strip():
-            yield number, {"text": text.strip(), "label": label}
+            if len(sample) > 2 * _SAMPLE_ROWS:
+                sample, step = sample[::2], 2 * step
+    return sample

@@ -9,10 +9,18 @@ from pathlib import Path, PurePosixPath
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.lines import decoded_lines, read_lines
 from allennlp_budget.files.records import Numbered
+from allennlp_budget.files.unpacking import is_hidden, visible
 
 LABELS = "neg", "pos"
 _NAME = re.compile(r"\d+_(10|[1-9])\.txt")
-_SYSTEM_FILES = "Thumbs.db", "desktop.ini"
+
+
+def is_part(folder: Path) -> bool:
+    """Whether `folder` is like aclImdb/train, whose `unsup` is no class."""
+    classes = {each.name for each in visible(folder) if each.is_dir()} - {"unsup"}
+    return classes == set(LABELS) and all(
+        _NAME.fullmatch(file.name) for label in LABELS for file in visible(folder / label)
+    )
 
 
 def read_reviews(path: Path, ratings: bool = False) -> Numbered:
@@ -36,7 +44,7 @@ def read_reviews(path: Path, ratings: bool = False) -> Numbered:
 def _in_folder(folder: Path) -> Iterator[tuple[str, str, str]]:
     for label in LABELS:
         for file in folder.glob(f"{label}/*"):
-            if not _is_hidden(file.name):
+            if not is_hidden(file.name):
                 yield label, file.name, "".join(read_lines(file))
 
 
@@ -46,14 +54,10 @@ def _in_tar(archive: Path, folder: PurePosixPath) -> Iterator[tuple[str, str, st
         with tarfile.open(archive) as tar:
             for member in tar:
                 parent, _, name = member.name.removeprefix("./").rpartition("/")
-                if parent in labels and not _is_hidden(name) and (file := tar.extractfile(member)):
+                if parent in labels and not is_hidden(name) and (file := tar.extractfile(member)):
                     lines = decoded_lines(file, f"{archive}!{member.name}")
                     yield labels[parent], name, "".join(lines)
     except tarfile.TarError:
         raise InputError(f"{archive}: this is not a whole tar file") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{archive}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in _SYSTEM_FILES

@@ -1,58 +1,37 @@
-"""Labelled texts or pairs, from a file in any format that we read."""
+"""Labelled texts or pairs for a dataset reader, with what happened to the rows in the log."""
 
 import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.formats import numbered_records
-from allennlp_budget.files.records import (
-    PAIR,
-    Format,
-    Record,
-    is_pair,
-    label_of,
-    located,
-    pair_of,
-    targets_of,
-    text_of,
-)
+from allennlp_budget.files.dataset import Dataset, open_dataset
+from allennlp_budget.files.layout import Layout
+from allennlp_budget.files.options import CLASSIFICATION, Options
+from allennlp_budget.files.records import Format, Record
 
 logger = logging.getLogger(__name__)
 
+_USUAL = Options(task=CLASSIFICATION)
+
 
 def read_labelled(
-    path: Path, file_format: Format = numbered_records, regression: bool = False
+    path: Path, options: Options = _USUAL, file_format: Format | None = None
 ) -> Iterator[Record]:
-    """Stream the records of `path`, each with a checked `label`, and `text` or both sides.
+    """Stream the records of `path`, each with a clean `label`, and `text` or both sides.
 
     A regression's label is target → number, with the same targets in every record.
     """
-    holds_pairs = first_label = None
-    undecided = []
-    for number, record in file_format(path):
-        # SNLI and MNLI mark so the pairs on which their annotators did not agree.
-        if record.get("gold_label") == "-":
-            undecided.append(number)
-            continue
-        if holds_pairs is None:
-            holds_pairs = is_pair(record)
-        with located(f"{path}, line {number}"):
-            if holds_pairs:
-                texts = dict(zip(PAIR, pair_of(record), strict=True))
-            else:
-                texts = {"text": text_of(record)}
-            label = targets_of(record) if regression else label_of(record)
-            if label is None:
-                raise InputError(f'expected a "label", but got {shown(record)}')
-            first_label = first_label or label
-            if regression and set(label) != set(first_label):
-                raise InputError(
-                    f"expected the targets {shown(list(first_label))}, not {shown(list(label))}"
-                )
-        yield record | texts | {"label": label}
-    if undecided:
-        message = '%s: left out %d pairs whose gold_label is "-", the first on line %d'
-        logger.warning(message, path, len(undecided), undecided[0])
-    if holds_pairs is None:
-        raise InputError(f"{path}: the file holds no texts")
+    if file_format is not None:
+        layout = Layout("its reader's format", lambda _: file_format(path), is_published=True)
+        yield from _logged(Dataset(str(path), layout, options.task))
+        return
+    with open_dataset(str(path), options) as dataset:
+        yield from _logged(dataset)
+
+
+def _logged(dataset: Dataset) -> Iterator[Record]:
+    if columns := dataset.layout.columns:
+        logger.info("%s: text from %s, label from %r", dataset.name, columns.texts, columns.label)
+    yield from dataset.labelled()
+    for note in dataset.notes.lines():
+        logger.warning("%s: %s", dataset.name, note)

@@ -1,6 +1,5 @@
 """The lines of a text file, however it was saved."""
 
-import codecs
 import gzip
 import io
 import zlib
@@ -9,39 +8,70 @@ from pathlib import Path
 from typing import IO
 
 from allennlp_budget.errors import InputError
+from allennlp_budget.files.decoding import UndecodableError, decoded
+from allennlp_budget.files.limits import check_text_size, check_unpacked_size
 
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
+_CHUNK_BYTES = 2**16
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    try:
-        with path.open("rb") as file:
-            yield from decoded_lines(file, str(path))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    return split_lines(read_text(path, encoding, str(path)), str(path))
 
 
 def decoded_lines(file: IO[bytes], name: str) -> Iterator[str]:
-    for number, line in enumerate(_decoded(file, name), start=1):
-        try:
-            line.encode()
-        except UnicodeEncodeError as error:
-            byte = ord(line[error.start]) & 0xFF
-            raise InputError(
-                f"{name}, line {number}: byte 0x{byte:02x} is not UTF-8; save the file as UTF-8"
-            ) from None
-        # Files that were joined with `cat` can have a byte-order mark on any line.
-        yield line.lstrip("\ufeff")
+    return split_lines(text_of_stream(file, None, name), name)
 
 
-def _decoded(file: IO[bytes], name: str) -> Iterator[str]:
-    assert isinstance(file, io.BufferedReader)
+def read_text(path: Path, encoding: str | None, name: str) -> Iterator[str]:
     try:
-        stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MAGIC) else file
-        is_utf16 = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        # Bad bytes are let through here, so that the error can name their line.
-        yield from io.TextIOWrapper(
-            stream, "utf-16" if is_utf16 else "utf-8", errors="surrogateescape"
-        )
-    except (OSError, EOFError, UnicodeError, zlib.error) as error:
+        with path.open("rb") as file:
+            yield from text_of_stream(file, encoding, name)
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from None
+
+
+def text_of_stream(file: IO[bytes], encoding: str | None, name: str) -> Iterator[str]:
+    """The text in pieces of any length, with every kind of line end as "\\n"."""
+    newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
+    try:
+        for piece in map(newlines.decode, decoded(_chunks(file, name), encoding)):
+            line += piece.count("\n")
+            yield piece
+        yield newlines.decode("", final=True)
+    except UndecodableError as error:
+        line += len(newlines.decode("", final=True))
+        raise InputError(f"{name}, line {line}: {error}") from None
+    except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def split_lines(pieces: Iterator[str], name: str) -> Iterator[str]:
+    # Files that were joined with `cat` can have a byte-order mark on any line.
+    started: list[str] = []
+    number, size = 1, 0
+    for piece in pieces:
+        *ended, rest = piece.split("\n")
+        for line in ended:
+            if started:
+                line, started, size = "".join([*started, line]), [], 0
+                check_text_size(len(line), f"{name}, line {number}")
+            yield line.lstrip("\ufeff") + "\n"
+            number += 1
+        started.append(rest)
+        size += len(rest)
+        check_text_size(size, f"{name}, line {number}")
+    # DOS programs end a file with Ctrl-Z.
+    if last := "".join(started).lstrip("\ufeff").removesuffix("\x1a"):
+        yield last
+
+
+def _chunks(file: IO[bytes], name: str) -> Iterator[bytes]:
+    assert isinstance(file, io.BufferedReader)
+    if not file.peek().startswith(GZIP_MAGIC):
+        yield from iter(lambda: file.read1(_CHUNK_BYTES), b"")
+        return
+    stream = gzip.GzipFile(fileobj=file)
+    while chunk := stream.read(_CHUNK_BYTES):
+        check_unpacked_size(stream.tell(), name)
+        yield chunk

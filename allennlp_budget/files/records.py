@@ -1,12 +1,15 @@
 """One line of JSON Lines input, checked in the same way for training and for prediction."""
 
 import json
-from collections.abc import Callable, Iterator
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.files.limits import check_text_size
 
 Record = dict[str, Any]
 Numbered = Iterator[tuple[int, Record]]
@@ -50,6 +53,7 @@ def _string(record: Record, name: str, other_name: str) -> str:
             text = record[key]
             if not isinstance(text, str):
                 raise InputError(f'"{key}" must be a string, not {shown(text)}')
+            check_text_size(len(text), f'"{key}"')
             return text
     raise InputError(f'expected a string under "{name}" or "{other_name}", but got {shown(record)}')
 
@@ -66,6 +70,20 @@ def label_of(record: Record) -> str | None:
     if isinstance(label, int) or (isinstance(label, float) and abs(label) < float("inf")):
         return json.dumps(label)
     raise InputError(f'"label" must be one string, number or boolean, not {shown(label)}')
+
+
+def label_key(label: str) -> str:
+    """What spellings of one label share: " Very  good", "very good"; "4,5", "4.5"; "1.0", "1"."""
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().replace("\u200b", "").split())
+    return re.sub(r"^(-?\d+)\.00?$", r"\1", re.sub(r"^(-?\d+),(\d\d?)$", r"\1.\2", key))
+
+
+def known_spelling(label: str, known: Collection[str]) -> str:
+    """`label` as a model spells it, if the model has it at all."""
+    if label in known:
+        return label
+    key = label_key(label)
+    return next((each for each in known if label_key(each) == key), label)
 
 
 def targets_of(record: Record) -> Targets | None:

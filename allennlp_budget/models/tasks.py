@@ -10,7 +10,7 @@ from torch import Tensor
 
 from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE, UNSEEN_LABEL, Label
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.records import Record, label_of, targets_of
+from allennlp_budget.files.records import Record, known_spelling, label_of, targets_of
 
 
 class Task(torch.nn.Module):
@@ -92,7 +92,8 @@ class Classification(Task):
         ]
 
     def truth_of(self, line: Record) -> str | None:
-        return label_of(line)
+        label = label_of(line)
+        return label and known_spelling(label, self.names)
 
     def measure_answer(self, answer: Record, truth: Any) -> float:
         return float(answer["label"] == truth)

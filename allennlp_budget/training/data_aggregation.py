@@ -18,6 +18,7 @@ from allennlp.training import Trainer
 from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE, label_in
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.files.records import known_spelling
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.budget import checked_count
 from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
@@ -140,7 +141,7 @@ def _check_labels(path: Any, loader: DataLoader, known: set[str] | None) -> None
     if known is None:
         return
     counts = Counter(labels)
-    unseen = [label for label in counts if label not in known]
+    unseen = [label for label in counts if known_spelling(str(label), known) not in known]
     if len(unseen) == len(counts):
         raise InputError(
             f"{path}: none of its labels {shown(unseen)} is among the training labels "

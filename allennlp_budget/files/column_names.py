@@ -1,0 +1,55 @@
+"""What people call their columns. Earlier groups are surer than later ones."""
+
+import re
+
+TEXT_NAMES = (
+    {"text"},
+    {
+        *("sentence", "review", "content", "message", "body", "tweet", "comment", "document"),
+        *("utterance", "description", "abstract", "title", "headline", "question", "query"),
+        *("feedback", "post", "summary", "subject", "phrase", "input", "sms", "doc"),
+    },
+)
+LABEL_NAMES = (
+    {"label", "labels"},
+    {"class", "category", "target", "intent", "sentiment", "topic", "polarity", "emotion", "y"},
+    {"tag", "tags", "rating", "stars", "score", "type", "value"},
+)
+PAIR_NAMES = ("premise", "hypothesis"), ("sentence1", "sentence2"), ("sentence a", "sentence b")
+
+
+def plain_name(name: str) -> str:
+    """`reviewText`, `Review_Text` and ` review text ` are all "review text"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def rank_of(name: str, groups: tuple[set[str], ...]) -> int | None:
+    """How well a name fits: 0 is best. A whole name beats the last word of one."""
+    plain = plain_name(name)
+    if len(words := plain.split()) > 3:
+        return None
+    for rank, group in enumerate(groups):
+        if plain in group:
+            return 2 * rank
+        if len(words) > 1 and words[-1] in group:
+            return 2 * rank + 1
+    return None
+
+
+def is_text_name(name: str) -> bool:
+    return rank_of(name, TEXT_NAMES) in (0, 1, 2)
+
+
+def is_id_name(name: str) -> bool:
+    return (
+        plain_name(name) in ("idx", "index", "uid", "unnamed 0")
+        or rank_of(name, ({"id"},)) is not None
+    )
+
+
+def is_known_name(name: str) -> bool:
+    if len(name) > 40:
+        return False
+    is_pair = any(plain_name(name) in pair for pair in PAIR_NAMES)
+    is_label = rank_of(name, LABEL_NAMES) in (0, 1, 2, 4)
+    return is_pair or is_label or is_text_name(name) or is_id_name(name)
