@@ -19,7 +19,7 @@ from allennlp_budget.files.benchmark_sets import (
 )
 from allennlp_budget.files.labelled import read_labelled
 from allennlp_budget.files.options import CLASSIFICATION, Options
-from allennlp_budget.files.records import PAIR, Format, Record, is_pair
+from allennlp_budget.files.records import PAIR, Format, Record, texts_of
 
 
 @DatasetReader.register("labelled_texts")
@@ -59,8 +59,7 @@ class LabelledTextsReader(DatasetReader):
     def _read(self, file_path: str | PathLike[str]) -> Iterator[Instance]:
         read = partial(read_labelled, options=self._options, file_format=self._format)
         for record in self.shard_iterable(read_records(str(file_path), read)):
-            texts = [record[side] for side in PAIR] if is_pair(record) else [record["text"]]
-            instance = self.text_to_instance(*texts, label=record["label"])
+            instance = self.text_to_instance(*texts_of(record), label=record["label"])
             instance.add_field("record", MetadataField(record))
             yield instance
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from allennlp_budget.errors import shown
-from allennlp_budget.files.records import Record, is_pair, located, pair_of, phrases_of, text_of
+from allennlp_budget.files.records import Record, located, phrases_of, texts_of
 from allennlp_budget.text.units import UnitNumbers, unit_numbers
 from allennlp_budget.text.words import Offsets, hash_words
 
 
 def units_of_record(unit: str, record: Record) -> list[UnitNumbers | None]:
     """One item for each side."""
-    texts = pair_of(record) if is_pair(record) else [text_of(record)]
+    texts = texts_of(record)
     sides = zip(texts, hash_words(texts)[0], strict=True)
     with located(f"the text {shown(texts[0])}"):
         phrases = phrases_of(record) if unit == "phrase" else None

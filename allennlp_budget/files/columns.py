@@ -98,9 +98,9 @@ def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
     worded = [each for each in profiles if each.values and not each.is_numeric]
     has_header = names != [str(place) for place in range(1, len(names) + 1)]
     free = [each for each in worded if each.is_varied]
-    if not has_header and len(free) == len(names) - 1 > 1 and profiles[0].is_numeric:
-        if not profiles[0].is_counter:  # Zhang's layout: a class number, then the text's parts.
-            return [each.name for each in free]
+    has_parts = not has_header and len(free) == len(names) - 1 > 1
+    if has_parts and profiles[0].is_numeric and not profiles[0].is_counter:
+        return [each.name for each in free]  # Zhang's layout: a class number, then the text.
     found = (
         surest
         or [each for each in worded if each.is_prose and not known.is_id_name(each.name)]

@@ -43,6 +43,14 @@ class Dataset:
         for number, record in self._numbered():
             yield self._place(number), record
 
+    def texts(self) -> Iterator[Record]:
+        """Every row's record. It is an error if there is none."""
+        record = None
+        for _, record in self._numbered():
+            yield record
+        if record is None:
+            raise InputError(f"{self.name}: the file holds no texts")
+
     def labelled(self) -> Iterator[Record]:
         """The rows that have a label, with that label clean."""
         labels, first, rows = self.labels, None, 0

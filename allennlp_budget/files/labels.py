@@ -21,17 +21,18 @@ class Labels:
     def __init__(self, found: Iterable[tuple[str, Any]], task: str | None) -> None:
         counts: Counter[str] = Counter()
         places: dict[str, str] = {}
-        has_targets = False
+        has_targets = 0
         for place, value in found:
             value = _only(value)
             if isinstance(value, dict) or (isinstance(value, list) and task == REGRESSION):
-                has_targets = True
+                has_targets += 1
                 continue
             with located(place):
                 label = _spelling(value)
             if label is not None:
                 counts[label] += 1
                 places.setdefault(label, place)
+        self.count = has_targets + counts.total()
         self.task = task or (REGRESSION if has_targets or _is_measured(counts) else CLASSIFICATION)
         self._mark = "."
         self._usual: dict[str, str] = {}

@@ -18,6 +18,7 @@ Format = Callable[[Path], Numbered]
 Targets = dict[str, float]
 
 PAIR = ("premise", "hypothesis")
+SETTINGS = "budget", "max_words", "vocab_size", "selector"
 ONLY_TARGET = "value"
 _LARGEST_TARGET = 1e15  # Its square must fit a 32-bit float.
 
@@ -41,6 +42,11 @@ def text_of(record: Record) -> str:
 def pair_of(record: Record) -> tuple[str, str]:
     """The record's `premise` and `hypothesis`, which SNLI and MNLI number instead."""
     return _string(record, "premise", "sentence1"), _string(record, "hypothesis", "sentence2")
+
+
+def texts_of(record: Record) -> list[str]:
+    """The record's one text, or the two of its pair."""
+    return list(pair_of(record)) if is_pair(record) else [text_of(record)]
 
 
 def is_pair(record: Record) -> bool:

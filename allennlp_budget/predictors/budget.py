@@ -10,15 +10,20 @@ from more_itertools import chunked
 from allennlp_budget.collector import collector_paused
 from allennlp_budget.dataset_readers.fields import SINGLE, label_in, record_in, words_in
 from allennlp_budget.errors import InputError
-from allennlp_budget.files.records import located, pair_of, parse_record, phrases_of, text_of
+from allennlp_budget.files.records import (
+    SETTINGS,
+    located,
+    pair_of,
+    parse_record,
+    phrases_of,
+    text_of,
+)
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.cut import spans
 from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selection.reading import Reading, fragments_of
 from allennlp_budget.text.units import UnitNumbers, unit_numbers
 from allennlp_budget.text.words import Offsets
-
-_SETTINGS = "budget", "max_words", "vocab_size", "selector"
 
 Sides = list[tuple[Offsets, WordIds, UnitNumbers | None]]
 """One text, or the two of a pair."""
@@ -48,9 +53,7 @@ class BudgetPredictor(Predictor):
         if not isinstance(model, BudgetedModel):
             raise InputError(f"this predictor needs a budgeted model, not {type(model).__name__}")
         super().__init__(model, dataset_reader, frozen)
-        self._settings = dict(
-            zip(_SETTINGS, (budget, max_words, vocab_size, selector), strict=True)
-        )
+        self._settings = dict(zip(SETTINGS, (budget, max_words, vocab_size, selector), strict=True))
         self._reading = model.reading(**self._settings)
         is_single = model.sides == SINGLE
         self._span_keys = ["spans"] if is_single else [f"{side}_spans" for side in model.sides]
@@ -61,7 +64,7 @@ class BudgetPredictor(Predictor):
         self._lines_loaded += 1
         with located(f"input {self._lines_loaded}"):
             record = parse_record(line)
-            self._check(record)
+            self.check(record)
         return record
 
     def predict_json(self, inputs: JsonDict) -> JsonDict:
@@ -79,14 +82,14 @@ class BudgetPredictor(Predictor):
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
         return self.predict_batch_json([_record_of(instance) for instance in instances])
 
-    def _check(self, line: JsonDict) -> None:
+    def check(self, line: JsonDict) -> None:
         self._texts_of(line)
         self._reading_of(line)
         if self._model.cutting.unit == "phrase":
             phrases_of(line)
 
     def _reading_of(self, line: JsonDict) -> Reading:
-        given = {key: line[key] for key in _SETTINGS if line.get(key) is not None}
+        given = {key: line[key] for key in SETTINGS if line.get(key) is not None}
         return self._model.reading(**self._settings | given) if given else self._reading
 
     def _texts_of(self, line: JsonDict) -> Sequence[str]:

@@ -51,8 +51,8 @@ class BudgetSweepPredictor(BudgetPredictor):
             outputs.append(output | {"labelled": self._labelled})
         return outputs
 
-    def _check(self, line: JsonDict) -> None:
-        super()._check(line)
+    def check(self, line: JsonDict) -> None:
+        super().check(line)
         self._model.task.truth_of(line)
 
     def _sweep(

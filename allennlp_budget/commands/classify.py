@@ -1,0 +1,84 @@
+"""Label each text of DATA, in order, on standard output."""
+
+import csv
+import json
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+
+from allennlp_budget.commands.console import described, say, say_notes
+from allennlp_budget.commands.data_arguments import DATA_HELP, add_data_arguments, options_of
+from allennlp_budget.files.dataset import STANDARD_INPUT, Dataset, open_dataset
+from allennlp_budget.files.records import SETTINGS, Record, located
+from allennlp_budget.runtime.backend import Backend
+from allennlp_budget.runtime.classifier import open_backend, predict_lines
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model.tar.gz, or its folder")
+    parser.add_argument("data", metavar="DATA", nargs="?", default=STANDARD_INPUT, help=DATA_HELP)
+    parser.add_argument("--budget", type=float, metavar="B", help="the share of words to read")
+    parser.add_argument("--vocab-size", type=int, metavar="N", help="know only the best N words")
+    parser.add_argument("--max-words", type=int, metavar="N", help="read at most N words of a text")
+    parser.add_argument("--selector", metavar="NAME", help="one of the model's selectors")
+    parser.add_argument("--threads", type=int, metavar="N", help="the default is all cores")
+    parser.add_argument("--spans", action="store_true", help="give the offsets of what was read")
+    parser.add_argument("--format", choices=["jsonl", "csv"], default="jsonl")
+    add_data_arguments(parser)
+
+
+def run(args: Namespace) -> None:
+    from allennlp_budget.selection.budget import checked_count, checked_fraction
+
+    settings = {key: getattr(args, key) for key in SETTINGS}
+    checked_fraction(1 if args.budget is None else args.budget, "--budget")
+    with open_dataset(args.data, options_of(args), wants_label=False) as dataset:
+        backend = open_backend(args.model)
+        if args.threads is not None:
+            backend.use_threads(checked_count(args.threads, "--threads"))
+        say(described(dataset))
+        outputs = predict_lines(backend, _checked(dataset, backend, settings), settings)
+        if not args.spans:
+            outputs = ({k: v for k, v in out.items() if not k.endswith("spans")} for out in outputs)
+        if args.format == "csv":
+            _write_csv(outputs, has_ids=bool(dataset.layout.columns and dataset.layout.columns.id))
+        else:
+            sys.stdout.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in outputs)
+        say_notes(dataset)
+
+
+def _checked(dataset: Dataset, backend: Backend, settings: Record) -> Iterator[Record]:
+    """Only here is a line's place still known."""
+    for place, line in dataset.rows():
+        if backend.is_pair or not line.keys() <= {"text", "id", "label"}:
+            with located(place):
+                backend.check(line, settings)
+        yield line
+
+
+def _write_csv(outputs: Iterable[Record], has_ids: bool) -> None:
+    writer, header = csv.writer(sys.stdout), None
+    for output in outputs:
+        row: Record = {"id": None} if has_ids else {}
+        for key, value in output.items():
+            if isinstance(value, dict) and key != "id":
+                row |= {f"{key}:{name}": each for name, each in value.items()}
+            else:
+                row[key] = value
+        if header is None:
+            header = list(row)
+            writer.writerow(map(_cell, header))
+        writer.writerow(_cell(row.get(key)) for key in header)
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet takes a leading apostrophe to mean text, and never a formula."""
+    if isinstance(value, list | dict):
+        return json.dumps(value)
+    if isinstance(value, str) and _FORMULA.match(value) and not _PLAIN_NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value

@@ -1,0 +1,37 @@
+"""The flags that say how to read DATA, which every command shares."""
+
+from argparse import ArgumentParser, Namespace
+
+from allennlp_budget.commands.console import described, say, say_notes
+from allennlp_budget.files.dataset import open_dataset
+from allennlp_budget.files.options import TASKS, Options
+from allennlp_budget.files.records import Record
+
+DATA_HELP = "a file, a folder, ARCHIVE!FILE, WORKBOOK!SHEET, or - for standard input"
+
+
+def add_data_arguments(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading DATA (each is found from the data unless given)")
+    group.add_argument(
+        "--text-column",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a name, or a number from 1; repeat it to join columns",
+    )
+    group.add_argument("--label-column", metavar="NAME", help="a name, or a number from 1")
+    group.add_argument("--task", choices=TASKS)
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
+
+
+def options_of(args: Namespace, task: str | None = None) -> Options:
+    return Options(tuple(args.text_column), args.label_column, args.task or task, args.encoding)
+
+
+def read_all(place: str, options: Options) -> list[Record]:
+    """The labelled rows, after saying how they were read."""
+    with open_dataset(place, options) as dataset:
+        say(described(dataset))
+        records = list(dataset.labelled())
+        say_notes(dataset)
+    return records

@@ -1,0 +1,115 @@
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.fitting.run import ARCHIVE, check_trainable, train_in
+from allennlp_budget.fitting.settings import Choices, settings_for
+from allennlp_budget.fitting.split import split
+from allennlp_budget.runtime.classifier import load
+from allennlp_budget.selection.budget import checked_fraction
+
+
+class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`allennlp-budget train` as a scikit-learn estimator on raw texts.
+
+    `budget`, `vocab_size`, `max_words` and `selector` apply at prediction, and can be changed
+    without refitting. The others are those of the command.
+    """
+
+    def __init__(
+        self,
+        budget: float = 1.0,
+        *,
+        vocab_size: int | None = None,
+        max_words: int | None = None,
+        selector: str | None = None,
+        config: str | None = None,
+        vectors: str | None = None,
+        overrides: dict[str, Any] | None = None,
+        device: str = "cpu",
+        random_state: int = 13,
+    ) -> None:
+        self.budget = budget
+        self.vocab_size = vocab_size
+        self.max_words = max_words
+        self.selector = selector
+        self.config = config
+        self.vectors = vectors
+        self.overrides = overrides
+        self.device = device
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[str], y: Any) -> "BudgetClassifier":
+        checked_fraction(self.budget)
+        texts, y = _texts(X), column_or_1d(y, warn=True)
+        if not texts or len(texts) != len(y):
+            raise InputError(f"X has {len(texts)} texts, and y has {len(y)} labels")
+        check_classification_targets(y)
+        # The model sees only numbers, so that labels of any type come back as they were given.
+        classes, codes = np.unique(y, return_inverse=True)
+        check_trainable([{"label": str(label)} for label in y], "y")
+        records = [{"text": t, "label": str(code)} for t, code in zip(texts, codes, strict=True)]
+        choices = Choices(
+            self.config, self.random_state, self.device, self.vectors, self.overrides or {}
+        )
+        train, valid = split(records, self.random_state)
+        with TemporaryDirectory() as folder:
+            path = train_in(Path(folder), train, valid, settings_for(train, choices))
+            self.archive_, self._model = path.read_bytes(), load(path)
+        self.classes_ = classes
+        return self
+
+    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        predictions = self._model.predict(
+            _texts(X),
+            self.budget,
+            vocab_size=self.vocab_size,
+            max_words=self.max_words,
+            selector=self.selector,
+        )
+        codes = list(map(str, range(len(self.classes_))))
+        rows = [[(each.probs or {})[code] for code in codes] for each in predictions]
+        return np.array(rows, np.float64).reshape(-1, len(codes))
+
+    def predict(self, X: Iterable[str]) -> NDArray[Any]:
+        best = self.predict_proba(X).argmax(1)
+        return np.asarray(self.classes_[best])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    # A pickle holds the archive, whose format is versioned, and not torch's objects.
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in super().__getstate__().items() if key != "_model"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "archive_" in state:
+            with TemporaryDirectory() as folder:
+                Path(folder, ARCHIVE).write_bytes(self.archive_)
+                self._model = load(folder)
+
+
+def _texts(X: Any) -> list[str]:
+    if isinstance(X, str):
+        raise InputError("X must be a list of texts; put a single one in a list")
+    if getattr(X, "ndim", 1) == 2:
+        if X.shape[1] != 1:
+            raise InputError(f"X must have one column of texts, not {X.shape[1]}")
+        X = np.asarray(X)[:, 0]
+    texts = list(X)
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise InputError(f"X[{row}] must be a string, not {shown(text)}")
+    return texts

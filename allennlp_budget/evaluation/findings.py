@@ -1,0 +1,110 @@
+"""Everything that the report shows."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from tqdm import tqdm
+
+from allennlp_budget.evaluation.trial import BUDGETS, Outcome, Trial
+from allennlp_budget.files.options import REGRESSION
+from allennlp_budget.files.records import Record, texts_of
+from allennlp_budget.runtime.backend import Backend
+
+CONTROLS = {"first": "First words", "random": "Random words"}
+OURS = "Selected words"
+TOLERANCES = 0.5, 1, 2
+
+_CONTROL_BUDGETS = 0.05, 0.1, 0.2, 0.3, 0.5
+_VOCAB_SIZES = 30, 100, 300, 1000, 3000, 10_000
+_EXAMPLES_OF_EACH_KIND = 3
+_EXAMPLE_CHARACTERS = 1200
+
+
+@dataclass(frozen=True)
+class Example:
+    texts: list[str]
+    truth: object
+    outputs: list[Record]
+    """One for each budget."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    rows: int
+    is_regression: bool
+    unseen: Counter[str]
+    curves: dict[str, list[Record]]
+    """Figures by rising budget, for our selector and for the controls."""
+    by_vocab_size: list[Record]
+    top_words: list[str]
+    examples: list[Example]
+
+    def smallest_budget(self, points: float) -> Record:
+        """The least budget from which all larger ones stay within `points` of the whole text.
+
+        For a regression the points are percent of the whole text's MSE.
+        """
+        *cut, best = self.curves[OURS]
+        whole = best
+        for figures in reversed(cut):
+            if self.is_regression:
+                is_within = figures["mse"] <= whole["mse"] * (1 + points / 100)
+            else:
+                is_within = 100 * (whole["accuracy"] - figures["accuracy"]) <= points + 1e-9
+            if not is_within:
+                break
+            best = figures
+        return best
+
+
+def gather(backend: Backend, records: Sequence[Record]) -> Findings:
+    trial = Trial(backend, records)
+    controls = [name for name in CONTROLS if name in backend.selectors]
+    sizes = [size for size in _VOCAB_SIZES if size < backend.vocabulary_size]
+    total = len(BUDGETS) + len(controls) * len(_CONTROL_BUDGETS) + len(sizes)
+    with tqdm(desc="Measuring", total=total, leave=False, disable=None) as bar:
+
+        def at(**settings: object) -> Outcome:
+            outcome = trial.at(**settings)
+            bar.update()
+            return Outcome(settings | outcome.figures, outcome.errors)
+
+        ours = [at(budget=budget) for budget in BUDGETS]
+        whole = ours[-1].figures
+        curves = {OURS: [each.figures for each in ours]}
+        for name in controls:
+            cut = [at(budget=budget, selector=name).figures for budget in _CONTROL_BUDGETS]
+            curves[CONTROLS[name]] = [*cut, whole]
+        by_size = [at(budget=1.0, vocab_size=size).figures for size in sizes]
+    return Findings(
+        rows=len(trial),
+        is_regression=backend.task == REGRESSION,
+        unseen=trial.unseen,
+        curves=curves,
+        by_vocab_size=[*by_size, whole | {"vocab_size": backend.vocabulary_size}],
+        top_words=backend.top_words(60),
+        examples=_examples(trial, ours),
+    )
+
+
+def _examples(trial: Trial, outcomes: list[Outcome]) -> list[Example]:
+    """Some that it gets right, some that a small budget spoils, and some that it always misses."""
+    small, whole = outcomes[1].errors, outcomes[-1].errors
+    bar = np.percentile(whole, 80) if trial.backend.task == REGRESSION else 0.5
+    kinds = (whole <= bar) & (small <= bar), (whole <= bar) & (small > bar), whole > bar
+    sizes = [sum(map(len, texts_of(line))) for line in trial.lines]
+    chosen = []
+    for kind in kinds:
+        rows = kind.nonzero()[0].tolist()
+        random.Random(0).shuffle(rows)
+        rows.sort(key=lambda row: max(sizes[row], _EXAMPLE_CHARACTERS) if sizes[row] else np.inf)
+        chosen += rows[:_EXAMPLES_OF_EACH_KIND]
+    lines = [trial.lines[row] for row in chosen]
+    outputs = [trial.backend.predict(lines, {"budget": budget}) for budget in BUDGETS]
+    return [
+        Example(texts_of(trial.lines[row]), trial.truths[row], list(own))
+        for row, *own in zip(chosen, *outputs, strict=True)
+    ]

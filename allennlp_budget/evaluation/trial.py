@@ -1,0 +1,71 @@
+"""A model on labelled texts, at any setting of its dials."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.evaluation.scores import label_scores, value_scores
+from allennlp_budget.files.options import REGRESSION
+from allennlp_budget.files.records import SETTINGS, Record, known_spelling
+from allennlp_budget.runtime.backend import Backend
+from allennlp_budget.runtime.classifier import predict_lines
+
+BUDGETS = 0.05, *(tenths / 10 for tenths in range(1, 11))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    figures: Record
+    errors: NDArray[np.float64]
+    """For each text, 1 if its label was missed, or its squared error."""
+
+
+class Trial:
+    def __init__(self, backend: Backend, records: Sequence[Record]) -> None:
+        self.backend = backend
+        self.lines = [{k: v for k, v in each.items() if k not in SETTINGS} for each in records]
+        self.truths: list[Any] = [record["label"] for record in records]
+        self.unseen: Counter[str] = Counter()
+        known = backend.outputs
+        if backend.task != REGRESSION:
+            spelling = {label: known_spelling(label, known) for label in set(self.truths)}
+            self.truths = [spelling[label] for label in self.truths]
+            self.unseen.update(label for label in self.truths if label not in known)
+        elif set(self.truths[0]) != set(known) and len(known) + len(self.truths[0]) > 2:
+            raise InputError(
+                f"the model's targets are {shown(known)}, not {shown(list(self.truths[0]))}"
+            )
+        backend.predict(self.lines[:32], {})  # The first call is slow, and should not be timed.
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def at(self, **settings: object) -> Outcome:
+        answers, words_read = [], 0
+        key = "value" if self.backend.task == REGRESSION else "label"
+        start = time.perf_counter()
+        for output in predict_lines(self.backend, self.lines, settings):
+            answers.append(output[key])
+            words_read += output["words_read"]
+        seconds = time.perf_counter() - start
+        pairs = zip(answers, self.truths, strict=True)
+        if key == "value":
+            errors = np.array([_squared_error(*pair) for pair in pairs])
+            scores = value_scores(errors)
+        else:
+            errors = np.array([answer != truth for answer, truth in pairs], np.float64)
+            scores = label_scores(self.truths, answers)
+        cost = {"words_read": words_read / len(self), "texts_per_second": len(self) / seconds}
+        return Outcome(scores | cost, errors)
+
+
+def _squared_error(answer: float | dict[str, float], truth: dict[str, float]) -> float:
+    if not isinstance(answer, dict):
+        return (answer - next(iter(truth.values()))) ** 2
+    return sum((answer[name] - value) ** 2 for name, value in truth.items()) / len(truth)

@@ -1,0 +1,1 @@
+"""From labelled texts to an archive, with no config to write."""

@@ -1,0 +1,100 @@
+"""A shipped config, pointed at the user's data and fitted to its size."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import _jsonnet
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.files.options import CLASSIFICATION, REGRESSION
+from allennlp_budget.files.records import Record, is_pair, texts_of
+from allennlp_budget.shipped import config_path, configs_folder
+from allennlp_budget.text.words import split_words
+
+TRAINERS = "selector_trainer", "warm_start_trainer", "trainer"
+_SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Choices:
+    config: str | None = None
+    seed: int = 13
+    device: str = "cpu"
+    vectors: str | None = None
+    overrides: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"the seed must be from 0 to {2**32 - 1}, not {self.seed}")
+        kind, _, number = self.device.partition(":")
+        if self.device != "cpu" and not (kind == "cuda" and (number or "0").isdecimal()):
+            raise InputError(f"the device must be cpu, cuda or cuda:N, not {shown(self.device)}")
+        if self.config is not None:
+            config_path(self.config)
+
+    @property
+    def cuda_device(self) -> int:
+        return -1 if self.device == "cpu" else int(self.device.partition(":")[2] or 0)
+
+
+def settings_for(train: Sequence[Record], choices: Choices) -> dict[str, Any]:
+    """Everything but the data's paths. A config that the user names keeps its own sizes."""
+    pairs, folder = is_pair(train[0]), configs_folder()
+    base = config_path(
+        choices.config or str(folder / ("esim_dag" if pairs else "bcn_dag")) + ".jsonnet"
+    )
+    snippet = f"(import {json.dumps(str(base))})"
+    if choices.config is None:
+        sample = [text for record in train[:_SAMPLE] for text in texts_of(record)]
+        words = fmean(len(split_words(text[:20_000])) for text in sample)
+        recipes = json.dumps(str(folder / "recipes.libsonnet"))
+        snippet += f" + (import {recipes}).sized_for(rows={len(train)}, words={words:.0f})"
+    try:
+        settings: dict[str, Any] = json.loads(_jsonnet.evaluate_snippet("train", snippet))
+    except RuntimeError as error:
+        raise InputError(f"{base}: {str(error).splitlines()[0]}") from None
+    if settings.get("type") != "data_aggregation":
+        raise InputError(
+            f'{base}: its "type" must be "data_aggregation", as in the shipped configs'
+        )
+
+    # Whatever format the config was written for, the data now comes as our own JSON Lines.
+    task = REGRESSION if isinstance(train[0]["label"], dict) else CLASSIFICATION
+    reader = {"type": "labelled_texts", "task": task}
+    if settings["dataset_reader"].get("type") in ("all_fragments", "sampled_fragments"):
+        settings["dataset_reader"]["base_reader"] = reader
+    else:
+        settings["dataset_reader"] = reader
+    for key in "validation_dataset_reader", "test_data_path", "evaluate_on_test":
+        settings.pop(key, None)
+    trainer = settings["trainer"]
+    if (task == REGRESSION) != ("mse" in str(trainer.get("validation_metric"))):
+        trainer["validation_metric"] = "-mean_mse" if task == REGRESSION else "+mean_accuracy"
+    trainer["cuda_device"] = choices.cuda_device
+    settings |= dict.fromkeys(["random_seed", "numpy_seed", "pytorch_seed"], choices.seed)
+    if choices.vectors is not None:
+        is_file = Path(choices.vectors).expanduser().exists()
+        settings["vectors"] = (
+            str(Path(choices.vectors).expanduser().resolve()) if is_file else choices.vectors
+        )
+    for each in filter(None, map(settings.get, TRAINERS)):
+        each["checkpointer"] = {"type": "atomic", "save_every_num_seconds": 60} | each.get(
+            "checkpointer", {}
+        )
+    return _overridden(settings, choices.overrides)
+
+
+def _overridden(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+    for key, value in overrides.items():
+        *parents, last = key.split(".")
+        section = settings
+        for name in parents:
+            section = section.get(name)  # type: ignore[assignment]
+            if not isinstance(section, dict):
+                raise InputError(f"the override {shown(key)} names no section {shown(name)}")
+        section[last] = value
+    return settings

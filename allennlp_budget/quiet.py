@@ -1,0 +1,37 @@
+"""Keeping AllenNLP's chatter away from a user who did not ask for it."""
+
+import io
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import cache
+from importlib import import_module
+from unittest import mock
+
+
+@cache
+def import_plugin() -> None:
+    import nltk
+
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    # Importing allennlp-models would try to download NLTK data that we never use.
+    with silenced(), mock.patch.object(nltk, "download"):
+        import_module("allennlp_budget.plugin")
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    level = logging.root.manager.disable
+    logging.disable(logging.CRITICAL)
+    try:
+        with (
+            warnings.catch_warnings(),
+            redirect_stdout(io.StringIO()),
+            redirect_stderr(io.StringIO()),
+        ):
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logging.disable(level)

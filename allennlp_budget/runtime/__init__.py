@@ -1,0 +1,1 @@
+"""A trained model at work. It needs no torch until it opens an archive."""
