@@ -60,9 +60,7 @@ def run(args: Namespace) -> None:
         train, valid = split(train, args.seed)
     else:
         valid = read_all(args.valid, replace(options_of(args), task=task))
-    say(
-        f"Training for {task} on {len(train):,} texts, validating on {len(valid):,}; seed {args.seed}"
-    )
+    say(f"{task.title()}: {len(train):,} texts train, {len(valid):,} validate; seed {args.seed}")
     try:
         archive = train_in(args.output, train, valid, settings_for(train, choices), sys.stderr)
     except KeyboardInterrupt:

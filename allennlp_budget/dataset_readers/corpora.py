@@ -48,7 +48,7 @@ class ImdbRatingsReader(LabelledTextsReader):
 
     def __init__(self, task: str = "regression", **kwargs: Any) -> None:
         super().__init__(task, **kwargs)
-        self._format = partial(imdb.read_reviews, ratings=True)
+        self._format = lambda path, _: imdb.read_reviews(path, ratings=True)
 
 
 @DatasetReader.register("beer_reviews")
@@ -71,4 +71,4 @@ class BeerReviewsReader(LabelledTextsReader):
             raise ConfigurationError(
                 f"aspects must be some of {shown(beer.ASPECTS)}, not {shown(aspects)}"
             )
-        self._format = partial(beer.read_beer, aspects=chosen)
+        self._format = lambda path, _: beer.read_beer(path, chosen)

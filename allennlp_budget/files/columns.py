@@ -71,7 +71,7 @@ def choose_columns(sample: Sequence[Record], options: Options, wants_label: bool
     others = [each for each in profiles if each.name not in texts]
     ids = [each.name for each in others if known.is_id_name(each.name) and each.is_varied]
     if label is None and wants_label:
-        label = _label([each for each in others if each.name not in ids and each.values])
+        label = _label([e for e in others if e.name not in ids and e.values], len(sample))
     id_name = by_plain.get("id") or (ids[0] if len(ids) == 1 else None)
     return Columns(tuple(texts), label, id_name, is_pair)
 
@@ -121,8 +121,9 @@ def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
     )
 
 
-def _label(profiles: list[_Profile]) -> str | None:
+def _label(profiles: list[_Profile], rows: int) -> str | None:
     possible = [each for each in profiles if not each.is_counter and not each.is_prose]
+    possible = [each for each in possible if len(each.values) > rows / 2] or possible
     repeating = [e for e in possible if not e.is_varied and len(set(e.values)) > 1]
     found = _best_named(profiles, known.LABEL_NAMES) or repeating or possible
     if len(found) > 1:

@@ -66,7 +66,7 @@ def text_layout(source: Source, options: Options, wants_label: bool) -> Layout:
     if sum(bool(line_formats.FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2:
         return Layout("fastText", lambda notes: line_formats.fasttext_lines(source.lines(), notes))
     if path and re.match(r"\s*\(\d (\(\d |\S+\)$)", lines[0]):
-        return Layout("SST trees", lambda _: sst.read_trees(path), is_published=True)
+        return Layout("SST trees", lambda notes: sst.read_trees(path, notes), is_published=True)
     if path and re.match(r"([\d.]+ ){4}[\d.]+\t", lines[0]):
         return Layout("beer reviews", lambda _: beer.read_beer(path))
     if line_formats.is_pair_table(lines[0]) and not options.columns:

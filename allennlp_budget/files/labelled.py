@@ -22,7 +22,9 @@ def read_labelled(
     A regression's label is target → number, with the same targets in every record.
     """
     if file_format is not None:
-        layout = Layout("its reader's format", lambda _: file_format(path), is_published=True)
+        layout = Layout(
+            "its reader's format", lambda notes: file_format(path, notes), is_published=True
+        )
         yield from _logged(Dataset(str(path), layout, options.task))
         return
     with open_dataset(str(path), options) as dataset:

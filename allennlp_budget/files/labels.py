@@ -82,8 +82,10 @@ def _several(labels: object) -> str:
 
 def _is_measured(counts: Counter[str]) -> bool:
     """Numbers are classes if they are few, or whole and often repeated."""
-    numbers = [label for label in counts if label.lower() not in _MISSING_NUMBERS]
-    if not numbers or not all(map(is_number, numbers)):
+    present = [label for label in counts if label.lower() not in _MISSING_NUMBERS]
+    numbers = list(filter(is_number, present))
+    # A stray word among measurements should be named as a fault, and not make them all classes.
+    if not numbers or len(numbers) < 0.8 * len(present):
         return False
     are_scattered = len(numbers) > counts.total() / 3
     if all(re.fullmatch(r"[-+]?\d+", label) for label in numbers):

@@ -1,6 +1,7 @@
-"""Numbers as people write them: 3.5, 3,5, 1 234,5 and 1,234.5."""
+"""Numbers as people write them: 3.5, 3,5, 1 234,5 and $1,234.5."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from allennlp_budget.errors import InputError, shown
@@ -18,7 +19,7 @@ def decimal_mark(texts: Iterable[str]) -> str:
     doubtful = None
     marks = set()
     for text in filter(is_number, texts):
-        found = re.findall("[.,]", text)
+        found = re.findall("[.,]", _bare(text))
         if len(found) > 1:
             marks.add(found[-1] if found[0] != found[-1] else ".,".replace(found[0], ""))
         elif found and not _GROUPED[found[0]].fullmatch(_bare(text)):
@@ -44,4 +45,6 @@ def with_point(text: str, mark: str) -> str:
 
 
 def _bare(text: str) -> str:
-    return re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", text.strip()).replace("−", "-")
+    text = re.sub(r"\s*[$€£¥%]\s*", "", unicodedata.normalize("NFKC", text[:80]).strip(), count=1)
+    text = re.sub(r"^\((.*)\)$", r"-\1", text)  # An accountant's minus.
+    return re.sub(r"(?<=\d)[\s'’](?=\d{3})", "", text).replace("−", "-")

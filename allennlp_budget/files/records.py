@@ -10,11 +10,12 @@ from typing import Any
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.limits import check_text_size
+from allennlp_budget.files.notes import Notes
 
 Record = dict[str, Any]
 Numbered = Iterator[tuple[int, Record]]
 """A file's records with their line numbers, not yet checked."""
-Format = Callable[[Path], Numbered]
+Format = Callable[[Path, Notes], Numbered]
 Targets = dict[str, float]
 
 PAIR = ("premise", "hypothesis")
@@ -81,6 +82,7 @@ def label_of(record: Record) -> str | None:
 def label_key(label: str) -> str:
     """What spellings of one label share: " Very  good", "very good"; "4,5", "4.5"; "1.0", "1"."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().replace("\u200b", "").split())
+    key = key.removesuffix(".") or key
     return re.sub(r"^(-?\d+)\.00?$", r"\1", re.sub(r"^(-?\d+),(\d\d?)$", r"\1.\2", key))
 
 

@@ -1,6 +1,5 @@
 """The Stanford Sentiment Treebank (Socher et al., 2013): a tree per line, each node rated 0-4."""
 
-import logging
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,12 +9,11 @@ from typing import TYPE_CHECKING
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.lines import read_lines
+from allennlp_budget.files.notes import Notes
 from allennlp_budget.files.records import Numbered, Record, located
 
 if TYPE_CHECKING:
     from nltk import Tree
-
-logger = logging.getLogger(__name__)
 
 LABELS = {
     2: {"0": "neg", "1": "neg", "3": "pos", "4": "pos"},
@@ -27,10 +25,10 @@ _CLITIC = re.compile(r"n't|'(s|re|ve|ll|d|m)", re.IGNORECASE)
 
 
 def read_trees(
-    path: Path, classes: int = 2, subtrees: bool = False, max_phrase_words: int = 4
+    path: Path, notes: Notes, classes: int = 2, subtrees: bool = False, max_phrase_words: int = 4
 ) -> Numbered:
     """Each sentence, or with `subtrees` each distinct constituent, that has one of the classes."""
-    labels, neutral, seen = LABELS[classes], [], set()
+    labels, seen = LABELS[classes], set()
     for number, line in enumerate(read_lines(path), start=1):
         if not line.strip():
             continue
@@ -38,14 +36,11 @@ def read_trees(
             nodes = _nodes(line.strip(), subtrees, max_phrase_words)
         for rating, text, phrases in nodes:
             if rating not in labels:
-                neutral.append(number)
+                notes.add("neutral texts left out", number)
             elif not subtrees or (text, rating) not in seen:
                 seen.add((text, rating))
                 record: Record = {"text": text, "label": labels[rating], "phrases": phrases}
                 yield number, record
-    if neutral:
-        message = "%s: left out %d neutral texts, the first on line %d"
-        logger.warning(message, path, len(neutral), neutral[0])
 
 
 # Training reads its file anew in each epoch, and parsing would take a third of the time.

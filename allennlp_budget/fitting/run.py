@@ -76,7 +76,7 @@ def _check_is_ours(folder: Path, stamp: str) -> None:
             raise InputError(f"{folder / taken[0]} exists, and is not from this run; name a new -o")
     elif (folder / _STAMP).read_text(encoding="utf-8") not in ("", stamp):
         raise InputError(
-            f"{folder} holds a run on other data or with other settings; name a new -o, or delete it"
+            f"{folder} holds a run with other data or settings; name a new -o, or delete it"
         )
 
 

@@ -17,19 +17,24 @@ def read(path, content, *keys):
 
 @pytest.mark.parametrize("save", [str.encode, lambda s: gzip.compress(s.encode("utf-8-sig"))])
 def test_zhangs_csv(tmp_path, save):
-    content = save('"3","A ""big"" day","Up\\again, 5%"\r\n,,\r\n"1","Two\nlines"\r\n')
-    expected = [('A "big" day\nUp again, 5%', "3"), ("Two\nlines", "1")]
+    content = save(
+        '"3","A ""big"" day","Up\\again, 5%"\r\n,,\r\n"1","A","Two\nlines"\r\n"1","B","Third one"'
+    )
+    expected = [('A "big" day\nUp again, 5%', "3"), ("A\nTwo\nlines", "1"), ("B\nThird one", "1")]
     assert read(tmp_path / "news.CSV", content, "text", "label") == expected
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "text,label\n", "a.csv, line 1: expected a class number"),
-        ("a.csv", '"1","x"\n"2","cut off', "a.csv, line 2: unexpected end"),
+        ("a.csv", "text,label\n", "a.csv: the file holds no texts"),
         ("a.txt", SICK_HEADER + "1\ta\tb\t4\tNEUTRAL\textra\n", "line 2: 6 cells"),
-        ("a.txt", SICK_HEADER + "1\ta\tb\n", 'line 2: expected a "label"'),
-        ("a.jsonl", '{"premise": "a", "label": 1}', 'line 1: expected a string under "hypothesis"'),
+        ("a.txt", SICK_HEADER + "1\ta\n", "line 2: expected a text"),
+        (
+            "a.jsonl",
+            '{"premise": "a", "hypothesis": "b", "label": 1}\n{"premise": "a"}',
+            'line 2: expected a string under "hypothesis"',
+        ),
     ],
 )
 def test_a_bad_row_is_named(tmp_path, name, content, message):
@@ -55,12 +60,16 @@ def test_snli_and_mnli_say_how_many_undecided_pairs_they_leave_out(tmp_path, cap
     }[form]
     records = read(tmp_path / f"snli.{form}", "\n".join(lines), "premise", "hypothesis", "label")
     assert records == [("c", "d", "neutral")]
-    assert "left out 1 pairs" in caplog.text
+    assert "rows without a label left out: 1" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("labels", "error"),
-    [("a#b\nc\n\n", None), ("a#b\n", 'line 2: expected a "label"'), ("a\nb\nc", "more lines")],
+    [
+        ("a#b\nc\n\n", None),
+        ("a#b\n", "line 2: .* differ in length"),
+        ("a\nb\nc", "line 3: .* differ"),
+    ],
 )
 def test_intent_folders(tmp_path, labels, error):
     (tmp_path / "seq.in").write_text("fly home \nplay jazz\n")

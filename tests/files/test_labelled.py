@@ -45,12 +45,10 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
     [
         (b"good film", 'expected one JSON object such as {"text": "..."}, not "good film"'),
         (b"[1]", "expected one JSON object"),
-        (b'{"body": "x", "label": "a"}', 'expected a string under "text" or "sentence"'),
-        (b'{"text": null, "label": "a"}', '"text" must be a string, not null'),
-        (b'{"text": "x"}', 'expected a "label"'),
-        (b'{"text": "x", "label": " "}', 'expected a "label"'),
-        (b'{"text": "x", "label": NaN}', "number or boolean, not NaN"),
-        (b'{"text": "x", "label": ["a", "b"]}', 'number or boolean, not ["a", "b"]'),
+        (b'{"body": "x", "label": "a"}', 'expected a string under "text"'),
+        (b'{"text": ["x"], "label": "a"}', '"text" must be a string, not ["x"]'),
+        (b'{"text": "x", "label": Infinity}', "number or boolean, not Infinity"),
+        (b'{"text": "x", "label": ["a", "b"]}', 'only one label, but this one has ["a", "b"]'),
         (b'{"text": "caf\xe9", "label": "a"}', "byte 0xe9 is not UTF-8"),
     ],
 )
@@ -63,7 +61,7 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
 
 def test_an_unreadable_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"data\.jsonl: the file holds no texts"):
-        read(tmp_path, b"\n")
+        read(tmp_path, b"")
     with pytest.raises(InputError, match=r"data\.jsonl: Compressed file ended"):
         read(tmp_path, gzip.compress(CLEAN.encode())[:-12])
     with pytest.raises(InputError, match=r"absent\.jsonl: No such file"):

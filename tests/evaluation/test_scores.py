@@ -1,0 +1,23 @@
+import pytest
+from sklearn.metrics import f1_score
+
+from allennlp_budget.evaluation.findings import OURS, Findings
+from allennlp_budget.evaluation.scores import label_scores
+
+
+def test_accuracy_and_macro_f1():
+    truths, answers = list("aaaaaabbbc") * 10, list("aaaaadbbab") * 10
+    scores = label_scores(truths, answers)
+    assert scores["accuracy"] == 0.7
+    assert scores["accuracy_interval"] == pytest.approx([0.6042, 0.7811], abs=1e-4)  # Wilson's.
+    expected = f1_score(truths, answers, labels=list("abc"), average="macro", zero_division=0)
+    low, high = scores["macro_f1_interval"]
+    assert expected - 0.1 < low < scores["macro_f1"] < high < expected + 0.1
+    assert scores["macro_f1"] == pytest.approx(expected)
+
+
+def test_a_lucky_small_budget_is_not_recommended():
+    accuracies = {0.1: 0.9, 0.2: 0.88, 0.5: 0.89, 1.0: 0.9}
+    curve = [{"budget": budget, "accuracy": each} for budget, each in accuracies.items()]
+    findings = Findings(100, False, None, {OURS: curve}, [], [], [])
+    assert [findings.smallest_budget(points)["budget"] for points in (0.5, 1, 2)] == [1, 0.5, 0.1]

@@ -1,0 +1,47 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from allennlp_budget import BudgetClassifier
+from tests.corpus import planted
+
+RECORDS = planted(160, seed=0)
+TEXTS = [record["text"] for record in RECORDS]
+LABELS = np.array([{"pos": 10, "neg": 9}[record["label"]] for record in RECORDS])
+QUICK = {"min_batches_per_epoch": 20, "trainer.num_epochs": 1, "selector_trainer.num_epochs": 1}
+
+
+def test_the_budget_changes_without_refitting_and_a_pickle_predicts_the_same():
+    model = BudgetClassifier(0.1, config="lstm_dag", overrides=QUICK).fit(TEXTS, LABELS)
+    few = model.predict_proba(TEXTS)
+    assert model.classes_.tolist() == [9, 10]
+    assert model.predict(TEXTS).tolist() == (9 + few.argmax(1)).tolist()
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict_proba(TEXTS), few)
+    assert np.abs(model.set_params(budget=1).predict_proba(TEXTS) - few).max() > 0.01
+    with pytest.raises(NotFittedError):
+        clone(model).predict(TEXTS)
+
+
+def test_cross_validation_of_a_pipeline():
+    model = BudgetClassifier(0.2, overrides=QUICK | {"warm_start_trainer.num_epochs": 2})
+    pipeline = make_pipeline(FunctionTransformer(lambda texts: [t.upper() for t in texts]), model)
+    assert cross_val_score(pipeline, TEXTS, LABELS, cv=2, error_score="raise").min() > 0.85
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels", "message"),
+    [
+        (["a", None], [0, 1], r"X\[1\] must be a string"),
+        (["a", "b"], [0], "X has 2 texts, and y has 1 labels"),
+        (["a", "b"], ["x", "x"], 'every text has the label "x"'),
+    ],
+)
+def test_bad_data_is_named(texts, labels, message):
+    with pytest.raises(ValueError, match=message):
+        BudgetClassifier().fit(texts, labels)
