@@ -92,16 +92,20 @@ class Dialect:
         return plain if len(plain) == self.width != len(cells) else cells
 
 
+def is_lone_header(line: str) -> bool:
+    return is_text_name(line.strip().strip('"')) and not set(line) & set(SEPARATORS)
+
+
 def dialect_of(lines: Sequence[str]) -> Dialect:
     """The separator and quote under which the first lines look most like a table.
 
     `csv.Sniffer` goes by counts of characters, which the commas and quotes of prose defeat.
     """
     first = next((line for line in lines if line.strip()), "")
-    if is_text_name(first.strip().strip('"')) and not set(first) & set(SEPARATORS):
-        return Dialect(_ONE_COLUMN, width=1)
+    # Under a header of one name, commas are the texts' own; unless a fuller header follows.
+    least_fit = 1.0 if is_lone_header(first) else 0.6
     hint = _EXCEL_HINT.fullmatch(first)
-    best, best_fit = Dialect(_ONE_COLUMN, width=1), (0.0, 0.6, 0)
+    best, best_fit = Dialect(_ONE_COLUMN, width=1), (0.0, least_fit, 1)
     for separator in [hint[1]] if hint else SEPARATORS:
         wrapped = re.compile(rf"(?:^|{re.escape(separator)})'.*'(?:$|{re.escape(separator)})")
         is_single = sum(bool(wrapped.search(line)) for line in lines)

@@ -10,7 +10,7 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.files import beer, folders, imdb, json_values, line_formats, sst
 from allennlp_budget.files.column_names import is_known_name
 from allennlp_budget.files.columns import choose_columns
-from allennlp_budget.files.delimited import SEPARATORS, Dialect, Rows, dialect_of
+from allennlp_budget.files.delimited import SEPARATORS, Dialect, Rows, dialect_of, is_lone_header
 from allennlp_budget.files.grid import Grid
 from allennlp_budget.files.layout import Layout
 from allennlp_budget.files.notes import Notes
@@ -72,7 +72,13 @@ def text_layout(source: Source, options: Options, wants_label: bool) -> Layout:
     if line_formats.is_pair_table(lines[0]) and not options.columns:
         return Layout("pairs, with tabs", lambda _: line_formats.pair_table(source.lines(), name))
     dialect = dialect_of(head)
-    if source.suffix in (".csv", ".tsv") or options.columns or _is_table(dialect, head):
+    has_header = source.suffix != ".txt" and is_lone_header(lines[0])
+    if (
+        source.suffix in (".csv", ".tsv")
+        or options.columns
+        or has_header
+        or _is_table(dialect, head)
+    ):
         return _table_layout(source, dialect, options, wants_label)
     return Layout("plain lines", lambda _: line_formats.plain_lines(source.lines()))
 

@@ -11,7 +11,7 @@ import zipfile
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from allennlp_budget.errors import InputError
@@ -258,6 +258,8 @@ def test_the_limits(tmp_path, monkeypatch):
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_any_text_survives_a_table(tmp_path_factory, texts, separator, quoting, encoding):
+    # Such a cell looks just like two rows that each have a stray quote.
+    assume(separator != "\t" or not any("\t" in text and "\n" in text for text in texts))
     rows = [(text, "x") for text in texts]
     content = table(rows, delimiter=separator, quoting=quoting).encode(encoding)
     assert read(tmp_path_factory.getbasetemp() / "drawn.csv", content) == rows

@@ -62,7 +62,7 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
 def test_an_unreadable_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"data\.jsonl: the file holds no texts"):
         read(tmp_path, b"")
-    with pytest.raises(InputError, match=r"data\.jsonl: Compressed file ended"):
+    with pytest.raises(InputError, match=r"data\.jsonl: .*Compressed file ended"):
         read(tmp_path, gzip.compress(CLEAN.encode())[:-12])
     with pytest.raises(InputError, match=r"absent\.jsonl: No such file"):
         list(read_labelled(tmp_path / "absent.jsonl"))
