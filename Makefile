@@ -3,13 +3,14 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEMO := runs/demo
 
-.PHONY: demo test lint benchmark benchmark-words benchmark-vocabulary
+.PHONY: demo test lint benchmark benchmark-words benchmark-vocabulary benchmark-own-files
 
 # A second run resumes an interrupted training, or goes straight to the table.
 demo: $(READY)
 	ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train training_configs/bcn_dag.jsonnet \
 		--include-package allennlp_budget -s $(DEMO) $(if $(wildcard $(DEMO)/config.json),--recover)
-	$(BIN)/python -m benchmarks.demo $(DEMO)/model.tar.gz
+	$(BIN)/python -m benchmarks.demo $(DEMO)/model.tar.gz --write-texts $(DEMO)/reviews.jsonl
+	$(BIN)/allennlp-budget report $(DEMO) $(DEMO)/reviews.jsonl -o $(DEMO)/report.html --force
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -28,6 +29,9 @@ benchmark-words: $(READY)
 
 benchmark-vocabulary: $(READY)
 	$(BIN)/python -m benchmarks.vocabulary
+
+benchmark-own-files: $(READY)
+	$(BIN)/python -m benchmarks.own_files
 
 $(READY): setup.cfg $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv

@@ -1,13 +1,16 @@
 """What each budget costs and saves on the demo's test reviews, and what was read of one."""
 
 import argparse
+import json
 import sys
 import textwrap
+from pathlib import Path
 from statistics import fmean
 
 from allennlp.models import load_archive
 
 import allennlp_budget.plugin  # noqa: F401
+from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.files.demo_reviews import read_demo
 from allennlp_budget.predictors.budget import BudgetPredictor
 from benchmarks.table import markdown_table
@@ -26,8 +29,12 @@ def marked(text: str, spans: list[list[int]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", help="a model trained on the demo's reviews")
-    archive = load_archive(parser.parse_args().archive)
-    records = read_demo("demo:test")
+    parser.add_argument("--write-texts", type=Path, help="save the test reviews there too")
+    args = parser.parse_args()
+    archive, records = load_archive(args.archive), read_demo("demo:test")
+    if args.write_texts:
+        with atomic_path(args.write_texts) as scratch:
+            scratch.write_text("".join(json.dumps(each) + "\n" for each in records), "utf-8")
 
     def run(budget: float, selector: str | None = None) -> Run:
         print(f"Reading at budget {budget} with {selector or 'the learned'} words", file=sys.stderr)

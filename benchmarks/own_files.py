@@ -1,0 +1,84 @@
+"""`allennlp-budget` as a newcomer runs it: accuracy beside TF-IDF, start-up time and memory."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+from allennlp_budget.dataset_readers.labelled_texts import read_records
+from allennlp_budget.evaluation.trial import Trial
+from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.files.records import Record
+from allennlp_budget.fitting.baseline import tfidf_baseline
+from allennlp_budget.runtime.classifier import open_backend
+from benchmarks.table import markdown_table
+from benchmarks.timing import machine
+
+SETS = {"snips": "Snips", "atis": "ATIS", "ag_news": "AG News", "dbpedia": "DBpedia"}
+COMMAND = sys.executable, "-m", "allennlp_budget.commands.main"
+
+
+def written(path: Path, records: list[Record]) -> Path:
+    with atomic_path(path) as scratch:
+        scratch.write_text("".join(json.dumps(each) + "\n" for each in records), encoding="utf-8")
+    return path
+
+
+def measured(*args: object) -> tuple[float, float]:
+    """Run a command. Gives its seconds, and its peak memory in MB."""
+    start = time.perf_counter()
+    process = subprocess.Popen([*COMMAND, *map(str, args)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"allennlp-budget {args[0]} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / (
+        2**20 if sys.platform == "darwin" else 2**10
+    )
+
+
+def accuracy_row(name: str, part: str, folder: Path) -> list[str]:
+    train, held_out = (list(read_records(f"{name}:{each}")) for each in ("train", part))
+    if not (folder / name / "model.tar.gz").exists():
+        measured("train", written(folder / f"{name}.jsonl", train), "-o", folder / name)
+    trial = Trial(open_backend(folder / name), held_out)
+    ours = [f"{trial.at(budget=budget).figures['accuracy']:.1%}" for budget in (1.0, 0.5, 0.2)]
+    return [SETS[name], f"{len(train):,}", f"{tfidf_baseline(train, held_out):.1%}", *ours]
+
+
+def costs(name: str, folder: Path) -> list[list[str]]:
+    texts = [{"text": record["text"]} for record in read_records(f"{name}:train")]
+    rows = []
+    for title, args in ("--help", ["--help"]), ("inspect", ["inspect", folder / f"{name}.jsonl"]):
+        rows.append([title, f"{median(measured(*args)[0] for _ in range(3)):.2f} s"])
+    for count in 25_000, 250_000:
+        path = written(folder / "texts.jsonl", list(islice(cycle(texts), count)))
+        _, memory = measured("classify", folder / name, path, "--budget", 0.2)
+        rows.append([f"classify, {count:,} texts", f"{memory:,.0f} MB"])
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=Path("runs/own_files"))
+    parser.add_argument("--part", default="test", choices=["test", "validation"])
+    parser.add_argument("--data", nargs="+", default=list(SETS), choices=list(SETS))
+    parser.add_argument("--no-costs", action="store_true", help="skip the time and the memory")
+    args = parser.parse_args()
+
+    args.folder.mkdir(parents=True, exist_ok=True)
+    rows = [accuracy_row(name, args.part, args.folder) for name in args.data]
+    print(f"The {args.part} parts; seed 13; {machine()}\n")
+    print(markdown_table(["", "Rows", "TF-IDF", "Whole text", "Budget 0.5", "Budget 0.2"], rows))
+    if not args.no_costs:
+        print(
+            "", markdown_table([SETS[args.data[0]], ""], costs(args.data[0], args.folder)), sep="\n"
+        )
+
+
+if __name__ == "__main__":
+    main()
