@@ -6,7 +6,7 @@ from allennlp_budget.errors import InputError, shown
 
 
 def configs_folder() -> Path:
-    """Inside the package once it is installed, and beside it in a checkout."""
+    """Inside the package; or beside it, in a checkout on a system without links."""
     package = Path(__file__).parent
     inside = package / "training_configs"
     return inside if inside.is_dir() else package.parent / "training_configs"
