@@ -1,4 +1,7 @@
-from collections.abc import Iterable
+import random
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -7,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.fitting.run import ARCHIVE, check_trainable, train_in
@@ -35,7 +38,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         vectors: str | None = None,
         overrides: dict[str, Any] | None = None,
         device: str = "cpu",
-        random_state: int = 13,
+        random_state: Any = 13,
     ) -> None:
         self.budget = budget
         self.vocab_size = vocab_size
@@ -57,11 +60,11 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, codes = np.unique(y, return_inverse=True)
         check_trainable([{"label": str(label)} for label in y], "y")
         records = [{"text": t, "label": str(code)} for t, code in zip(texts, codes, strict=True)]
-        choices = Choices(
-            self.config, self.random_state, self.device, self.vectors, self.overrides or {}
-        )
-        train, valid = split(records, self.random_state)
-        with TemporaryDirectory() as folder:
+        seed = self.random_state
+        seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
+        choices = Choices(self.config, seed, self.device, self.vectors, self.overrides or {})
+        train, valid = split(records, seed)
+        with TemporaryDirectory() as folder, _generators_kept():
             path = train_in(Path(folder), train, valid, settings_for(train, choices))
             self.archive_, self._model = path.read_bytes(), load(path)
         self.classes_ = classes
@@ -99,6 +102,20 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             with TemporaryDirectory() as folder:
                 Path(folder, ARCHIVE).write_bytes(self.archive_)
                 self._model = load(folder)
+
+
+@contextmanager
+def _generators_kept() -> Iterator[None]:
+    """Training seeds the global generators, which the caller may be drawing from too."""
+    import torch
+
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002
 
 
 def _texts(X: Any) -> list[str]:

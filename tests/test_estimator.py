@@ -1,4 +1,5 @@
 import pickle
+import random
 
 import numpy as np
 import pytest
@@ -18,7 +19,10 @@ QUICK = {"min_batches_per_epoch": 20, "trainer.num_epochs": 1, "selector_trainer
 
 
 def test_the_budget_changes_without_refitting_and_a_pickle_predicts_the_same():
-    model = BudgetClassifier(0.1, config="lstm_dag", overrides=QUICK).fit(TEXTS, LABELS)
+    model = BudgetClassifier(0.1, config="lstm_dag", overrides=QUICK, random_state=np.int64(1))
+    state = random.getstate()
+    assert model.fit(TEXTS, LABELS) is model
+    assert random.getstate() == state
     few = model.predict_proba(TEXTS)
     assert model.classes_.tolist() == [9, 10]
     assert model.predict(TEXTS).tolist() == (9 + few.argmax(1)).tolist()

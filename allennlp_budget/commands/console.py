@@ -22,6 +22,7 @@ def described(dataset: Dataset) -> str:
     if columns := dataset.layout.columns:
         parts.append(f"text from {', '.join(map(shown, columns.texts))}")
         parts += [f"label from {shown(columns.label)}"] if columns.label else []
+        parts += [f"id from {shown(columns.id)}"] if columns.id else []
     return "; ".join(parts)
 
 

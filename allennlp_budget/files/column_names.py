@@ -47,6 +47,11 @@ def is_id_name(name: str) -> bool:
     )
 
 
+def is_exact_name(name: str) -> bool:
+    """A known name as a whole, which a short text such as "send a message" is not."""
+    return is_known_name(name) and len(plain_name(name).split()) == 1
+
+
 def is_known_name(name: str) -> bool:
     if len(name) > 40:
         return False

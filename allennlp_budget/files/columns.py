@@ -72,7 +72,7 @@ def choose_columns(sample: Sequence[Record], options: Options, wants_label: bool
     ids = [each.name for each in others if known.is_id_name(each.name) and each.is_varied]
     if label is None and wants_label:
         label = _label([e for e in others if e.name not in ids and e.values], len(sample))
-    id_name = by_plain.get("id") or (ids[0] if len(ids) == 1 else None)
+    id_name = by_plain.get("id") or next(iter(ids), None)
     return Columns(tuple(texts), label, id_name, is_pair)
 
 
@@ -92,7 +92,7 @@ def _named(wanted: str, names: list[str]) -> str:
 
 
 def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
-    surest = _best_named(profiles, known.TEXT_NAMES[:1])
+    surest = [each for each in profiles if known.plain_name(each.name) == "text"]
     if len(surest) == 1:
         return [surest[0].name]
     worded = [each for each in profiles if each.values and not each.is_numeric]
@@ -104,7 +104,7 @@ def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
     found = (
         surest
         or [each for each in worded if each.is_prose and not known.is_id_name(each.name)]
-        or _best_named(worded, known.TEXT_NAMES)
+        or _best_named(free or worded, known.TEXT_NAMES)
         or [each for each in free if known.rank_of(each.name, known.LABEL_NAMES) is None]
         or (profiles if len(profiles) == 1 else worded)
     )

@@ -28,7 +28,8 @@ def checked_encoding(name: str) -> str:
     return name
 
 
-def decoded(chunks: Iterator[bytes], encoding: str | None = None) -> Iterator[str]:
+def decoded(chunks: Iterator[bytes], encoding: str | None, guesses: set[str]) -> Iterator[str]:
+    """An encoding that had to be guessed from the content is added to `guesses`."""
     first = next(chunks, b"")
     encoding = encoding or _by_its_start(first)
     chunks = chain([first], chunks)
@@ -44,6 +45,7 @@ def decoded(chunks: Iterator[bytes], encoding: str | None = None) -> Iterator[st
         yield chunk[:start].decode("ascii")
         rest = chunk[start:] + (next(chunks, b"") if len(chunk) - start < 4 else b"")
         encoding, chunks = _by_content(rest), chain([rest], chunks)
+        guesses.add(encoding)
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         yield from map(decoder.decode, chunks)

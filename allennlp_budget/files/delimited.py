@@ -9,14 +9,13 @@ from typing import Any
 
 from more_itertools import peekable
 
+from allennlp_budget.files import limits
 from allennlp_budget.files.column_names import is_known_name, is_text_name
-from allennlp_budget.files.limits import MAX_TEXT_CHARACTERS, check_text_size
 from allennlp_budget.files.notes import Notes
 
 Rows = Iterator[tuple[int, list[str]]]
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
-_ONE_COLUMN = "\x1f"  # A separator that no text has.
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
@@ -28,7 +27,7 @@ class Dialect:
 
     def rows(self, lines: Iterable[str], notes: Notes, name: str = "") -> Rows:
         """A row whose quotes do not parse is read as one line, with those quotes as text."""
-        csv.field_size_limit(2 * MAX_TEXT_CHARACTERS)
+        csv.field_size_limit(2 * limits.MAX_TEXT_CHARACTERS)
         numbered = peekable(enumerate(lines, start=1))
         for number, line in numbered:
             if number == 1 and _EXCEL_HINT.fullmatch(line):
@@ -59,7 +58,9 @@ class Dialect:
             for each in rest:
                 used.append(each)
                 size += len(each[1])
-                check_text_size(size, place)
+                if size > limits.MAX_TEXT_CHARACTERS and self._is_whole_row(line):
+                    return  # Its quote was a stray one.
+                limits.check_text_size(size, place)
                 yield each[1]
 
         options: dict[str, Any] = {"delimiter": self.separator, "quotechar": self.quote}
@@ -73,14 +74,18 @@ class Dialect:
             return None, used
         if self.width is not None and any(cells[self.width :]):
             return None, used
-        if used and self.separator == "\t":
-            # Most TSV files do not quote. Two stray quotes must not swallow the rows between them.
-            tabs = {
-                each.count("\t") for each in (line, *(text for _, text in used)) if each.strip()
-            }
-            if len(tabs) == 1 and 0 not in tabs:
-                return None, used
+        # Two stray quotes must not swallow the rows between them. Most TSV files do not quote.
+        lines = [each for each in (line, *(text for _, text in used)) if each.strip()]
+        if len(lines) > (1 if self.separator == "\t" else 2) and all(
+            map(self._is_whole_row, lines)
+        ):
+            return None, used
         return cells, used
+
+    def _is_whole_row(self, line: str) -> bool:
+        """Whether it has a row's separators. One with a space after it is more likely prose."""
+        is_prose = self.separator != "\t" and f"{self.separator} " in line
+        return not is_prose and 1 < line.count(self.separator) + 1 == self.width
 
     def _loosely_split(self, line: str) -> list[str]:
         """A quote closes a cell only if a separator follows it."""
@@ -89,7 +94,21 @@ class Dialect:
         found = re.findall(cell, self.separator + line)
         cells = [quoted.replace(2 * quote, quote) or bare for quoted, bare in found]
         plain = line.split(self.separator)
-        return plain if len(plain) == self.width != len(cells) else cells
+        is_surer = self.separator == "\t" or len(cells) != self.width
+        return plain if len(plain) == self.width and is_surer else cells
+
+
+ONE_COLUMN = Dialect("\x1f", width=1)  # With a separator that no text has.
+
+
+def is_punctuation(dialect: Dialect, lines: Sequence[str]) -> bool:
+    """Whether the separators are those of prose, as in "Well, it" and "1,000"."""
+    mark = re.escape(dialect.separator)
+    bare = re.compile(rf"{mark}(?! |(?<=\d,)\d{{3}}\b)|\"{mark}")
+    is_named = any(
+        sum(map(is_known_name, line.split(dialect.separator))) > 1 for line in lines[:10]
+    )
+    return dialect.separator in ",;" and not is_named and not any(map(bare.search, lines))
 
 
 def is_lone_header(line: str) -> bool:
@@ -105,7 +124,7 @@ def dialect_of(lines: Sequence[str]) -> Dialect:
     # Under a header of one name, commas are the texts' own; unless a fuller header follows.
     least_fit = 1.0 if is_lone_header(first) else 0.6
     hint = _EXCEL_HINT.fullmatch(first)
-    best, best_fit = Dialect(_ONE_COLUMN, width=1), (0.0, least_fit, 1)
+    best, best_fit = ONE_COLUMN, (0.0, least_fit, 1)
     for separator in [hint[1]] if hint else SEPARATORS:
         wrapped = re.compile(rf"(?:^|{re.escape(separator)})'.*'(?:$|{re.escape(separator)})")
         is_single = sum(bool(wrapped.search(line)) for line in lines)

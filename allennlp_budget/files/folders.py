@@ -12,15 +12,15 @@ from allennlp_budget.files.records import Numbered
 from allennlp_budget.files.unpacking import contents, visible
 
 _PARTS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
-_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".gz", ".zip", ".parquet"}
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".zip", ".parquet"}
 
 
 def check_is_one_set(folder: Path, name: str) -> None:
     found = contents(folder)
     parts = [e.name for e in found if e.stem.lower() in _PARTS]
-    tables = [each.name for each in found if each.suffix.lower() in _TABLES]
-    if parts or (tables and not any(each.is_dir() for each in found)):
-        raise InputError(f"{name}: it holds several sets, {shown(parts or tables)}; name one")
+    tables = [each.name for each in found if each.suffix.lower() in {*_TABLES, ".gz"}]
+    if len(parts) > 1 or (tables and not any(each.is_dir() for each in found)):
+        raise InputError(f"{name}: it holds several sets, {shown(tables or parts)}; name one")
 
 
 def text_files(folder: Path, notes: Notes, encoding: str | None, name: str) -> Numbered:
@@ -31,6 +31,8 @@ def text_files(folder: Path, notes: Notes, encoding: str | None, name: str) -> N
         if has_classes and len(inner.parts) == 1:
             notes.add(f"files outside the class folders left out, such as {inner}", number)
             continue
+        if path.suffix.lower() in _TABLES:
+            raise InputError(f"{name}/{inner}: each file here must be one text, and not a table")
         pieces, size = [], 0
         for piece in read_text(path, encoding, f"{name}/{inner}"):
             pieces.append(piece)

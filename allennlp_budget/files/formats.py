@@ -10,7 +10,15 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.files import beer, folders, imdb, json_values, line_formats, sst
 from allennlp_budget.files.column_names import is_known_name
 from allennlp_budget.files.columns import choose_columns
-from allennlp_budget.files.delimited import SEPARATORS, Dialect, Rows, dialect_of, is_lone_header
+from allennlp_budget.files.delimited import (
+    ONE_COLUMN,
+    SEPARATORS,
+    Dialect,
+    Rows,
+    dialect_of,
+    is_lone_header,
+    is_punctuation,
+)
 from allennlp_budget.files.grid import Grid
 from allennlp_budget.files.layout import Layout
 from allennlp_budget.files.notes import Notes
@@ -42,11 +50,11 @@ def workbook_layout(
 
     title = workbook.choose_sheet(path, sheet, name)
     head = list(islice(workbook.sheet_rows(path, title, name), _SAMPLE_ROWS))
-    width = max(len(cells) for _, cells in head)
+    width = max((len(cells) for _, cells in head), default=1)
 
     def rows(_: Notes) -> Rows:
         for number, cells in workbook.sheet_rows(path, title, name):
-            yield number, cells[:width] + [""] * (width - len(cells))
+            yield number, cells + [""] * (width - len(cells))
 
     grid = Grid.of([(n, cells + [""] * (width - len(cells))) for n, cells in head], options.columns)
     raw = Layout(
@@ -56,6 +64,12 @@ def workbook_layout(
 
 
 def text_layout(source: Source, options: Options, wants_label: bool) -> Layout:
+    layout = _text_layout(source, options, wants_label)
+    is_guessed = "cp1252" in source.guesses
+    return replace(layout, format=f"{layout.format}, in Windows-1252") if is_guessed else layout
+
+
+def _text_layout(source: Source, options: Options, wants_label: bool) -> Layout:
     name, path, head = source.name, source.path, source.head_lines()
     lines = [line for line in head if line.strip()]
     if not lines:
@@ -72,6 +86,9 @@ def text_layout(source: Source, options: Options, wants_label: bool) -> Layout:
     if line_formats.is_pair_table(lines[0]) and not options.columns:
         return Layout("pairs, with tabs", lambda _: line_formats.pair_table(source.lines(), name))
     dialect = dialect_of(head)
+    # Where no label is needed, keeping a line whole can lose nothing.
+    if not wants_label and not options.columns and is_punctuation(dialect, head):
+        dialect = ONE_COLUMN
     has_header = source.suffix != ".txt" and is_lone_header(lines[0])
     if (
         source.suffix in (".csv", ".tsv")
@@ -123,7 +140,8 @@ def _table_layout(source: Source, dialect: Dialect, options: Options, wants_labe
     )
     first = grid.records(iter(head), Notes(), name)
     layout = _with_columns(raw, _sampler(source, raw, first), options, wants_label, name)
-    if re.match(r'"\d+","', source.head()) and layout.columns:
+    has_classes = len(head) < 3 or len({cells[0] for _, cells in head}) < len(head)
+    if re.match(r'"\d+","', source.head()) and has_classes and layout.columns:
         return _with_zhangs_escapes(layout, has_bare_backslashes=len(layout.columns.texts) == 2)
     return layout
 
@@ -164,7 +182,8 @@ def _with_columns(
     name: str,
     keep_others: bool = False,
 ) -> Layout:
-    sample = _spread(row for _, row in (rows() if wants_label else islice(rows(), _SAMPLE_ROWS)))
+    numbered = rows() if wants_label else islice(rows(), _SAMPLE_ROWS)
+    sample = _spread(row for _, row in numbered)
     if not sample:
         return raw
     with located(name):
@@ -175,8 +194,8 @@ def _spread(rows: Iterator[Record]) -> list[Record]:
     """Rows from all over the data, which is often sorted by label. Long cells are cut short."""
     sample, step = [], 1
     for place, row in enumerate(rows):
-        if not place and {"text", "label"} <= set(row):
-            return [row]  # These names settle it.
+        if place == _SAMPLE_ROWS and {"text", "label"} <= set(sample[0]):
+            break  # These names settle it.
         if place % step == 0:
             sample.append(
                 {k: v[:_SAMPLE_CHARACTERS] if isinstance(v, str) else v for k, v in row.items()}

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.files.column_names import is_text_name
 from allennlp_budget.files.limits import MAX_TEXT_CHARACTERS
 from allennlp_budget.files.records import Numbered, Record, located, parse_record
 
@@ -88,10 +89,20 @@ def _skip(text: str, place: int) -> int:
 def _unwrapped(value: Record) -> list[Any] | None:
     """The records of `{"data": [...]}`, or of a table stored column by column, as pandas does."""
     parts = list(value.values())
-    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
-        return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
+    names, rows = value.get("columns"), value.get("data")
+    if (
+        isinstance(names, list)
+        and isinstance(rows, list)
+        and all(isinstance(r, list) for r in rows)
+    ):
+        return [dict(zip(map(str, names), row, strict=False)) for row in rows]
+    # A record has a text of its own, whatever lists it holds. A wrapper may have a description.
+    has_text = any(
+        isinstance(part, str) and is_text_name(key) and key not in ("title", "description")
+        for key, part in value.items()
+    )
     lists = [p for p in parts if isinstance(p, list) and p and isinstance(p[0], dict)]
-    if len(lists) == 1 and not isinstance(value.get("text"), str):
+    if len(lists) == 1 and not has_text:
         return lists[0]
     if parts and all(isinstance(p, list) and len(p) == len(parts[0]) for p in parts):
         return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]

@@ -12,7 +12,7 @@ from allennlp_budget.files.records import Targets, label_key, label_of, located,
 
 _MOST_RATINGS = 12
 _MISSING_NUMBERS = {"na", "n/a", "#n/a", "nan", "null", "none", "-"}
-_LIST = re.compile(r"""\[\s*(["']).*\1\s*,.*\]""")
+_LIST = re.compile(r"\[.+,.+\]")
 
 
 class Labels:
@@ -33,6 +33,8 @@ class Labels:
                 counts[label] += 1
                 places.setdefault(label, place)
         self.count = has_targets + counts.total()
+        if task is None:
+            _check_numbered_lists(places)
         self.task = task or (REGRESSION if has_targets or _is_measured(counts) else CLASSIFICATION)
         self._mark = "."
         self._usual: dict[str, str] = {}
@@ -74,6 +76,16 @@ def _spelling(value: Any) -> str | None:
         raise InputError(_several(value))
     label = None if value != value else label_of({"label": value})  # NaN is pandas' empty cell.
     return label and re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", " ".join(label.split()))
+
+
+def _check_numbered_lists(places: dict[str, str]) -> None:
+    """ "0,7" may be the classes 0 and 7. Ratings such as "3,5" all end in the same few digits."""
+    lists = [label for label in places if re.fullmatch(r"\d+(,\d+)+", label)]
+    parts = {part for label in lists for part in label.split(",")}
+    if lists and parts <= set(places) and not all(label.endswith((",5", ",0")) for label in lists):
+        raise InputError(
+            f"{places[lists[0]]}: {_several(lists[0])}; if that is one number, give --task"
+        )
 
 
 def _several(labels: object) -> str:

@@ -23,19 +23,26 @@ def decoded_lines(file: IO[bytes], name: str) -> Iterator[str]:
     return split_lines(text_of_stream(file, None, name), name)
 
 
-def read_text(path: Path, encoding: str | None, name: str) -> Iterator[str]:
+def read_text(
+    path: Path, encoding: str | None, name: str, guesses: set[str] | None = None
+) -> Iterator[str]:
     try:
         with path.open("rb") as file:
-            yield from text_of_stream(file, encoding, name)
+            yield from text_of_stream(file, encoding, name, guesses)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}") from None
 
 
-def text_of_stream(file: IO[bytes], encoding: str | None, name: str) -> Iterator[str]:
+def text_of_stream(
+    file: IO[bytes], encoding: str | None, name: str, guesses: set[str] | None = None
+) -> Iterator[str]:
     """The text in pieces of any length, with every kind of line end as "\\n"."""
     newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
     try:
-        for piece in map(newlines.decode, decoded(_chunks(file, name), encoding)):
+        for piece in map(
+            newlines.decode,
+            decoded(_chunks(file, name), encoding, set() if guesses is None else guesses),
+        ):
             line += piece.count("\n")
             yield piece
         yield newlines.decode("", final=True)

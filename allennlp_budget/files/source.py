@@ -17,10 +17,11 @@ class Source:
         self.name = name
         self.path = origin if isinstance(origin, Path) else None
         self._encoding = encoding
+        self.guesses: set[str] = set()
         if isinstance(origin, Path):
-            self._rest = read_text(origin, encoding, name)
+            self._rest = read_text(origin, encoding, name, self.guesses)
         else:
-            self._rest = text_of_stream(origin, encoding, name)
+            self._rest = text_of_stream(origin, encoding, name, self.guesses)
         self._head = ""
         self.is_short = True
         """Whether the head is all of it."""
@@ -46,7 +47,7 @@ class Source:
     def text(self) -> Iterator[str]:
         if self.path is None or self.is_short:
             return chain([self._head], self._rest)
-        return read_text(self.path, self._encoding, self.name)
+        return read_text(self.path, self._encoding, self.name, self.guesses)
 
     def lines(self) -> Iterator[str]:
         return split_lines(self.text(), self.name)

@@ -9,10 +9,14 @@ from sklearn.svm import LinearSVC
 
 from allennlp_budget.files.records import Record, texts_of
 
+# scikit-learn's words, except that each character of a script without spaces is one.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}"
+
 
 def tfidf_baseline(train: Sequence[Record], valid: Sequence[Record]) -> float | None:
     """The accuracy or MSE of a linear model on TF-IDF of 1-2-grams. None if no word repeats."""
-    tfidf = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+    tfidf = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=_WORD)
     try:
         features = tfidf.fit_transform("\n".join(texts_of(each)) for each in train)
     except ValueError:

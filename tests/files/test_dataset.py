@@ -54,6 +54,14 @@ SAVED = {
     "unknown_names.csv": table(header=("Rezension", "Urteil"), delimiter=";"),
     "backslashes.csv": table(doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL),
     "single_quotes.csv": table(quotechar="'", quoting=csv.QUOTE_ALL),
+    "form.csv": table(header=("What did you think of the film, in a few words?", "Sentiment")),
+    "wide_title.csv": "Report,Complaints Q3\n" + table(header=("text", "team")),
+    "label_text.csv": table(
+        [(t, x, x.upper()) for t, x in ROWS], ("sentence", "label", "label_text")
+    ),
+    "entities.json": "\n".join(
+        json.dumps(o | {"names": [{"text": "x"}]}, indent=1) for o in OBJECTS
+    ),
     "title.csv": "Reviews, March\n\n" + table().replace("pos\r\n", "pos\r\n,\r\n"),
     "empty_columns.csv": table(
         [("", t, "", x) for t, x in ROWS], ("", " Review Text", "", "CLASS")
@@ -201,6 +209,7 @@ def test_the_users_choices_win(tmp_path):
         (table(), {"label_column": "y"}, 'no column "y"; the columns are "text", "label"'),
         (table() + "good, very good,pos\n", {}, "line 8: 3 cells, but the table has 2 columns"),
         (table() + "both,pos|neg\n", {}, r'line 8: a text can have only one label, .* "pos\|neg"'),
+        ("text\tlabel\na\t1\nb\t2\nc\t1,2", {}, "line 4: a text can have only one label"),
         ("__label__a __label__b text", {}, "line 1: a text can have only one label"),
         ('text,label\na,"1,250"\nb,7', {"task": "regression"}, 'line 2: the comma in "1,250"'),
         (table((f"text {n}", n + 0.5) for n in range(9)) + "b,high", {}, 'line 11: .* not "high"'),
@@ -211,7 +220,7 @@ def test_the_users_choices_win(tmp_path):
         (b"PK\3\4 cut off", {}, "could not unpack it"),
         ("just some text\nand some more\n", {}, "found no labels"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, options, message):
     with pytest.raises(InputError, match=message):
@@ -230,6 +239,39 @@ def test_plain_lines_stay_as_they_are(tmp_path, lines):
     (tmp_path / "a.txt").write_text("\n".join(lines))
     with open_dataset(str(tmp_path / "a.txt"), Options(), wants_label=False) as dataset:
         assert [record["text"] for record in dataset.texts()] == lines
+
+
+LINES = [f"the film number {n} was far better than we feared" for n in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "texts"),
+    [
+        ([f"Well, {line}" for line in LINES],) * 2,
+        ([f"{line} for $1,000" for line in LINES],) * 2,
+        (["Customer remarks", *LINES], LINES),
+        (["Nummer;Kommentar", *(f"{n};{line}" for n, line in enumerate(LINES))], LINES),
+        (["text", "a", "", '""', "b"], ["a", "", "", "b"]),
+        (
+            [f'"{n}","C:\\new {line}"' for n, line in enumerate(LINES)],
+            [f"C:\\new {x}" for x in LINES],
+        ),
+        (
+            [f"{t},a" for t in [*LINES, "send a text"]] + ["send a text,message"],
+            [*LINES, *["send a text"] * 2],
+        ),
+    ],
+    ids=range(7),
+)
+def test_unlabelled_csv_gives_each_text_whole(tmp_path, lines, texts):
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    with open_dataset(str(tmp_path / "a.csv"), Options(), wants_label=False) as dataset:
+        assert [record["text"] for record in dataset.texts()] == texts
+
+
+def test_two_stray_quotes_do_not_join_the_rows_between_them(tmp_path):
+    rows = [('"I loved it', "pos"), ("awful film", "neg"), ('the screen is 15"', "neg")]
+    assert read(tmp_path / "a.csv", "text,label\n" + "\n".join(map(",".join, rows))) == rows
 
 
 def test_the_limits(tmp_path, monkeypatch):
@@ -258,8 +300,8 @@ def test_the_limits(tmp_path, monkeypatch):
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_any_text_survives_a_table(tmp_path_factory, texts, separator, quoting, encoding):
-    # Such a cell looks just like two rows that each have a stray quote.
-    assume(separator != "\t" or not any("\t" in text and "\n" in text for text in texts))
+    # Such a cell looks just like several rows, two of them with a stray quote.
+    assume(not any(separator in text and "\n" in text for text in texts))
     rows = [(text, "x") for text in texts]
     content = table(rows, delimiter=separator, quoting=quoting).encode(encoding)
     assert read(tmp_path_factory.getbasetemp() / "drawn.csv", content) == rows
