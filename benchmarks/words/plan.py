@@ -70,19 +70,8 @@ def probes(data: str, recipe: str, is_extended: bool) -> list[Probe]:
         return curve
     if recipe == "plain":
         return [*curve, STOP_WORDS, *(Probe(name, budget) for name in ("l1", "first", "random"))]
-    if recipe == "ours":
-        extra = [Probe("we", budget), Probe(budget=budget, cut="threshold")]
-        return curve + (extra if is_extended else [])
-    if recipe == "paper":
-        return [WHOLE, Probe("we_50", 0.5, cut="threshold")]
-    if recipe == "rcnn_selector":
-        return [WHOLE, *(Probe("rcnn", each) for each in BUDGETS)]
-    unit = {"pag": "phrase", "sag": "sentence"}[recipe]
-    return [
-        WHOLE,
-        Probe(budget=budget, unit=unit),
-        Probe("words", 0.1, "per_text", unit, "any_word"),
-    ]
+    extra = [Probe("we", budget), Probe(budget=budget, cut="threshold")]
+    return curve + (extra if is_extended else [])
 
 
 def trainings(seeds: list[int]) -> list[tuple[str, str, str, int, bool]]:
@@ -101,10 +90,6 @@ def trainings(seeds: list[int]) -> list[tuple[str, str, str, int, bool]]:
         *((data, "lstm", recipe) for recipe in ("skim_rnn", "lstm_jump") for data in MAIN_TASKS),
         ("ratings", "lstm", "ours"),
         ("ratings", "lstm", "plain"),
-        ("ag_news", "lstm", "sag"),
-        ("sst", "lstm", "pag"),
-        ("ag_news", "lstm", "paper"),
-        ("ag_news", "lstm", "rcnn_selector"),
     ]
     return main + [(*each, seeds[-1], True) for each in others]
 
@@ -123,10 +108,6 @@ def config(
         ),
         "lstm_jump": f"recipes.lstm_jump{jumps}",
         "skim_rnn": "recipes.skim_rnn",
-        "pag": "recipes.without_we + recipes.units('phrase')",
-        "sag": "recipes.without_we + recipes.units('sentence')",
-        "paper": "recipes.algorithm_1",
-        "rcnn_selector": "recipes.rcnn_selector",
     }[recipe]
     # Every method keeps its last epoch.
     own = {"validation_data_path": None, "random_seed": seed, "vectors": vectors}

@@ -13,24 +13,16 @@ from benchmarks.words.plan import (
     TASKS,
     WHOLE,
     Probe,
-    probes,
 )
 from benchmarks.words.published import PUBLISHED
 from benchmarks.words.results import Results
 from benchmarks.words.speed import SELECTION, speeds
 
-_VARIANTS = {
-    "pag": "Phrases",
-    "sag": "Sentences",
-    "paper": "Algorithm 1",
-    "rcnn_selector": "RCNN selector",
-}
-
 
 def tables(results: Results) -> Iterator[str]:
     for data in MAIN_TASKS:
         yield table_1(results, data)
-    yield from (by_budget(results), variants(results), rationales(results), selection(results))
+    yield from (by_budget(results), rationales(results), selection(results))
 
 
 def table_1(results: Results, data: str) -> str:
@@ -92,24 +84,6 @@ def by_budget(results: Results) -> str:
                 ]
             )
     return markdown_table(["Aggregation", "1.0", *map(str, BUDGETS)], rows)
-
-
-def variants(results: Results) -> str:
-    rows = []
-    for data, classifier, recipe in [each for each in results.jobs if each[2] in _VARIANTS]:
-        for probe in probes(data, recipe, True):
-            own = results.at(data, classifier, recipe, probe)
-            rule = ", the paper's rule" if probe.unit_rule == "any_word" else ""
-            rows.append(
-                [
-                    f"{TASKS[data].title}: {_VARIANTS[recipe]}{rule}",
-                    str(probe.budget),
-                    own.shown(),
-                    f"{own.words_read:.0%}",
-                    f"{own.texts_per_second:,.0f}",
-                ]
-            )
-    return markdown_table(["LSTM", "Budget", "Accuracy", "Read", "Texts/s"], rows)
 
 
 def rationales(results: Results) -> str:
