@@ -88,7 +88,7 @@ class FragmentReader(DatasetReader):
     ) -> "FragmentReader":
         """A copy of this reader that emits fragments, with one reading for each item of `plan`.
 
-        `teacher` gives logits for a whole example, which its fragments carry in that field.
+        `teacher` gives a vector for a whole example, which its fragments carry in that field.
         """
         reader = copy.copy(self)
         reader._lexicon, reader._readings, reader._unit = lexicon, readings, unit

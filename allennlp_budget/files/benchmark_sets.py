@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.files.imdb import is_held_out
 from allennlp_budget.files.labelled import read_labelled
 from allennlp_budget.files.records import Record
 
@@ -16,18 +17,30 @@ DATA_VARIABLE = "ALLENNLP_BUDGET_DATA"
 Read = Callable[[Path], Iterator[Record]]
 
 
+def _tenth_by_text(record: Record) -> int:
+    """By a hash, so that duplicates stay together and order does not matter."""
+    return zlib.crc32(record.get("text", "").lower().encode()) % 10
+
+
+def _tenth_by_film(record: Record) -> int:
+    return 0 if is_held_out(record["id"]) else 1
+
+
 @dataclass(frozen=True)
 class Source:
     """A file or folder, and which tenths of its texts to take."""
 
     place: str
     tenths: range = range(10)
+    tenth_of: Callable[[Record], int] = _tenth_by_text
 
 
-def _with_holdout(train: str, test: str) -> dict[str, Source]:
+def _with_holdout(
+    train: str, test: str, tenth_of: Callable[[Record], int] = _tenth_by_text
+) -> dict[str, Source]:
     return {
-        "train": Source(train, range(1, 10)),
-        "validation": Source(train, range(1)),
+        "train": Source(train, range(1, 10), tenth_of),
+        "validation": Source(train, range(1), tenth_of),
         "test": Source(test),
     }
 
@@ -40,7 +53,9 @@ def _parts(prefix: str, train: str, validation: str, test: str) -> dict[str, Sou
 _SICK = "SICK_train.txt", "SICK_trial.txt", "SICK_test_annotated.txt"
 _SST = "train.txt", "dev.txt", "test.txt"
 _LOCAL = {
-    "imdb": _with_holdout("imdb/aclImdb.tar.gz!aclImdb/train", "imdb/aclImdb.tar.gz!aclImdb/test"),
+    "imdb": _with_holdout(
+        "imdb/aclImdb.tar.gz!aclImdb/train", "imdb/aclImdb.tar.gz!aclImdb/test", _tenth_by_film
+    ),
     "sst": _parts("sst/trees/", *_SST),
     "yelp": _with_holdout("yelp/train.csv", "yelp/test.csv"),
     "ag_news": _with_holdout("ag_news/train_subset.csv.gz", "ag_news/test.csv"),
@@ -60,7 +75,7 @@ _DBPEDIA = "https://s3.amazonaws.com/fast-ai-nlp/dbpedia_csv.tgz!dbpedia_csv"
 _YELP = "https://s3.amazonaws.com/fast-ai-nlp/yelp_review_full_csv.tgz!yelp_review_full_csv"
 _IMDB = "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz!aclImdb"
 _REMOTE = {
-    "imdb": _with_holdout(f"{_IMDB}/train", f"{_IMDB}/test"),
+    "imdb": _with_holdout(f"{_IMDB}/train", f"{_IMDB}/test", _tenth_by_film),
     "sst": _parts("https://nlp.stanford.edu/sentiment/trainDevTestTrees_PTB.zip!trees/", *_SST),
     "yelp": _with_holdout(f"{_YELP}/train.csv", f"{_YELP}/test.csv"),
     "ag_news": _with_holdout(f"{_AG_NEWS}/train.csv", f"{_AG_NEWS}/test.csv"),
@@ -88,10 +103,7 @@ def read_benchmark_set(
         records = read(Path(folder).expanduser() / source.place)
     else:
         records = read_url(source.place, download, read)
-    # A hash of the text picks its tenth, so duplicates stay together and order does not matter.
-    for record in records:
-        if zlib.crc32(record.get("text", "").lower().encode()) % 10 in source.tenths:
-            yield record
+    yield from (record for record in records if source.tenth_of(record) in source.tenths)
 
 
 def read_url(

@@ -41,6 +41,18 @@ def read_reviews(path: Path, ratings: bool = False) -> Numbered:
         yield number, {"id": f"{label}/{name}", "text": text, "label": target}
 
 
+def is_held_out(review_id: str) -> bool:
+    """Whether a training review is in a tenth that, like the test set, has films of its own.
+
+    Reviews are numbered by film. The films that have positive reviews come first in both classes,
+    in the same order; from about 3,950 on, the negative reviews are of other films. A random tenth
+    shares its films with the rest, and so rewards a model for learning their names.
+    """
+    label, _, name = review_id.partition("/")
+    number = int(name.partition("_")[0])
+    return number < 1250 if label == "pos" else not 350 <= number < 11600
+
+
 def _in_folder(folder: Path) -> Iterator[tuple[str, str, str]]:
     for label in LABELS:
         for file in folder.glob(f"{label}/*"):

@@ -24,6 +24,7 @@ from allennlp_budget.files.records import Record
 from allennlp_budget.models.analysis import Analysis, with_representation
 from allennlp_budget.models.archive_format import check_format, stamp_format
 from allennlp_budget.models.dial_metrics import DialMetrics
+from allennlp_budget.models.imitation import Imitation
 from allennlp_budget.models.selector_set import WORDS, SelectorSet
 from allennlp_budget.models.tasks import task_of
 from allennlp_budget.modules.adversarial import adversarial_shift
@@ -94,6 +95,9 @@ class BudgetedModel(Model):
     teacher_weight : `float`, optional (default = `0.0`)
         After a warm start: the share of a fragment's loss that is measured against the warm
         classifier's answer for the whole text, and not against the label.
+    representation_weight : `float`, optional (default = `0.0`)
+        After a warm start: the weight of the cosine distance between a fragment's representation
+        and the warm classifier's for the whole text.
     adversarial : `float`, optional (default = `0.0`)
         In training, each example's vectors are moved this far in the direction that hurts most.
         It helps on short texts, and costs a second pass.
@@ -125,6 +129,7 @@ class BudgetedModel(Model):
         embedding_dropout: float = 0.0,
         word_dropout: float = 0.0,
         teacher_weight: float = 0.0,
+        representation_weight: float = 0.0,
         adversarial: float = 0.0,
         **kwargs: Any,
     ) -> None:
@@ -144,12 +149,9 @@ class BudgetedModel(Model):
         self._training_vocab_sizes = torch.tensor(checked_sizes(training_vocab_sizes))
         self._embedding_dropout = torch.nn.Dropout(embedding_dropout)
         self._word_dropout = word_dropout
-        if not (0 <= teacher_weight <= 1 and adversarial >= 0):
-            raise ConfigurationError(
-                f"teacher_weight must be from 0 to 1 and adversarial at least 0, not "
-                f"{teacher_weight} and {adversarial}"
-            )
-        self.teacher_weight = teacher_weight
+        if adversarial < 0:
+            raise ConfigurationError(f"adversarial must be at least 0, not {adversarial}")
+        self.imitation = Imitation(teacher_weight, representation_weight)
         self._adversarial = adversarial
         own_dials = self.budget.fraction, self.vocab_size
         self._metrics = DialMetrics(self.task, own_dials, self.budgets, checked_sizes(vocab_sizes))
@@ -197,12 +199,7 @@ class BudgetedModel(Model):
 
     def classify(self, vectors: Tensor, lengths: NDArray[np.int64]) -> Tensor:
         """The logits of fragments whose vectors lie end to end, a pair's two sides in turn."""
-        vectors = pad(vectors, (0, 0, 0, 1))
-        return run_by_length(
-            self._logits,
-            lambda places: vectors.index_select(0, self._tensor(places)),
-            lengths.reshape(-1, len(self.sides)),
-        )
+        return self._logits_among(self._run(self._logits, vectors, lengths))
 
     def capped(self, texts: Sequence[WordIds]) -> list[WordIds]:
         """Each text whole, or its best `max_words` words."""
@@ -235,8 +232,16 @@ class BudgetedModel(Model):
         sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
         texts = [row[row != 0] for example in zip(*sides, strict=True) for row in example]
         own = self._metrics.own
+        representations = None
         if self.training:
-            logits = {own: self._training_logits(self.capped(texts), label)}
+            vectors, lengths = self._training_vectors(self.capped(texts), label)
+            if teacher is None:
+                logits = {own: self.classify(vectors, lengths)}
+            else:
+                outputs = self._run(with_representation(self, self._logits), vectors, lengths)
+                width = teacher.size(1) - len(self.task.names)
+                logits = {own: self._logits_among(outputs[:, :-width])}
+                representations = outputs[:, -width:]
         else:
             units = self._units(texts, record)
             logits = {
@@ -252,9 +257,10 @@ class BudgetedModel(Model):
             by_budget = [at for (_, size), at in logits.items() if size == self.vocab_size]
             output["loss"] = torch.stack([self.loss(at, label) for at in by_budget]).mean()
             self._metrics.add(logits, label)
-            if teacher is not None:
-                gaps = self.task.gap(logits[own], teacher.nan_to_num()) * ~teacher[:, 0].isnan()
-                output["loss"] = output["loss"].lerp(gaps.mean(), self.teacher_weight)
+            if teacher is not None and representations is not None:
+                output["loss"] = self.imitation.loss(
+                    self.task, output["loss"], logits[own], representations, teacher
+                )
         return output
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
@@ -292,6 +298,20 @@ class BudgetedModel(Model):
     def _tensor(self, array: NDArray[np.int64]) -> Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
 
+    def _run(
+        self, network: Callable[..., Tensor], vectors: Tensor, lengths: NDArray[np.int64]
+    ) -> Tensor:
+        vectors = pad(vectors, (0, 0, 0, 1))
+        return run_by_length(
+            network,
+            lambda places: vectors.index_select(0, self._tensor(places)),
+            lengths.reshape(-1, len(self.sides)),
+        )
+
+    def _logits_among(self, outputs: Tensor) -> Tensor:
+        """For a subclass whose `_logits` gives further columns in training."""
+        return outputs
+
     def _evaluate(self, network: Callable[..., Tensor], fragments: Sequence[WordIds]) -> Tensor:
         lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
         word_ids = np.concatenate([*fragments, [self.lexicon.unknown_row]])
@@ -310,7 +330,9 @@ class BudgetedModel(Model):
         _, wholes = read(replace(self.reading(1), rule=PER_TEXT))
         analysis.add(texts, wholes, {budget: read(self.reading(budget)) for budget in self.budgets})
 
-    def _training_logits(self, fragments: Sequence[WordIds], label: Tensor | None) -> Tensor:
+    def _training_vectors(
+        self, fragments: Sequence[WordIds], label: Tensor | None
+    ) -> tuple[Tensor, NDArray[np.int64]]:
         lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
         # One call of the embedder, so one gradient and one draw of its noise.
         vectors = self.embed(self._tensor(self._blanked(np.concatenate(fragments), lengths.sum(1))))
@@ -321,7 +343,7 @@ class BudgetedModel(Model):
                 self._tensor(lengths.sum(1)),
                 self._adversarial,
             )
-        return self.classify(vectors, lengths)
+        return vectors, lengths
 
     def _units(
         self, texts: Sequence[WordIds], records: list[Record] | None

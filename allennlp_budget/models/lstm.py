@@ -1,14 +1,12 @@
 import math
 from typing import Any, Optional
 
-import numpy as np
 import torch
 from allennlp.common import Lazy
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder
 from allennlp.nn import InitializerApplicator
-from numpy.typing import NDArray
 from torch import Tensor
 
 from allennlp_budget.models.budgeted import BudgetedModel
@@ -50,8 +48,8 @@ class BudgetedLstm(BudgetedModel):
         self._trace: Tensor | None = None
         initialize(self, initializer)
 
-    def classify(self, vectors: Tensor, lengths: NDArray[np.int64]) -> Tensor:
-        outputs, width = super().classify(vectors, lengths), len(self.task.names)
+    def _logits_among(self, outputs: Tensor) -> Tensor:
+        width = len(self.task.names)
         self._trace = outputs[:, width:] if outputs.size(1) > width else None
         return outputs[:, :width]
 
@@ -71,7 +69,7 @@ class BudgetedLstm(BudgetedModel):
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
         if not (self.training and isinstance(self.encoder, FastReader)):
             return self._pooled_logits(self.encoder(vectors, mask), mask)
-        # The trace rides beside the logits while the batch is regrouped; `classify` takes it off.
+        # The trace rides beside the logits while the batch is regrouped.
         states, trace = self.encoder.read(vectors, mask)
         return torch.cat([self._pooled_logits(states, mask), trace], dim=1)
 

@@ -23,7 +23,7 @@ from allennlp_budget.selectors.selector import LearnedSelector
 from allennlp_budget.selectors.stage import SelectorStage
 from allennlp_budget.training.checkpointer import save_atomically
 from allennlp_budget.training.epoch_loader import seed_everything
-from allennlp_budget.training.teacher import Teacher, whole_text_logits
+from allennlp_budget.training.teacher import Teacher, whole_text_outputs
 
 logger = logging.getLogger(__name__)
 
@@ -112,8 +112,8 @@ class Stages(Trainer):
         logger.info("Training the classifier on whole texts")
         folder.mkdir(exist_ok=True)
         self._train_on_whole_texts(trainer, self._model, folder, f"{self._seed} warm start")
-        if self._model.teacher_weight:
-            save_atomically(whole_text_logits(self._model, self._corpus), folder / "teacher.th")
+        if self._model.imitation.needs_teacher:
+            save_atomically(whole_text_outputs(self._model, self._corpus), folder / "teacher.th")
         save_atomically(self._model.state_dict(), folder / "finished.th")
 
     def _train_on_whole_texts(
@@ -176,8 +176,8 @@ class Stages(Trainer):
             )
             for name, fraction in reader.plan
         ]
-        logits = self._folder / "warm_start" / "teacher.th"
-        teacher = Teacher(self._corpus, torch.load(logits)) if logits.exists() else None
+        outputs = self._folder / "warm_start" / "teacher.th"
+        teacher = Teacher(self._corpus, torch.load(outputs)) if outputs.exists() else None
         return reader.with_readings(model.lexicon, readings, model.cutting.unit, teacher)
 
     def _load_weights(self, path: Path) -> None:

@@ -12,23 +12,26 @@ from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selectors.corpus import Corpus
 
 
-def whole_text_logits(model: BudgetedModel, corpus: Corpus) -> Tensor:
+def whole_text_outputs(model: BudgetedModel, corpus: Corpus) -> Tensor:
+    """Each example's logits, and then its representation."""
     model.eval()
     with torch.no_grad():
         batches = (list(flatten(batch)) for batch in chunked(corpus.examples, 4096))
-        return torch.cat([model.classify_fragments(model.capped(b)).cpu() for b in batches])
+        return torch.cat(
+            [torch.cat(model.represent_fragments(model.capped(b)), dim=1).cpu() for b in batches]
+        )
 
 
 class Teacher:
-    """Finds an example's logits by its words, since a loader may read in any order."""
+    """Finds an example's outputs by its words, since a loader may read in any order."""
 
-    def __init__(self, corpus: Corpus, logits: Tensor) -> None:
+    def __init__(self, corpus: Corpus, outputs: Tensor) -> None:
         self._rows = {_key(example): row for row, example in enumerate(corpus.examples)}
         # The last row is for a text that the corpus lacks, which a random reader can give.
-        self._logits = torch.cat([logits, torch.full_like(logits[:1], torch.nan)])
+        self._outputs = torch.cat([outputs, torch.full_like(outputs[:1], torch.nan)])
 
     def __call__(self, example: Sequence[WordIds]) -> Tensor:
-        return self._logits[self._rows.get(_key(example), -1)]
+        return self._outputs[self._rows.get(_key(example), -1)]
 
 
 def _key(example: Sequence[WordIds]) -> bytes:

@@ -1,0 +1,36 @@
+from dataclasses import dataclass
+
+from allennlp.common.checks import ConfigurationError
+from torch import Tensor
+
+from allennlp_budget.models.analysis import cosine_distances
+from allennlp_budget.models.tasks import Task
+
+
+@dataclass(frozen=True)
+class Imitation:
+    """How much a fragment learns from what the warm classifier made of its whole text."""
+
+    teacher_weight: float
+    representation_weight: float
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.teacher_weight <= 1 and self.representation_weight >= 0):
+            raise ConfigurationError(
+                "teacher_weight must be from 0 to 1 and representation_weight at least 0, not "
+                f"{self.teacher_weight} and {self.representation_weight}"
+            )
+
+    @property
+    def needs_teacher(self) -> bool:
+        return bool(self.teacher_weight or self.representation_weight)
+
+    def loss(
+        self, task: Task, own_loss: Tensor, logits: Tensor, representations: Tensor, teacher: Tensor
+    ) -> Tensor:
+        """A row of `teacher` is logits and then a representation, or NaN if there are none."""
+        is_taught, outputs = ~teacher[:, 0].isnan(), logits.size(1)
+        teacher = teacher.nan_to_num()
+        gap = (task.gap(logits, teacher[:, :outputs]) * is_taught).mean()
+        distance = (cosine_distances(representations, teacher[:, outputs:]) * is_taught).mean()
+        return own_loss.lerp(gap, self.teacher_weight) + self.representation_weight * distance
