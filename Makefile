@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEMO := runs/demo
 
-.PHONY: demo test lint benchmark benchmark-words benchmark-vocabulary benchmark-own-files
+.PHONY: demo test lint benchmark benchmark-speed benchmark-words benchmark-vocabulary benchmark-own-files
 
 # A second run resumes an interrupted training, or goes straight to the table.
 demo: $(READY)
@@ -24,6 +24,10 @@ benchmark: demo
 	$(BIN)/python -m benchmarks.speed $(DEMO)/model.tar.gz
 	$(BIN)/python -m benchmarks.long_text $(DEMO)/model.tar.gz
 
+benchmark-speed: $(READY)
+	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[peers]'
+	$(BIN)/python -m benchmarks.headline
+
 benchmark-words: $(READY)
 	$(BIN)/python -m benchmarks.words
 
@@ -35,6 +39,6 @@ benchmark-own-files: $(READY)
 
 $(READY): setup.cfg $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[benchmarks,demo,dev]'
+	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[train,benchmarks,demo,dev]'
 	$(BIN)/pip install --quiet --no-deps -r requirements/allennlp.txt
 	touch $@

@@ -8,7 +8,8 @@ def collector_paused() -> Iterator[None]:
     """While thousands of small objects pile up, such as a batch's spans or an epoch's instances,
     the garbage collector would keep walking them and all that torch has imported."""
     was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled:  # If not, another thread may be about to switch it back on.
+        gc.disable()
     try:
         yield
     finally:

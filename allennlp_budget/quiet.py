@@ -8,11 +8,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from importlib import import_module
-from unittest import mock
+from importlib.util import find_spec
+
+from allennlp_budget.errors import InputError
+
+
+def need_training_stack() -> None:
+    if not all(map(find_spec, ["torch", "allennlp", "allennlp_models"])):
+        raise InputError(
+            "training and archives need AllenNLP; in the checkout, run: pip install '.[train]' && "
+            "pip install --no-deps -r requirements/allennlp.txt"
+        )
 
 
 @cache
 def import_plugin() -> None:
+    need_training_stack()
+    from unittest import mock
+
     import nltk
 
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")

@@ -15,7 +15,7 @@ from allennlp_budget.evaluation.trial import Trial
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.files.records import Record
 from allennlp_budget.fitting.baseline import tfidf_baseline
-from allennlp_budget.runtime.classifier import open_backend
+from allennlp_budget.runtime.opening import open_engine
 from benchmarks.table import markdown_table
 from benchmarks.timing import machine
 
@@ -45,7 +45,7 @@ def accuracy_row(name: str, part: str, folder: Path) -> list[str]:
     train, held_out = (list(read_records(f"{name}:{each}")) for each in ("train", part))
     if not (folder / name / "model.tar.gz").exists():
         measured("train", written(folder / f"{name}.jsonl", train), "-o", folder / name)
-    trial = Trial(open_backend(folder / name), held_out)
+    trial = Trial(open_engine(folder / name), held_out)
     ours = [f"{trial.at(budget=budget).figures['accuracy']:.1%}" for budget in (1.0, 0.5, 0.2)]
     return [SETS[name], f"{len(train):,}", f"{tfidf_baseline(train, held_out):.1%}", *ours]
 

@@ -41,6 +41,7 @@ local classifier_trainer = trainer {
     word_dropout: 0.25,
     teacher_weight: 0.5,
     initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.02 }]] },
+    linear_stage: {},
     selector: 'words',
     selectors: {
       words: { type: 'linear' },

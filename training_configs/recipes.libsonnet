@@ -7,6 +7,7 @@ local withoutWe = { model+: { selectors+: { we:: super.we } } };
 local wholeTexts = withoutWe {
   whole_texts:: true,
   dataset_reader+: { budgets: [1.0] },
+  model+: { teacher_weight: 0, representation_weight: 0, linear_stage: null },
   trainer+: $.warm_start_trainer,
   warm_start_trainer:: super.warm_start_trainer,
 };
@@ -65,6 +66,11 @@ local fastReader(encoder) = wholeTexts {
 
   imdb_ratings:: $.imdb + $.regression + base({ type: 'imdb_ratings' }),
 
+  // For an export of a few hundred kilobytes: short vectors, and VVD to choose the words to keep.
+  small:: withoutWe + (import 'vvd.libsonnet').vvd(1e-4) + {
+    model+: { embedder+: { embedding_dim: 50 }, adversarial: 0.3, linear_stage: null },
+  },
+
   // Selection
 
   // Phrase or sentence aggregation. The paper's rule is 'any_word'.
@@ -89,6 +95,7 @@ local fastReader(encoder) = wholeTexts {
         cut: 'threshold',
         word_dropout: 0,
         teacher_weight: 0,
+        representation_weight: 0,
         selector: 'we_50',
         selectors+: {
           ['we_' + percent]: { type: 'word_embedding', target: percent / 100, keep_classifier: false }

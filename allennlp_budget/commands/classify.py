@@ -6,22 +6,31 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from allennlp_budget.commands.console import described, say, say_notes
-from allennlp_budget.commands.data_arguments import DATA_HELP, add_data_arguments, options_of
+from allennlp_budget.commands.data_arguments import (
+    DATA_HELP,
+    MODEL_HELP,
+    add_data_arguments,
+    options_of,
+)
 from allennlp_budget.files.dataset import STANDARD_INPUT, Dataset, open_dataset
 from allennlp_budget.files.records import SETTINGS, Record, located
-from allennlp_budget.runtime.backend import Backend
-from allennlp_budget.runtime.classifier import open_backend, predict_lines
+
+if TYPE_CHECKING:
+    from allennlp_budget.runtime.engine import Engine
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model.tar.gz, or its folder")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("data", metavar="DATA", nargs="?", default=STANDARD_INPUT, help=DATA_HELP)
-    parser.add_argument("--budget", type=float, metavar="B", help="the share of words to read")
+    parser.add_argument(
+        "--budget", type=_budget, metavar="B|auto", help="the share of words to read"
+    )
     parser.add_argument("--vocab-size", type=int, metavar="N", help="know only the best N words")
     parser.add_argument("--max-words", type=int, metavar="N", help="read at most N words of a text")
     parser.add_argument("--selector", metavar="NAME", help="one of the model's selectors")
@@ -32,31 +41,38 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from allennlp_budget.runtime.opening import open_engine
+    from allennlp_budget.runtime.streaming import predict_lines
     from allennlp_budget.selection.budget import checked_count, checked_fraction
 
     settings = {key: getattr(args, key) for key in SETTINGS}
-    checked_fraction(1 if args.budget is None else args.budget, "--budget")
+    checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
+    checked_count(1 if args.threads is None else args.threads, "--threads")
     with open_dataset(args.data, options_of(args), wants_label=False) as dataset:
-        backend = open_backend(args.model)
-        if args.threads is not None:
-            backend.use_threads(checked_count(args.threads, "--threads"))
+        engine = open_engine(args.model, args.threads)
         say(described(dataset))
-        outputs = predict_lines(backend, _checked(dataset, backend, settings), settings)
-        if not args.spans:
-            outputs = ({k: v for k, v in out.items() if not k.endswith("spans")} for out in outputs)
+        outputs = predict_lines(engine, _checked(dataset, engine, settings), settings, args.spans)
         if args.format == "csv":
             _write_csv(outputs, has_ids=bool(dataset.layout.columns and dataset.layout.columns.id))
         else:
-            sys.stdout.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in outputs)
+            encode = json.JSONEncoder(ensure_ascii=False).encode
+            sys.stdout.writelines(encode(each) + "\n" for each in outputs)
         say_notes(dataset)
 
 
-def _checked(dataset: Dataset, backend: Backend, settings: Record) -> Iterator[Record]:
+def _budget(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _checked(dataset: Dataset, engine: "Engine", settings: Record) -> Iterator[Record]:
     """Only here is a line's place still known."""
     for place, line in dataset.rows():
-        if backend.is_pair or not line.keys() <= {"text", "id", "label"}:
+        if engine.is_pair or not line.keys() <= {"text", "id", "label"}:
             with located(place):
-                backend.check(line, settings)
+                engine.check(line, settings)
         yield line
 
 

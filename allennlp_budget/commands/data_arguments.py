@@ -7,6 +7,7 @@ from allennlp_budget.files.dataset import open_dataset
 from allennlp_budget.files.options import TASKS, Options
 from allennlp_budget.files.records import Record
 
+MODEL_HELP = "an exported folder, a model.tar.gz, or the folder that holds one"
 DATA_HELP = "a file, a folder, ARCHIVE!FILE, WORKBOOK!SHEET, or - for standard input"
 
 

@@ -3,18 +3,21 @@
 import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from allennlp_budget.commands.console import say, table
 from allennlp_budget.commands.data_arguments import (
     DATA_HELP,
+    MODEL_HELP,
     add_data_arguments,
     options_of,
     read_all,
 )
-from allennlp_budget.errors import InputError, shown
+from allennlp_budget.errors import InputError
 from allennlp_budget.files.records import Record
-from allennlp_budget.runtime.backend import Backend
-from allennlp_budget.runtime.classifier import open_backend
+
+if TYPE_CHECKING:
+    from allennlp_budget.runtime.engine import Engine
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,17 +26,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_model_and_data(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model.tar.gz, or its folder")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     add_data_arguments(parser)
 
 
-def model_and_data(args: Namespace) -> tuple[Backend, list[Record]]:
-    backend = open_backend(args.model)
-    if args.task not in (None, backend.task):
-        raise InputError(f"--task is {args.task}, but {args.model} was trained for {backend.task}")
-    backend.use_threads(1)
-    return backend, read_all(args.data, replace(options_of(args), task=backend.task))
+def model_and_data(args: Namespace) -> tuple["Engine", list[Record]]:
+    from allennlp_budget.runtime.opening import open_engine
+
+    engine = open_engine(args.model, threads=1)
+    if args.task not in (None, engine.task):
+        raise InputError(f"--task is {args.task}, but {args.model} was trained for {engine.task}")
+    return engine, read_all(args.data, replace(options_of(args), task=engine.task))
 
 
 def run(args: Namespace) -> None:
@@ -43,11 +47,13 @@ def run(args: Namespace) -> None:
 
     trial = Trial(*model_and_data(args))
     if trial.unseen:
-        say(
-            f"{args.data}: {trial.unseen.total():,} texts have a label that training never saw, "
-            f"and count as errors: {shown(list(trial.unseen))}"
-        )
-    bar = tqdm(BUDGETS, "Budgets", leave=False, disable=None)
+        say(f"{args.data}: {trial.unseen_note}")
+    bar = tqdm(
+        [*BUDGETS, *(["auto"] if trial.engine.cascade else [])],
+        "Budgets",
+        leave=False,
+        disable=None,
+    )
     budgets = [{"budget": budget} | trial.at(budget=budget).figures for budget in bar]
     if args.json:
         summary = {"rows": len(trial), "unseen_labels": trial.unseen, "budgets": budgets}
@@ -58,7 +64,7 @@ def run(args: Namespace) -> None:
 
 def budgets_table(budgets: list[Record]) -> str:
     columns = {
-        "budget": ("Budget", "{:g}"),
+        "budget": ("Budget", "{}"),
         "accuracy": ("Accuracy", "{:.1%}"),
         "accuracy_interval": ("95% interval", "{0[0]:.1%} to {0[1]:.1%}"),
         "macro_f1": ("Macro-F1", "{:.1%}"),
@@ -69,4 +75,6 @@ def budgets_table(budgets: list[Record]) -> str:
     }
     keys = [key for key in columns if key in budgets[0]]
     rows = [[columns[key][1].format(each[key]) for key in keys] for each in budgets]
-    return table([columns[key][0] for key in keys], rows)
+    shares = budgets[-1].get("stages", {})
+    stages = ", ".join(f"{name} answers {share:.1%}" for name, share in shares.items())
+    return table([columns[key][0] for key in keys], rows) + (stages and f"\n\nOn auto, {stages}.")

@@ -18,7 +18,7 @@ from allennlp_budget.commands.evaluate import budgets_table
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.options import CLASSIFICATION, REGRESSION
 from allennlp_budget.files.records import Record
-from allennlp_budget.runtime.classifier import open_backend
+from allennlp_budget.quiet import need_training_stack
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
 
@@ -48,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    need_training_stack()
     from allennlp_budget.fitting.run import check_trainable, train_in
     from allennlp_budget.fitting.settings import Choices, settings_for
     from allennlp_budget.fitting.split import split
@@ -84,17 +85,15 @@ def _parsed(overrides: str) -> dict[str, Any]:
 def _print_figures(archive: Path, train: list[Record], valid: list[Record]) -> None:
     from allennlp_budget.evaluation.trial import Trial
     from allennlp_budget.fitting.baseline import tfidf_baseline
+    from allennlp_budget.runtime.opening import open_engine
 
-    trial = Trial(open_backend(archive), valid)
+    trial = Trial(open_engine(archive), valid)
     if trial.unseen:
-        say(
-            f"{trial.unseen.total():,} validation texts have a label that training lacks, and "
-            f"count as errors: {shown(list(trial.unseen))}"
-        )
+        say(f"Validation: {trial.unseen_note}")
     print(f"On the {len(valid):,} validation texts, which also chose the epoch:")
     print(budgets_table([{"budget": each} | trial.at(budget=each).figures for each in _BUDGETS]))
     spelled = [record | {"label": truth} for record, truth in zip(valid, trial.truths, strict=True)]
     baseline = tfidf_baseline(train, spelled)
     if baseline is not None:
-        figure = f"MSE {baseline:.4g}" if trial.backend.task == REGRESSION else f"{baseline:.1%}"
+        figure = f"MSE {baseline:.4g}" if trial.engine.task == REGRESSION else f"{baseline:.1%}"
         print(f"A linear model on TF-IDF, reading every word: {figure}")

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from allennlp_budget.evaluation.trial import BUDGETS, Outcome, Trial
 from allennlp_budget.files.options import REGRESSION
 from allennlp_budget.files.records import Record, texts_of
-from allennlp_budget.runtime.backend import Backend
+from allennlp_budget.runtime.engine import Engine
 
 CONTROLS = {"first": "First words", "random": "Random words"}
 OURS = "Selected words"
@@ -39,6 +39,7 @@ class Findings:
     curves: dict[str, list[Record]]
     """Figures by rising budget, for our selector and for the controls."""
     by_vocab_size: list[Record]
+    auto: Record | None
     top_words: list[str]
     examples: list[Example]
 
@@ -60,10 +61,11 @@ class Findings:
         return best
 
 
-def gather(backend: Backend, records: Sequence[Record]) -> Findings:
-    trial = Trial(backend, records)
-    controls = [name for name in CONTROLS if name in backend.selectors]
-    sizes = [size for size in _VOCAB_SIZES if size < backend.vocabulary_size]
+def gather(engine: Engine, records: Sequence[Record]) -> Findings:
+    trial = Trial(engine, records)
+    controls = [name for name in CONTROLS if name in engine.dials.scorers]
+    vocabulary_size = engine.dials.vocabulary.full_size
+    sizes = [size for size in _VOCAB_SIZES if size < vocabulary_size]
     total = len(BUDGETS) + len(controls) * len(_CONTROL_BUDGETS) + len(sizes)
     with tqdm(desc="Measuring", total=total, leave=False, disable=None) as bar:
 
@@ -81,11 +83,12 @@ def gather(backend: Backend, records: Sequence[Record]) -> Findings:
         by_size = [at(budget=1.0, vocab_size=size).figures for size in sizes]
     return Findings(
         rows=len(trial),
-        is_regression=backend.task == REGRESSION,
+        is_regression=engine.task == REGRESSION,
         unseen=trial.unseen,
         curves=curves,
-        by_vocab_size=[*by_size, whole | {"vocab_size": backend.vocabulary_size}],
-        top_words=backend.top_words(60),
+        by_vocab_size=[*by_size, whole | {"vocab_size": vocabulary_size}],
+        auto=trial.at(budget="auto").figures if engine.cascade else None,
+        top_words=engine.top_words(60),
         examples=_examples(trial, ours),
     )
 
@@ -93,7 +96,7 @@ def gather(backend: Backend, records: Sequence[Record]) -> Findings:
 def _examples(trial: Trial, outcomes: list[Outcome]) -> list[Example]:
     """Some that it gets right, some that a small budget spoils, and some that it always misses."""
     small, whole = outcomes[1].errors, outcomes[-1].errors
-    bar = np.percentile(whole, 80) if trial.backend.task == REGRESSION else 0.5
+    bar = np.percentile(whole, 80) if trial.engine.task == REGRESSION else 0.5
     kinds = (whole <= bar) & (small <= bar), (whole <= bar) & (small > bar), whole > bar
     sizes = [sum(map(len, texts_of(line))) for line in trial.lines]
     chosen = []
@@ -103,7 +106,7 @@ def _examples(trial: Trial, outcomes: list[Outcome]) -> list[Example]:
         rows.sort(key=lambda row: max(sizes[row], _EXAMPLE_CHARACTERS) if sizes[row] else np.inf)
         chosen += rows[:_EXAMPLES_OF_EACH_KIND]
     lines = [trial.lines[row] for row in chosen]
-    outputs = [trial.backend.predict(lines, {"budget": budget}) for budget in BUDGETS]
+    outputs = [trial.engine.predict(lines, {"budget": budget}) for budget in BUDGETS]
     return [
         Example(texts_of(trial.lines[row]), trial.truths[row], list(own))
         for row, *own in zip(chosen, *outputs, strict=True)

@@ -13,8 +13,8 @@ from allennlp_budget.errors import InputError, shown
 from allennlp_budget.evaluation.scores import label_scores, value_scores
 from allennlp_budget.files.options import REGRESSION
 from allennlp_budget.files.records import SETTINGS, Record, known_spelling
-from allennlp_budget.runtime.backend import Backend
-from allennlp_budget.runtime.classifier import predict_lines
+from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.runtime.streaming import predict_lines
 
 BUDGETS = 0.05, *(tenths / 10 for tenths in range(1, 11))
 
@@ -27,13 +27,13 @@ class Outcome:
 
 
 class Trial:
-    def __init__(self, backend: Backend, records: Sequence[Record]) -> None:
-        self.backend = backend
+    def __init__(self, engine: Engine, records: Sequence[Record]) -> None:
+        self.engine = engine
         self.lines = [{k: v for k, v in each.items() if k not in SETTINGS} for each in records]
         self.truths: list[Any] = [record["label"] for record in records]
         self.unseen: Counter[str] = Counter()
-        known = backend.outputs
-        if backend.task != REGRESSION:
+        known = engine.answers.names
+        if engine.task != REGRESSION:
             spelling = {label: known_spelling(label, known) for label in set(self.truths)}
             self.truths = [spelling[label] for label in self.truths]
             self.unseen.update(label for label in self.truths if label not in known)
@@ -41,17 +41,25 @@ class Trial:
             raise InputError(
                 f"the model's targets are {shown(known)}, not {shown(list(self.truths[0]))}"
             )
-        backend.predict(self.lines[:32], {})  # The first call is slow, and should not be timed.
+        engine.predict(self.lines[:32], {})  # The first call is slow, and should not be timed.
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def unseen_note(self) -> str:
+        return (
+            f"{self.unseen.total():,} texts have a label that training never saw, and count as "
+            f"errors: {shown(list(self.unseen))}"
+        )
+
     def at(self, **settings: object) -> Outcome:
-        answers, words_read = [], 0
-        key = "value" if self.backend.task == REGRESSION else "label"
+        answers, stages, words_read = [], [], 0
+        key = "value" if self.engine.task == REGRESSION else "label"
         start = time.perf_counter()
-        for output in predict_lines(self.backend, self.lines, settings):
+        for output in predict_lines(self.engine, self.lines, settings, with_spans=False):
             answers.append(output[key])
+            stages.append(output.get("stage"))
             words_read += output["words_read"]
         seconds = time.perf_counter() - start
         pairs = zip(answers, self.truths, strict=True)
@@ -62,6 +70,9 @@ class Trial:
             errors = np.array([answer != truth for answer, truth in pairs], np.float64)
             scores = label_scores(self.truths, answers)
         cost = {"words_read": words_read / len(self), "texts_per_second": len(self) / seconds}
+        if self.engine.cascade and stages[0]:
+            names = [stage.name for stage in self.engine.cascade.stages]
+            scores["stages"] = {name: stages.count(name) / len(self) for name in names}
         return Outcome(scores | cost, errors)
 
 

@@ -192,7 +192,8 @@ def _with_columns(
 
 def _spread(rows: Iterator[Record]) -> list[Record]:
     """Rows from all over the data, which is often sorted by label. Long cells are cut short."""
-    sample, step = [], 1
+    sample: list[Record] = []
+    step = 1
     for place, row in enumerate(rows):
         if place == _SAMPLE_ROWS and {"text", "label"} <= set(sample[0]):
             break  # These names settle it.

@@ -18,8 +18,8 @@ from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.files.records import Record
 from allennlp_budget.fitting.settings import TRAINERS
 from allennlp_budget.quiet import import_plugin
+from allennlp_budget.runtime.locating import ARCHIVE
 
-ARCHIVE = "model.tar.gz"
 _STAMP = "settings.json"
 _KEPT_KEYS = "text", "premise", "hypothesis", "phrases", "label"
 

@@ -25,8 +25,9 @@ from allennlp_budget.models.analysis import Analysis, with_representation
 from allennlp_budget.models.archive_format import check_format, stamp_format
 from allennlp_budget.models.dial_metrics import DialMetrics
 from allennlp_budget.models.imitation import Imitation
-from allennlp_budget.models.selector_set import WORDS, SelectorSet
-from allennlp_budget.models.tasks import task_of
+from allennlp_budget.models.linear_stage import LinearStage
+from allennlp_budget.models.selector_set import SelectorSet
+from allennlp_budget.models.tasks import Classification, task_of
 from allennlp_budget.modules.adversarial import adversarial_shift
 from allennlp_budget.modules.fast_reader import FastReader
 from allennlp_budget.modules.padding import run_by_length
@@ -38,7 +39,9 @@ from allennlp_budget.selection.budget import (
 )
 from allennlp_budget.selection.cut import PER_TEXT, cut
 from allennlp_budget.selection.cutting import Cutting
+from allennlp_budget.selection.dials import WORDS, Dials
 from allennlp_budget.selection.lexicon import Lexicon, WordIds
+from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selection.reading import Reading
 from allennlp_budget.selection.vocabulary import VocabularyOrder, checked_size, checked_sizes
 from allennlp_budget.selectors.selector import Selector
@@ -101,6 +104,8 @@ class BudgetedModel(Model):
     adversarial : `float`, optional (default = `0.0`)
         In training, each example's vectors are moved this far in the direction that hurts most.
         It helps on short texts, and costs a second pass.
+    linear_stage : `LinearStage`, optional
+        The n-gram model with which an export's `budget="auto"` answers the easy texts.
     """
 
     default_predictor = "budget"
@@ -131,6 +136,7 @@ class BudgetedModel(Model):
         teacher_weight: float = 0.0,
         representation_weight: float = 0.0,
         adversarial: float = 0.0,
+        linear_stage: Optional[LinearStage] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -153,6 +159,8 @@ class BudgetedModel(Model):
             raise ConfigurationError(f"adversarial must be at least 0, not {adversarial}")
         self.imitation = Imitation(teacher_weight, representation_weight)
         self._adversarial = adversarial
+        has_use = self.sides == SINGLE and isinstance(self.task, Classification)
+        self.linear_stage = linear_stage if has_use else None
         own_dials = self.budget.fraction, self.vocab_size
         self._metrics = DialMetrics(self.task, own_dials, self.budgets, checked_sizes(vocab_sizes))
         self._analysis = Analysis() if analyse else None
@@ -165,24 +173,21 @@ class BudgetedModel(Model):
             self._vocabulary = self.selectors.vocabulary_order(self._vocab_ranking)
         return self._vocabulary
 
-    def reading(
-        self,
-        budget: Any = None,
-        max_words: Any = None,
-        vocab_size: Any = None,
-        selector: Any = None,
-    ) -> Reading:
-        """The model's own settings, less those that are given."""
-        vocabulary = self.vocabulary()
-        size = self.vocab_size if vocab_size is None else checked_size(vocab_size)
-        scorer = self.selectors.named(self.selector_name if selector is None else selector)
-        asked = Budget(
-            self.budget.fraction if budget is None else budget,
-            self.budget.max_words if max_words is None else max_words,
+    def dials(self) -> Dials:
+        selectors = {name: self.selectors.named(name) for name in self.selectors}
+        return Dials(
+            scorers=selectors,
+            quantiles={name: each.quantiles.array for name, each in selectors.items()},
+            selector=self.selector_name,
+            budget=self.budget,
+            cutting=self.cutting,
+            vocabulary=self.vocabulary(),
+            vocab_size=self.vocab_size,
+            unknown_row=self.lexicon.unknown_row,
         )
-        limit, rule = self.cutting.at(asked, scorer.quantiles.array)
-        size = vocabulary.effective_size(size)
-        return Reading(scorer, limit, vocabulary, size, self.lexicon.unknown_row, rule)
+
+    def reading(self, *args: Any, **kwargs: Any) -> Reading:
+        return self.dials().reading(*args, **kwargs)
 
     def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> list[Tensor]:
         """Each side of a batch as (batch, words), padded with 0."""
@@ -204,7 +209,10 @@ class BudgetedModel(Model):
     def capped(self, texts: Sequence[WordIds]) -> list[WordIds]:
         """Each text whole, or its best `max_words` words."""
         scorer, cap = self.selectors.named(self.selector_name), Budget(1, self.budget.max_words)
-        return [t if len(t) <= cap.max_words else t[cut(scorer.score([t])[0], cap)] for t in texts]
+        packed = Packed.of(texts)
+        if packed.lengths.max() <= cap.cap:
+            return list(texts)
+        return packed.at(cut(Packed(scorer.score(packed), packed.lengths), cap)).split()
 
     def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
         return self._evaluate(self._logits, fragments)

@@ -5,11 +5,10 @@ from allennlp.modules import TokenEmbedder
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.modules.ranked_embedding import RankedEmbedding
+from allennlp_budget.selection.dials import WORDS
 from allennlp_budget.selection.vocabulary import VocabularyOrder
 from allennlp_budget.selectors.linear import LinearSelector
 from allennlp_budget.selectors.selector import RankingSelector, Selector
-
-WORDS = "words"
 
 
 class SelectorSet(torch.nn.ModuleDict):
@@ -53,9 +52,9 @@ class SelectorSet(torch.nn.ModuleDict):
             is_cut = None if self.training else ~ranked.kept_rows().numpy()
         if name is None and "frequency" not in self:
             # All words tie in an empty ranking, and AllenNLP numbers them by falling frequency.
-            return VocabularyOrder(RankingSelector(self._vocab).ranking.table)
+            return VocabularyOrder.by(RankingSelector(self._vocab).ranking.table)
         ranking = self._ranking("frequency" if name is None else name).ranking
-        return VocabularyOrder(ranking.table, is_cut)
+        return VocabularyOrder.by(ranking.table, is_cut)
 
     def _ranking(self, name: object) -> RankingSelector:
         rankings = {key: each for key, each in self.items() if isinstance(each, RankingSelector)}

@@ -11,6 +11,7 @@ from torch import Tensor
 from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE, UNSEEN_LABEL, Label
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.records import Record, known_spelling, label_of, targets_of
+from allennlp_budget.runtime.answers import Answers
 
 
 class Task(torch.nn.Module):
@@ -45,9 +46,12 @@ class Task(torch.nn.Module):
         """The model's outputs beside `logits`."""
         raise NotImplementedError
 
+    def portable(self) -> Answers:
+        return Answers(self.names)
+
     def answers(self, logits: Tensor) -> list[Record]:
         """The output lines' fields."""
-        raise NotImplementedError
+        return self.portable().of(logits.detach().float().cpu().numpy())
 
     def truth_of(self, line: Record) -> Any:
         """An input line's checked label, or None."""
@@ -83,13 +87,6 @@ class Classification(Task):
 
     def tensors(self, logits: Tensor) -> dict[str, Tensor]:
         return {"probs": logits.softmax(1)}
-
-    def answers(self, logits: Tensor) -> list[Record]:
-        names = self.names
-        return [
-            {"label": names[probs.index(max(probs))], "probs": dict(zip(names, probs, strict=True))}
-            for probs in logits.softmax(1).tolist()
-        ]
 
     def truth_of(self, line: Record) -> str | None:
         label = label_of(line)
@@ -133,11 +130,8 @@ class Regression(Task):
     def tensors(self, logits: Tensor) -> dict[str, Tensor]:
         return {"value": self._values(logits)}
 
-    def answers(self, logits: Tensor) -> list[Record]:
-        return [
-            {"value": row[0] if len(row) == 1 else dict(zip(self.names, row, strict=True))}
-            for row in self._values(logits).tolist()
-        ]
+    def portable(self) -> Answers:
+        return Answers(self.names, self.mean.tolist(), self.scale.tolist())
 
     def truth_of(self, line: Record) -> list[float] | None:
         targets = targets_of(line)

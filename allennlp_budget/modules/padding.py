@@ -24,7 +24,7 @@ def run_by_length(
     """
     starts, blank = lengths.cumsum().reshape(lengths.shape) - lengths, lengths.sum()
 
-    def padded(batch: list[int], side: int) -> tuple[Tensor, Tensor]:
+    def padded(batch: NDArray[np.int64], side: int) -> tuple[Tensor, Tensor]:
         # Shape: (words, batch). Time comes first in memory, as the LSTM kernel wants it.
         sizes = lengths[batch, side]
         step = np.arange(max(1, sizes.max()))[:, None]
@@ -33,7 +33,7 @@ def run_by_length(
         mask = torch.from_numpy(is_word | (step == 0)).to(vectors.device)
         return vectors.view(*mask.shape, -1).transpose(0, 1), mask.T
 
-    batches = group_by_length(lengths.max(1).tolist())
+    batches = group_by_length(lengths.max(1))
     sides = range(lengths.shape[1])
     results = torch.cat(
         [network(*(each for side in sides for each in padded(batch, side))) for batch in batches]

@@ -52,7 +52,7 @@ class RankedEmbedding(Embedding):
         if self._vocab_size is not None:
             scores = self.importance().detach().cpu().numpy().copy()
             scores[self._reserved_rows] = -np.inf
-            order = VocabularyOrder(scores)
+            order = VocabularyOrder.by(scores)
             if self._vocab_size < order.full_size:
                 kept = torch.from_numpy(order.knows(np.arange(len(kept)), self._vocab_size))
         return kept

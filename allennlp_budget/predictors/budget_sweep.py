@@ -6,7 +6,7 @@ from allennlp.data import DatasetReader
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 
-from allennlp_budget.predictors.budget import BudgetPredictor, Sides
+from allennlp_budget.predictors.budget import BudgetPredictor
 from allennlp_budget.selection.budget import checked_fractions
 from allennlp_budget.selection.vocabulary import checked_sizes
 
@@ -38,12 +38,12 @@ class BudgetSweepPredictor(BudgetPredictor):
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
         labels = [self._model.task.truth_of(line) for line in inputs]
-        texts = self._sides_of(inputs)
-        sweeps = {size: self._sweep(inputs, texts, size) for size in [None, *self._sizes]}
+        sweeps = {size: self._sweep(inputs, size) for size in [None, *self._sizes]}
         outputs = []
         for row, (line, label) in enumerate(zip(inputs, labels, strict=True)):
             self._labelled += label is not None
-            output = self._id_of(line) | self._tally(None, sweeps[None][row], label)
+            output = {"id": line["id"]} if "id" in line else {}
+            output |= self._tally(None, sweeps[None][row], label)
             if self._sizes:
                 output["vocab_sizes"] = {
                     str(size): self._tally(size, sweeps[size][row], label) for size in self._sizes
@@ -55,16 +55,14 @@ class BudgetSweepPredictor(BudgetPredictor):
         super().check(line)
         self._model.task.truth_of(line)
 
-    def _sweep(
-        self, lines: list[JsonDict], texts: list[Sides], size: int | None
-    ) -> list[dict[str, JsonDict]]:
+    def _sweep(self, lines: list[JsonDict], size: int | None) -> list[dict[str, JsonDict]]:
         """For each line, budget → prediction."""
         rows: list[dict[str, JsonDict]] = [{} for _ in lines]
         for fraction in self._fractions:
             dials = {"budget": fraction} | ({} if size is None else {"vocab_size": size})
-            readings = [self._reading_of(line | dials) for line in lines]
-            predictions = self._predict(list(zip(texts, readings, strict=True)))
+            predictions = self._engine.predict([line | dials for line in lines], self._settings)
             for row, prediction in zip(rows, predictions, strict=True):
+                prediction.pop("id", None)
                 row[str(fraction)] = prediction
         return rows
 

@@ -1,44 +1,45 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
+from typing import Literal
 
-from more_itertools import constrained_batches
-
+from allennlp_budget.collector import collector_paused
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.records import PAIR, Record
-from allennlp_budget.quiet import import_plugin
-from allennlp_budget.runtime.backend import Backend
+from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.runtime.opening import open_engine
 from allennlp_budget.runtime.prediction import Prediction
-
-_BATCH_TEXTS = 512
-_BATCH_CHARACTERS = 2**21
+from allennlp_budget.runtime.streaming import predict_lines
 
 
 class Classifier:
     """A trained model with both dials. Get one from `load`."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
 
     @property
     def labels(self) -> list[str]:
         """The labels, or a regression's targets."""
-        return list(self._backend.outputs)
+        return list(self._engine.answers.names)
 
     @property
     def selectors(self) -> list[str]:
-        return list(self._backend.selectors)
+        return sorted(self._engine.dials.scorers)
 
     def predict(
         self,
         texts: Iterable[str] | Iterable[tuple[str, str]],
-        budget: float | None = None,
+        budget: float | Literal["auto"] | None = None,
         *,
         vocab_size: int | None = None,
         max_words: int | None = None,
         selector: str | None = None,
+        spans: bool = True,
     ) -> list[Prediction]:
-        """One prediction for each text, or each (premise, hypothesis), in their order."""
+        """One prediction for each text, or each (premise, hypothesis), in their order.
+
+        It is faster without `spans`.
+        """
         if isinstance(texts, str | bytes):
             raise InputError("predict takes a list of texts; put a single one in a list")
         settings = {
@@ -48,39 +49,22 @@ class Classifier:
             "selector": selector,
         }
         lines = (self._line(row, text) for row, text in enumerate(texts))
-        return [Prediction(**output) for output in predict_lines(self._backend, lines, settings)]
+        with collector_paused():
+            outputs = predict_lines(self._engine, lines, settings, spans)
+            return [Prediction(**output) for output in outputs]
 
     def _line(self, row: int, text: object) -> Record:
-        if not self._backend.is_pair and isinstance(text, str):
+        if not self._engine.is_pair and isinstance(text, str):
             return {"text": text}
-        if self._backend.is_pair and isinstance(text, tuple | list) and len(text) == len(PAIR):
+        if self._engine.is_pair and isinstance(text, tuple | list) and len(text) == len(PAIR):
             return dict(zip(PAIR, text, strict=True))
-        wanted = "a (premise, hypothesis) pair" if self._backend.is_pair else "a string"
+        wanted = "a (premise, hypothesis) pair" if self._engine.is_pair else "a string"
         raise InputError(f"texts[{row}] must be {wanted}, not {shown(text)}")
 
 
-def load(model: str | PathLike[str]) -> Classifier:
-    """Open an archive: a `model.tar.gz`, or the folder that training left it in."""
-    return Classifier(open_backend(model))
+def load(model: str | PathLike[str], threads: int | None = None) -> Classifier:
+    """Open an exported folder, or an archive: a `model.tar.gz` or the folder that holds it.
 
-
-def open_backend(model: str | PathLike[str]) -> Backend:
-    path = Path(model).expanduser()
-    path = path / "model.tar.gz" if path.is_dir() else path
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such model; train one with `allennlp-budget train`")
-    import_plugin()
-    from allennlp_budget.predictors.archive_backend import ArchiveBackend
-
-    return ArchiveBackend(path)
-
-
-def predict_lines(backend: Backend, lines: Iterable[Record], settings: Record) -> Iterator[Record]:
-    """Stream the outputs. Memory holds one batch, however many lines there are."""
-    backend.predict([], settings)  # Bad settings are refused even if there is no line.
-    for batch in constrained_batches(lines, _BATCH_CHARACTERS, _BATCH_TEXTS, _size, strict=False):
-        yield from backend.predict(batch, settings)
-
-
-def _size(line: Record) -> int:
-    return sum(len(value) for value in line.values() if isinstance(value, str))
+    `threads` is how many cores a prediction may use. The default is all.
+    """
+    return Classifier(open_engine(model, threads))

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Prediction:
     """The fields of an output line. Those that the model does not give are None."""
 
@@ -13,3 +13,4 @@ class Prediction:
     spans: list[list[int]] | None = None
     premise_spans: list[list[int]] | None = None
     hypothesis_spans: list[list[int]] | None = None
+    stage: str | None = None

@@ -1,6 +1,7 @@
 """Grouping fragments by length, so that little time goes on padding."""
 
-from collections.abc import Sequence
+import numpy as np
+from numpy.typing import NDArray
 
 # Past this many padded words, a batch's activations no longer fit the processor's cache.
 _MAX_PADDED_WORDS = 4096
@@ -10,21 +11,17 @@ _CALL_COST = 100
 _STEP_COST = 1
 
 
-def group_by_length(lengths: Sequence[int]) -> list[list[int]]:
+def group_by_length(lengths: NDArray[np.integer]) -> list[NDArray[np.int64]]:
     """Split the indices of `lengths` into batches, longest first.
 
     A batch closes once its padding would cost more than starting another does.
     """
-    batches: list[list[int]] = []
-    width = padding = 0
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        padding += width - lengths[index]
-        if (
-            not batches
-            or padding > _CALL_COST + _STEP_COST * width
-            or width * (len(batches[-1]) + 1) > _MAX_PADDED_WORDS
-        ):
-            batches.append([])
-            width, padding = lengths[index], 0
-        batches[-1].append(index)
+    order = (-lengths).argsort(kind="stable")
+    falling, batches, first = lengths[order], [], 0
+    while first < len(order):
+        width = int(falling[first])
+        fitting = falling[first : first + max(1, _MAX_PADDED_WORDS // max(1, width))]
+        size = (width - fitting).cumsum().searchsorted(_CALL_COST + _STEP_COST * width, "right")
+        batches.append(order[first : first + size])
+        first += int(size)
     return batches

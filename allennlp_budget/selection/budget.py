@@ -6,6 +6,9 @@ from fractions import Fraction
 from functools import lru_cache
 from numbers import Integral, Real
 
+import numpy as np
+from numpy.typing import NDArray
+
 from allennlp_budget.errors import InputError, shown
 
 DEFAULT_MAX_WORDS = 2000
@@ -27,6 +30,17 @@ class Budget:
         """⌈fraction · words_total⌉, up to the cap."""
         numerator, denominator = _ratio(self.fraction)
         return min(self.max_words, -(-words_total * numerator // denominator))
+
+    def counts(self, totals: NDArray[np.int64]) -> NDArray[np.int64]:
+        numerator, denominator = _ratio(self.fraction)
+        if denominator >= 2**31:  # The products might not fit.
+            return np.array(list(map(self.count, totals.tolist())), np.int64)
+        return np.minimum(self.cap, -(-totals * numerator // denominator))
+
+    @property
+    def cap(self) -> int:
+        """`max_words`, as a number that NumPy can hold."""
+        return min(self.max_words, 2**62)
 
 
 def checked_fraction(value: object, name: str = "budget") -> float:

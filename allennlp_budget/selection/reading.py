@@ -10,6 +10,7 @@ import numpy as np
 from allennlp_budget.selection.budget import Budget
 from allennlp_budget.selection.cut import PER_TEXT, CutRule, Positions, cut
 from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selection.scorer import Scorer
 from allennlp_budget.selection.vocabulary import VocabularyOrder
 from allennlp_budget.text.units import UnitNumbers
@@ -29,29 +30,37 @@ class Reading:
     unknown_row: int
     rule: CutRule = PER_TEXT
 
+    def known(self, texts: Packed) -> Packed:
+        """The texts, with each word beyond `vocab_size` made unknown."""
+        if self.vocab_size is None:
+            return texts
+        knows = self.vocabulary.knows(texts.values, self.vocab_size)
+        return Packed(np.where(knows, texts.values, self.unknown_row), texts.lengths)
+
+    def select(self, texts: Packed, units: UnitNumbers | None = None) -> tuple[Packed, Packed]:
+        """The kept words' places in `texts`, and their rows. An unknown word is selected last."""
+        texts = self.known(texts)
+        if self._keeps_all(texts):  # A selector may be slow, and here it would decide nothing.
+            return Packed(np.arange(len(texts.values)), texts.lengths), texts
+        scores = self.scorer.score(texts)
+        if self.vocab_size is not None:
+            scores = np.where(texts.values == self.unknown_row, np.float32(-np.inf), scores)
+        kept = cut(Packed(scores, texts.lengths), self.budget, units, self.rule)
+        return kept, texts.at(kept)
+
     def fragments(
         self, texts: Sequence[WordIds], units: Sequence[UnitNumbers | None] = ()
     ) -> list[Fragment]:
-        """Cut each text. A word that is not known is selected last."""
-        known = list(texts)
-        if self.vocab_size is not None:
-            knows, size = self.vocabulary.knows, self.vocab_size
-            known = [np.where(knows(text, size), text, self.unknown_row) for text in texts]
-        if self._keeps_all(texts):  # A selector may be slow, and here it would decide nothing.
-            return [(np.arange(len(text)), text) for text in known]
-        fragments = []
-        for text, scores, numbers in zip(
-            known, self.scorer.score(known), units or [None] * len(texts), strict=True
-        ):
-            if self.vocab_size is not None:
-                scores = np.where(text == self.unknown_row, np.float32(-np.inf), scores)
-            kept = cut(scores, self.budget, numbers, self.rule)
-            fragments.append((kept, text[kept]))
-        return fragments
+        """`select`, for texts that are held apart."""
+        packed, numbers = Packed.of(texts), [each for each in units if each is not None]
+        kept, word_ids = self.select(packed, np.concatenate(numbers) if numbers else None)
+        positions = Packed(kept.values - packed.starts.repeat(kept.lengths), kept.lengths)
+        return list(zip(positions.split(), word_ids.split(), strict=True))
 
-    def _keeps_all(self, texts: Sequence[WordIds]) -> bool:
+    def _keeps_all(self, texts: Packed) -> bool:
         is_whole = self.budget.fraction == 1 and self.rule.threshold is None
-        return is_whole and max(map(len, texts), default=0) <= self.budget.max_words
+        longest = texts.lengths.max(initial=0)
+        return bool(not longest or (is_whole and longest <= self.budget.cap))
 
 
 def fragments_of(requests: Sequence[tuple[Reading, WordIds, UnitNumbers | None]]) -> list[Fragment]:

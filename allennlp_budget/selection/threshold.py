@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from allennlp_budget.selection.packed import Packed
+
 _QUANTILES = 2000
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -36,9 +38,11 @@ class Threshold:
         above, ties = (quantiles > score).sum(), (quantiles == score).sum()
         return cls(float(score), float((wanted - above) / ties))
 
-    def count(self, scores: NDArray[np.float32]) -> int:
-        """How many of a text's words pass. A text that has a word keeps at least one."""
-        above, ties = (scores > self.score).sum(), (scores == self.score).sum()
+    def counts(self, scores: Packed) -> NDArray[np.int64]:
+        """How many of each text's words pass. A text that has a word keeps at least one."""
+        above = scores.count(scores.values > self.score)
+        ties = scores.count(scores.values == self.score)
         # Rounding up or down by the text's length is fair on average, and needs no random draw.
-        nudge = len(scores) * _GOLDEN_RATIO % 1
-        return min(len(scores), max(1, int(above + self.share_of_ties * ties + nudge)))
+        nudge = scores.lengths * _GOLDEN_RATIO % 1
+        counts = (above + self.share_of_ties * ties + nudge).astype(np.int64)
+        return np.asarray(np.minimum(scores.lengths, np.maximum(1, counts)))

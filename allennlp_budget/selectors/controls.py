@@ -1,13 +1,9 @@
 """Selectors that know nothing of the task. A learned one must beat them."""
 
-import zlib
-from collections.abc import Sequence
-
 import numpy as np
 from allennlp.data import Vocabulary
 
-from allennlp_budget.selection.cut import Scores
-from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selection.scorer import FirstWords, RandomWords
 from allennlp_budget.selectors.selector import RankingSelector, Selector
 
 
@@ -15,9 +11,8 @@ from allennlp_budget.selectors.selector import RankingSelector, Selector
 class FirstWordsSelector(Selector):
     """Truncation. Registered as a `Selector` with name "first_words"."""
 
-    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
-        # The cut gives ties to the earlier word.
-        return [np.ones(len(word_ids), np.float32) for word_ids in texts]
+    def portable(self) -> FirstWords:
+        return FirstWords()
 
 
 @Selector.register("random_words")
@@ -34,12 +29,8 @@ class RandomWordsSelector(Selector):
         super().__init__()
         self._seed = seed
 
-    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
-        return list(map(self._draw, texts))
-
-    def _draw(self, word_ids: WordIds) -> Scores:
-        generator = np.random.default_rng([self._seed, zlib.crc32(word_ids.tobytes())])
-        return generator.random(len(word_ids), np.float32)
+    def portable(self) -> RandomWords:
+        return RandomWords(self._seed)
 
 
 @Selector.register("random_ranking")

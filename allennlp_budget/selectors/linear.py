@@ -12,6 +12,7 @@ from sklearn.svm import LinearSVC
 
 from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selection.scorer import Scorer
 from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.selector import LearnedRanking, Selector
@@ -92,8 +93,9 @@ class _OutOfFold:
         self._by_key = by_key
         self._other = other
 
-    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
-        return [self._by_key.get(_key(text), self._other)[text] for text in texts]
+    def score(self, texts: Packed) -> Scores:
+        scores = [self._by_key.get(_key(text), self._other)[text] for text in texts.split()]
+        return Packed.of(scores).values
 
 
 def _key(text: WordIds) -> int:

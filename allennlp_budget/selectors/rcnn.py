@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Any, Optional
 
 import numpy as np
@@ -14,7 +13,7 @@ from allennlp_budget.modules.initialization import initialize
 from allennlp_budget.modules.rcnn import RcnnEncoder
 from allennlp_budget.modules.scoring_network import ScoringNetwork
 from allennlp_budget.selection.cut import Scores
-from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selectors.joint import JointSelector
 from allennlp_budget.selectors.selector import Selector
 from allennlp_budget.selectors.stage import SelectorStage
@@ -61,16 +60,16 @@ class RcnnSelector(JointSelector):
         self._train_jointly(self.network, stage)
         self.requires_grad_(False).zero_grad()
 
-    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
-        scores = [np.zeros(0, np.float32)] * len(texts)
-        rows = sorted((row for row, t in enumerate(texts) if len(t)), key=lambda r: len(texts[r]))
+    def score(self, texts: Packed) -> Scores:
+        apart, scores = texts.split(), [np.zeros(0, np.float32)] * len(texts)
+        rows = sorted(texts.lengths.nonzero()[0].tolist(), key=lambda row: len(apart[row]))
         for batch in constrained_batches(
-            rows, _BATCH_WORDS, get_len=lambda row: len(texts[row]), strict=False
+            rows, _BATCH_WORDS, get_len=lambda row: len(apart[row]), strict=False
         ):
-            word_ids = pad_sequence([torch.tensor(texts[row]) for row in batch], batch_first=True)
+            word_ids = pad_sequence([torch.tensor(apart[row]) for row in batch], batch_first=True)
             word_ids = word_ids.to(self.network.unit.weight.device)
             with torch.no_grad():
                 padded = self.network(word_ids, word_ids != 0).cpu().numpy()
             for row, each in zip(batch, padded, strict=True):
-                scores[row] = each[: len(texts[row])]
-        return scores
+                scores[row] = each[: len(apart[row])]
+        return Packed.of(scores).values

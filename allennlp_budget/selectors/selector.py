@@ -7,6 +7,7 @@ from allennlp.data import Vocabulary
 
 from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selection.scorer import Ranking, Scorer
 from allennlp_budget.selection.threshold import quantiles_of
 from allennlp_budget.selectors.corpus import Corpus
@@ -21,13 +22,20 @@ class Selector(torch.nn.Module, Registrable):
         super().__init__()
         self.quantiles = StoredArray(quantiles_of(np.zeros(0, np.float32)))
 
-    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
-        """One score for each word of each text. Higher scores are read first."""
-        raise NotImplementedError
+    def score(self, texts: Packed) -> Scores:
+        """One score for each word of the texts in turn. Higher scores are read first."""
+        scorer = self.portable()
+        if scorer is None:
+            raise NotImplementedError
+        return scorer.score(texts)
+
+    def portable(self) -> Scorer | None:
+        """The same scores without torch, for an export. A selector without them has `score`."""
+        return None
 
     def calibrate(self, texts: Sequence[WordIds]) -> None:
         """Note how the scores of typical texts are spread, for the threshold cut."""
-        self.quantiles.array = quantiles_of(np.concatenate(self.score(texts)))
+        self.quantiles.array = quantiles_of(self.score(Packed.of(texts)))
 
     def for_training(self, corpus: Corpus) -> Scorer:
         """What scores the texts of `corpus` when they are made into training fragments."""
@@ -60,8 +68,8 @@ class RankingSelector(Selector):
         self.table.array = np.array(scores, np.float32)
         self.table.array[self._reserved_rows] = -np.inf
 
-    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
-        return self.ranking.score(texts)
+    def portable(self) -> Ranking:
+        return self.ranking
 
     def extend_vocab(self, vocab: Vocabulary, **_: object) -> None:
         """Called by `Model.extend_embedder_vocab`. Words never trained on are selected last."""

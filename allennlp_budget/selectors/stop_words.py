@@ -11,7 +11,7 @@ from nltk.corpus import stopwords
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.lines import read_lines
 from allennlp_budget.selection.cut import Scores
-from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selection.scorer import Ranking
 from allennlp_budget.selectors.selector import LearnedRanking, Selector
 from allennlp_budget.selectors.stage import SelectorStage
 from allennlp_budget.text.rules import normal_form
@@ -48,9 +48,9 @@ class StopWordsSelector(LearnedRanking):
         scores[stage.classifier.lexicon.look_up(forms)] = 0
         return scores
 
-    def score(self, texts: Sequence[WordIds]) -> list[Scores]:
+    def portable(self) -> Ranking:
         # Only a listed word is dropped: one outside the vocabulary is not taken for a stop word.
-        return [(scores != 0).astype(np.float32) for scores in super().score(texts)]
+        return Ranking((self.ranking.table != 0).astype(np.float32))
 
     def _listed(self) -> Sequence[str]:
         if isinstance(self._words, str):

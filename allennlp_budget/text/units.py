@@ -6,8 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from allennlp_budget.text.words import Offsets
-
 UNITS = "word", "phrase", "sentence"
 
 UnitNumbers = NDArray[np.int64]
@@ -31,16 +29,17 @@ _ENDS = {
 
 
 def unit_numbers(
-    unit: str, text: str, words: Offsets, phrases: Sequence[Sequence[int]] | None = None
-) -> UnitNumbers | None:
-    """Group a text's words into units, or give None if each word stands alone.
+    unit: str,
+    text: str,
+    word_starts: NDArray[np.int64],
+    phrases: Sequence[Sequence[int]] | None = None,
+) -> UnitNumbers:
+    """Group a text's words into phrases or sentences.
 
     `phrases` are `[start, end)` spans from a parse. Without them, phrases end at punctuation.
     """
-    if unit == "word":
-        return None
     if unit == "phrase" and phrases is not None:
         borders = np.sort(np.array(phrases, np.int64).ravel())
     else:
         borders = np.array([end.end() for end in _ENDS[unit].finditer(text)], np.int64)
-    return borders.searchsorted(words.starts, side="right")
+    return borders.searchsorted(word_starts, side="right")

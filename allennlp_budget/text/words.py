@@ -1,8 +1,10 @@
 """The one tokenizer, shared by training and serving."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,8 @@ _TAG = re.compile(
     r"""</?[a-z][a-z0-9:-]*(?:\s+[a-z][a-z0-9:_-]*=(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+))*\s*/?>""",
     re.ASCII | re.IGNORECASE,
 )
+# Texts are split together up to about this many characters, which the processor's cache holds.
+_CHUNK_CHARACTERS = 2**15
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class Words(Offsets):
     """The words' normal forms."""
 
 
+@dataclass(frozen=True)
+class HashedWords(Offsets):
+    """The words of several texts in turn. Offsets count from the start of each word's own text."""
+
+    hashes: Hashes
+    counts: NDArray[np.int64]
+    """How many words each text has."""
+
+
 def split_words(text: str) -> Words:
     """Split `text` into words. A punctuation mark is a word; an HTML tag is not."""
     text = _without_tags(text)
@@ -45,31 +58,40 @@ def split_words(text: str) -> Words:
     return Words(plain.starts, plain.ends, plain.forms())
 
 
-def hash_words(texts: Sequence[str]) -> tuple[list[Offsets], Hashes]:
-    """The same words for several texts in one pass: their offsets, and all their hashes in turn."""
-    texts = [_without_tags(text) for text in texts]
-    plain = PlainSplit(" ".join(texts))
-    plain_hashes = plain.hashes()
-    borders = np.cumsum([0, *(len(text) + 1 for text in texts)])
-    firsts = plain.starts.searchsorted(borders).tolist()
-    is_exception = np.diff(plain.exceptions.searchsorted(borders)).tolist()
+def hash_words(texts: Sequence[str]) -> HashedWords:
+    """The same words for many texts at once, several times faster than one by one."""
+    texts = [_without_tags(text) if "<" in text else text for text in texts]
+    sizes = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
+    chunks = np.diff(sizes.cumsum() // _CHUNK_CHARACTERS).nonzero()[0] + 1
+    parts = [
+        part
+        for first, last in pairwise([0, *chunks.tolist(), len(texts)])
+        for part in _hashed_parts(texts[first:last], sizes[first:last])
+    ]
+    if len(parts) == 1:
+        return HashedWords(*parts[0])
+    return HashedWords(*map(np.concatenate, zip(*parts, strict=True)))
 
-    offsets: list[Offsets] = []
-    hashes = [plain_hashes[:0]]
-    for row, (text, border) in enumerate(zip(texts, borders, strict=False)):
-        if is_exception[row]:
-            words = _by_full_rules(text)
-            offsets.append(words)
-            hashes.append(hash_forms(words.forms))
-        else:
-            own = slice(firsts[row], firsts[row + 1])
-            offsets.append(Offsets(plain.starts[own] - border, plain.ends[own] - border))
-            hashes.append(plain_hashes[own])
-    return offsets, np.concatenate(hashes)
+
+def _hashed_parts(texts: list[str], sizes: NDArray[np.int64]) -> Iterator[tuple[Any, ...]]:
+    """The fields of `HashedWords` for each run of plain texts, and for each text between them."""
+    plain = PlainSplit(" ".join(texts))
+    borders = np.concatenate([[0], sizes.cumsum()])
+    firsts = plain.starts.searchsorted(borders)
+    counts = firsts[1:] - firsts[:-1]
+    shifts = borders[:-1].repeat(counts)
+    fields = plain.starts - shifts, plain.ends - shifts, plain.hashes()
+    done = 0
+    for row in dict.fromkeys((borders.searchsorted(plain.exceptions, "right") - 1).tolist()):
+        yield *(each[firsts[done] : firsts[row]] for each in fields), counts[done:row]
+        words = _by_full_rules(texts[row])
+        yield words.starts, words.ends, hash_forms(words.forms), np.array([len(words)])
+        done = row + 1
+    yield *(each[firsts[done] :] for each in fields), counts[done:]
 
 
 def _without_tags(text: str) -> str:
-    return _TAG.sub(lambda tag: " " * len(tag[0]), text) if "<" in text else text
+    return _TAG.sub(lambda tag: " " * len(tag[0]), text)
 
 
 def _by_full_rules(text: str) -> Words:

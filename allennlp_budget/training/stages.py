@@ -17,6 +17,7 @@ from allennlp.training import Trainer
 from allennlp_budget.dataset_readers.fragments import FragmentReader
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.linear_stage import LinearStage
 from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.joint import JointSelector
 from allennlp_budget.selectors.selector import LearnedSelector
@@ -75,6 +76,8 @@ class Stages(Trainer):
         # before the warm start: a classifier that already fits the data has little to tell them.
         for name, selector in sorted(learned, key=lambda each: isinstance(each[1], JointSelector)):
             self._train_selector(name, selector)
+        if self._model.linear_stage is not None:
+            self._fit_linear_stage(self._model.linear_stage)
         if self._warm_start_trainer is not None:
             self._warm_start(self._warm_start_trainer)
         return self._train_classifier()
@@ -103,6 +106,15 @@ class Stages(Trainer):
         seed_everything(seed)
         selector.learn(SelectorStage(self._model, self._corpus, train))
         save_atomically(self._model.state_dict(), finished)
+
+    def _fit_linear_stage(self, stage: LinearStage) -> None:
+        finished = self._folder / "linear_stage.th"
+        if finished.exists():
+            stage.load_state_dict(torch.load(finished))
+            return
+        logger.info("Fitting the linear stage")
+        stage.fit(self._corpus, self._model.task.names)
+        save_atomically(stage.state_dict(), finished)
 
     def _warm_start(self, trainer: Lazy[Trainer]) -> None:
         folder = self._folder / "warm_start"

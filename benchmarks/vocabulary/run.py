@@ -94,7 +94,7 @@ class Job:
         if self.variant == "plain":
             seeds = range(self.seed * RANDOM_DRAWS, (self.seed + 1) * RANDOM_DRAWS)
             tables = [RandomRankingSelector(model.vocab, seed).ranking.table for seed in seeds]
-            result["random_curves"] = [curve(VocabularyOrder(table)) for table in tables]
+            result["random_curves"] = [curve(VocabularyOrder.by(table)) for table in tables]
         if self.variant == "vvd" and self.data == "ag_news":
             result["word_selectors"] = {
                 name: [accuracy(model.reading(budget, selector=name)) for budget in WORD_BUDGETS]

@@ -108,6 +108,7 @@ def config(
         ),
         "lstm_jump": f"recipes.lstm_jump{jumps}",
         "skim_rnn": "recipes.skim_rnn",
+        "small": "recipes.small",
     }[recipe]
     # Every method keeps its last epoch.
     own = {"validation_data_path": None, "random_seed": seed, "vectors": vectors}

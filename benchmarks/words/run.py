@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import shutil
+import sys
 import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -57,7 +58,7 @@ class Job:
         return result
 
     def archive(self) -> Archive:
-        return load_archive(self.folder / f"{self.name}.tar.gz")
+        return load_archive(self.trained())
 
     def held_out(self, archive: Archive) -> list[Record]:
         instances = archive.validation_dataset_reader.read(f"{TASKS[self.data].path}:{self.part}")
@@ -70,8 +71,8 @@ class Job:
         if self.recipe == "ours":
             replace(self, recipe="plain").run()
 
-    def _run(self) -> None:
-        torch.set_num_threads(1)
+    def trained(self) -> Path:
+        """The archive."""
         with (
             (self.folder / f"{self.name}.log").open("a", encoding="utf-8") as log,
             contextlib.redirect_stdout(log),
@@ -79,9 +80,15 @@ class Job:
         ):
             try:
                 self._train()
-                result = self._measure(self.archive())
             finally:
-                logging.getLogger().handlers.clear()
+                for logger in logging.getLogger(), logging.getLogger("tqdm"):
+                    logger.handlers.clear()
+                sys.excepthook = sys.__excepthook__
+        return self.folder / f"{self.name}.tar.gz"
+
+    def _run(self) -> None:
+        torch.set_num_threads(1)
+        result = self._measure(self.archive())
         with atomic_path(self.result_path) as scratch:
             scratch.write_text(json.dumps(result), encoding="utf-8")
 
@@ -106,7 +113,7 @@ class Job:
     def _measure(self, archive: Archive) -> dict[str, Any]:
         model, records = archive.model.eval(), self.held_out(archive)
         assert isinstance(model, BudgetedModel)
-        texts = [ids for _, ids in model.lexicon.read([record["text"] for record in records])]
+        texts = model.lexicon.read([record["text"] for record in records])[0].split()
         truths = list(map(model.task.truth_of, records))
         result: dict[str, Any] = {}
         for probe in probes(self.data, self.recipe, self.is_extended):

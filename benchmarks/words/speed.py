@@ -46,10 +46,10 @@ def _measure(job: Job) -> dict[str, float]:
         each.key: _prediction(model, each, records)
         for each in probes(job.data, job.recipe, job.is_extended)
     }
-    texts = [ids for _, ids in model.lexicon.read([record["text"] for record in records])]
+    texts = model.lexicon.read([record["text"] for record in records])[0]
     model.cutting = Probe().cutting
     reading = model.reading(0.2)
-    calls[SELECTION] = lambda: reading.fragments(texts)
+    calls[SELECTION] = lambda: reading.select(texts)
 
     seconds = defaultdict(list)
     torch.set_num_threads(1)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from allennlp_budget.errors import InputError
 from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
+from allennlp_budget.files.imdb import is_held_out
 
 TREES = """\
 (3 (2 (2 It) (2 (2 is) (2 n't))) (1 (1 (2 -LRB-) (1 (0 dull) (2 -RRB-))) (2 1\u00a01\\/2)))
@@ -149,3 +150,10 @@ def test_a_bad_row_is_named(tmp_path, params, content, message):
 def test_a_bad_setting_is_refused(params):
     with pytest.raises((ConfigurationError, InputError), match="must be"):
         read("unread", **params)
+
+
+def test_imdb_validates_on_a_tenth_of_each_class():
+    for label in "pos", "neg":
+        held = [number for number in range(12_500) if is_held_out(f"{label}/{number}_5.txt")]
+        assert len(held) == 1250
+        assert held[:350] == list(range(350))

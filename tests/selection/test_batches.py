@@ -1,3 +1,4 @@
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -6,13 +7,13 @@ from allennlp_budget.selection.batches import group_by_length
 
 @given(st.lists(st.integers(0, 10_000)))
 def test_each_fragment_is_in_one_batch_whose_first_is_its_longest(lengths):
-    batches = group_by_length(lengths)
+    batches = group_by_length(np.array(lengths, np.int64))
     assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
     assert all(lengths[batch[0]] == max(lengths[i] for i in batch) for batch in batches)
 
 
 def test_short_fragments_are_not_padded_to_a_long_one():
-    long, *short = group_by_length([10] * 20 + [2000] + [11] * 20)
+    long, *short = group_by_length(np.array([10] * 20 + [2000] + [11] * 20))
     assert 20 in long
     assert len(long) <= 2
     assert len(short) == 1

@@ -9,11 +9,12 @@ from allennlp_budget.text.words import split_words
 def assert_batch_equals_one_by_one(known_text, texts):
     known = dict.fromkeys(split_words(known_text).forms)
     lexicon = Lexicon({form: row for row, form in enumerate(known, start=2)}, unknown_row=1)
-    for text, (offsets, word_ids) in zip(texts, lexicon.read(texts), strict=True):
+    word_ids, offsets = lexicon.read(texts)
+    for text, start, end in zip(texts, word_ids.starts, word_ids.ends, strict=True):
         words = split_words(text)
-        assert word_ids.tolist() == lexicon.look_up(words.forms).tolist()
-        assert offsets.starts.tolist() == words.starts.tolist()
-        assert offsets.ends.tolist() == words.ends.tolist()
+        assert word_ids.values[start:end].tolist() == lexicon.look_up(words.forms).tolist()
+        assert offsets.starts[start:end].tolist() == words.starts.tolist()
+        assert offsets.ends[start:end].tolist() == words.ends.tolist()
 
 
 @given(st.lists(st.text() | st.text("abA' .<>é好", max_size=12)), st.integers(0, 5))

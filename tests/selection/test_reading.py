@@ -13,12 +13,12 @@ RESERVED = [-np.inf, -np.inf]
 @given(st.lists(st.integers(-2, 2), min_size=1), st.integers(1, 60))
 def test_a_size_keeps_the_best_words_and_ties_go_to_the_earlier_row(scores, size):
     table = np.array(RESERVED + scores, np.float32)
-    known = np.flatnonzero(VocabularyOrder(table).knows(np.arange(len(table)), size))
+    known = np.flatnonzero(VocabularyOrder.by(table).knows(np.arange(len(table)), size))
     assert set(known) == set(sorted(range(2, len(table)), key=lambda row: -table[row])[:size])
 
 
 def test_a_cut_word_is_unknown_and_selected_last_but_still_counted():
-    vocabulary = VocabularyOrder(np.array([*RESERVED, 3, 2, 1], np.float32))
+    vocabulary = VocabularyOrder.by(np.array([*RESERVED, 3, 2, 1], np.float32))
     selector = Ranking(np.array([*RESERVED, 1, 2, 9], np.float32))
 
     def fragment(fraction, size):

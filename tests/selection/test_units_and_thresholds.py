@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_budget.selection.budget import Budget
-from allennlp_budget.selection.cut import CutRule, cut
+from allennlp_budget.selection.cut import CutRule
 from allennlp_budget.selection.cutting import Cutting
 from allennlp_budget.selection.threshold import quantiles_of
+from tests.selection.one_text import cut
 
 WHOLE_UNITS = CutRule(whole_units=True)
 fractions = st.floats(0.01, 1)

@@ -10,6 +10,7 @@ from allennlp.data import Vocabulary
 from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.errors import InputError
 from allennlp_budget.selection.lexicon import Lexicon
+from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.selector import LearnedSelector, Selector
 from allennlp_budget.selectors.stage import SelectorStage
@@ -35,7 +36,7 @@ def learned(examples, **params):
 
 def scores(examples, **params):
     selector, rows, _ = learned(examples, **params)
-    [table] = selector.score([np.arange(len(rows))])
+    table = selector.score(Packed.of([np.arange(len(rows))]))
     assert table[1] == -np.inf
     return {word: table[row].item() for word, row in rows.items() if row > 1}
 
@@ -82,16 +83,16 @@ def test_a_regression_finds_each_targets_word_whatever_its_unit(kind, names):
 def test_a_training_text_is_cut_by_a_ranking_that_has_not_seen_it():
     examples = [(f"{label} only{label}{n}", label) for label in "xy" for n in range(20)]
     selector, _, corpus = learned(examples, type="linear")
-    texts = [example[0] for example in corpus.examples]
+    texts = Packed.of([example[0] for example in corpus.examples])
     assert np.min(selector.score(texts)) > 0
-    held_out = np.array(selector.for_training(corpus).score(texts))
+    held_out = selector.for_training(corpus).score(texts).reshape(-1, 2)
     assert held_out[:, 0].min() > 0 == held_out[:, 1].max()
 
 
 def test_stop_words_are_nltks_unless_a_list_is_given(tmp_path, monkeypatch):
     def listed(**params):
         selector, rows, _ = learned(EXAMPLES, type="stop_words", **params)
-        return [word for word in "abc" if not selector.score([np.array([rows[word]])])[0][0]]
+        return [word for word in "abc" if not selector.portable().table[rows[word]]]
 
     assert listed(words=["B", "unseen"]) == ["b"]
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])

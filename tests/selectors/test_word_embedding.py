@@ -6,6 +6,7 @@ import torch
 from allennlp.models import load_archive
 
 from allennlp_budget.predictors.budget import BudgetPredictor
+from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selectors.joint_objective import expected_penalty
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import FILLER, SIGNAL_WORDS, planted
@@ -47,7 +48,7 @@ def filler_probs(tmp_path, tiny_data):
         overrides |= {"selector_trainer.num_epochs": 8, "trainer.num_epochs": 1}
         allennlp("train", CONFIGS / "lstm_dag.jsonnet", "-fs", tmp_path / "run", "-o", overrides)
         model = load_archive(tmp_path / "run").model
-        [scores] = model.selectors["we"].score([model.lexicon.look_up(FILLER[:20])])
+        scores = model.selectors["we"].score(Packed.of([model.lexicon.look_up(FILLER[:20])]))
         return 1 / (1 + np.exp(-scores))
 
     return train

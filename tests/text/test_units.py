@@ -9,7 +9,7 @@ from allennlp_budget.text.words import split_words
 
 def split(unit, text, phrases=None):
     words = split_words(text)
-    numbers = unit_numbers(unit, text, words, phrases)
+    numbers = unit_numbers(unit, text, words.starts, phrases)
     runs = [list(run) for _, run in groupby(range(len(words)), numbers.__getitem__)]
     return [text[words.starts[run[0]] : words.ends[run[-1]]] for run in runs]
 

@@ -5,6 +5,7 @@ from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
 from allennlp_budget.errors import InputError
+from allennlp_budget.selection.packed import Packed
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 
@@ -93,7 +94,7 @@ def test_pretrained_vectors_outlast_the_configs_initializers(tmp_path, tiny_data
     model = load_archive(tmp_path / "run" / "model.tar.gz").model
     rows = model.lexicon.look_up(["superb", "hollow", "w0"])
     assert model.embedder.weight[rows].tolist() == [[3, 4], [3, 4], [-5, 1]]
-    [(superb, hollow, filler)] = model.selectors["we"].score([rows])
+    superb, hollow, filler = model.selectors["we"].score(Packed.of([rows]))
     assert superb == hollow != filler
 
 

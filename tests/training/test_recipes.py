@@ -8,11 +8,15 @@ import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import evaluate_snippet
+from allennlp.data import Vocabulary
 from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
 from allennlp_budget.errors import InputError
+from allennlp_budget.models.imitation import Imitation
+from allennlp_budget.models.tasks import Classification
 from allennlp_budget.predictors.budget import BudgetPredictor
+from allennlp_budget.selection.packed import Packed
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 
@@ -77,10 +81,10 @@ def test_the_rcnn_selector_learns_and_scores_by_context(train, tmp_path):
         "recipes.rcnn_selector", train_data_path=path, **{"selector_trainer.num_epochs": 8}
     )
     texts = [model.lexicon.look_up(text.split()) for text in ("w1 w2 superb w3 w4", "w7 w2", "")]
-    together = model.selectors["rcnn"].score(texts)
-    assert together[0][1] != together[1][1]
-    for text, scores in zip(texts, together, strict=True):
-        np.testing.assert_allclose(model.selectors["rcnn"].score([text])[0], scores, atol=1e-5)
+    together = model.selectors["rcnn"].score(Packed.of(texts))
+    assert together[1] != together[6]
+    apart = [model.selectors["rcnn"].score(Packed.of([text])) for text in texts]
+    np.testing.assert_allclose(np.concatenate(apart), together, atol=1e-5)
 
     def found(selector):
         lines = [record | {"selector": selector} for record in planted(100, seed=2)]
@@ -160,13 +164,17 @@ def test_fragments_learn_what_the_warm_classifier_says_of_their_whole_text(train
     warm = load_archive(tmp_path / "run", weights_file=weights).model.eval()
     texts = [warm.lexicon.look_up(record["text"].split()) for record in planted(96, seed=0)]
     assert torch.equal(Watch.first_vectors, warm.embedder.weight)
-    torch.testing.assert_close(torch.stack(Watch.teachers), warm.classify_fragments(texts))
+    wanted = torch.cat(warm.represent_fragments(texts), dim=1)
+    torch.testing.assert_close(torch.stack(Watch.teachers), wanted)
 
-    batch = {"tokens": {"tokens": {"tokens": torch.tensor([[5, 6]])}}, "label": torch.tensor([0])}
-    warm = load_archive(tmp_path / "run", overrides={"model.budgets": [1]}).model.eval()
-    output = warm(**batch, teacher=torch.tensor([[0.2, 0.8]]).log())
-    # Half of the label's (1, 0) and half of the teacher's (0.2, 0.8).
-    torch.testing.assert_close(output["loss"], -output["probs"][0].log() @ torch.tensor([0.6, 0.4]))
+
+def test_the_loss_of_imitation():
+    task = Classification(Vocabulary(tokens_to_add={"labels": ["a", "b"]}))
+    logits, own = torch.tensor([[0.9, 0.1]]).log(), torch.tensor([[1.0, 0.0]])
+    teacher = torch.tensor([[np.log(0.2), np.log(0.8), 3, 4]], dtype=torch.float32)
+    loss = Imitation(0.5, 2).loss(task, task.loss(logits, torch.tensor([0])), logits, own, teacher)
+    # Half of the label's (1, 0) and half of the teacher's (0.2, 0.8); the cosine is 3/5.
+    assert loss.item() == pytest.approx(-0.6 * np.log(0.9) - 0.4 * np.log(0.1) + 2 * 0.4)
 
 
 def test_a_baseline_trains_as_the_warm_start_would():

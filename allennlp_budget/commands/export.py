@@ -1,0 +1,62 @@
+"""Write a folder that classifies on ONNX Runtime, without torch or AllenNLP."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from allennlp_budget.commands.console import say
+from allennlp_budget.commands.data_arguments import add_data_arguments, options_of, read_all
+from allennlp_budget.errors import InputError
+from allennlp_budget.quiet import import_plugin
+from allennlp_budget.runtime.locating import archive_at, is_export
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("archive", metavar="ARCHIVE", help="a model.tar.gz, or its folder")
+    parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
+    parser.add_argument("--valid", metavar="DATA", help="labelled texts that training did not see")
+    parser.add_argument(
+        "--max-drop",
+        type=float,
+        metavar="POINTS",
+        help="add --budget auto, at most this far below its most accurate policy on --valid",
+    )
+    parser.add_argument("--vocab-size", type=int, metavar="N", help="keep only the best N words")
+    parser.add_argument("--selector", metavar="NAME", help="the export's default selector")
+    parser.add_argument(
+        "--precision",
+        choices=["float", "int8-table", "int8"],
+        help="the default is chosen on --valid, and is float without it",
+    )
+    add_data_arguments(parser)
+
+
+def run(args: Namespace) -> None:
+    folder = args.output.expanduser().resolve()
+    _check(args, folder)
+    path = archive_at(Path(args.archive).expanduser())
+    import_plugin()
+    from allennlp_budget.export.run import Wishes, export
+    from allennlp_budget.predictors.archive import engine_of, model_in
+
+    model, valid = model_in(path), []
+    if args.valid is not None:
+        valid = read_all(args.valid, replace(options_of(args), task=engine_of(model).task))
+    wishes = Wishes(args.vocab_size, args.selector, args.precision, args.max_drop)
+    export(model, folder, wishes, valid, say)
+    size = sum(file.stat().st_size for file in folder.iterdir())
+    say(f"The export agrees with the archive, and takes {size / 1000:,.0f} kB")
+    print(args.output)
+
+
+def _check(args: Namespace, folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{args.output} exists; name a new folder")
+    if is_export(Path(args.archive).expanduser()):
+        raise InputError(f"{args.archive} is an export already; name the archive that it came from")
+    if args.max_drop is not None and args.valid is None:
+        raise InputError("--max-drop needs --valid, the labelled texts to measure the drop on")
+    if args.max_drop is not None and not 0 <= args.max_drop <= 100:
+        raise InputError(f"--max-drop must be from 0 to 100 points, not {args.max_drop:g}")
+    if args.vocab_size is not None and args.vocab_size < 1:
+        raise InputError(f"--vocab-size must be at least 1, not {args.vocab_size}")

@@ -1,0 +1,83 @@
+"""Parts that the exported networks share. Word tensors are (words, batch, dim)."""
+
+import torch
+from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
+from onnx import TensorProto
+from torch import Tensor
+
+from allennlp_budget.errors import InputError
+from allennlp_budget.export.graph import Graph, Value
+from allennlp_budget.modules.dense_lstm import DenseLstmEncoder
+
+_FAR = 1e30
+
+
+def embedded(graph: Graph, table: Tensor, word_ids: Value, in_int8: bool) -> Value:
+    if not in_int8:
+        return graph.op("Gather", table, word_ids)
+    # A scale for each row: rare words have far shorter vectors than common ones.
+    scales = table.abs().amax(1, keepdim=True).clamp(min=1e-20) / 127
+    steps = graph.op("Gather", (table / scales).round().to(torch.int8), word_ids)
+    floats = graph.op("Cast", steps, to=TensorProto.FLOAT)
+    return graph.op("Mul", floats, graph.op("Gather", scales, word_ids))
+
+
+def padding(graph: Graph, steps: Value | None = None, lengths: Value = "lengths") -> Value:
+    """(batch, steps): 0 within each length, and past it a number that rules a score out."""
+    steps = steps or graph.op("Shape", "word_ids", end=1)
+    step = graph.op("Range", 0, graph.op("Squeeze", steps), 1)
+    limits = graph.op("Unsqueeze", graph.op("Cast", lengths, to=TensorProto.INT64), [1])
+    return graph.op("Where", graph.op("Less", step, limits), 0.0, -_FAR)
+
+
+def batch_first(graph: Graph, states: Value) -> Value:
+    return graph.op("Transpose", states, perm=[1, 0, 2])
+
+
+def extreme(graph: Graph, kind: str, states: Value, ruled_out: Value) -> Value:
+    """The "Max" or "Min" over the words, as (batch, dim)."""
+    column = graph.op("Unsqueeze", graph.op("Transpose", ruled_out), [2])
+    shifted = graph.op("Add" if kind == "Max" else "Sub", states, column)
+    return graph.op(f"Reduce{kind}", shifted, [0], keepdims=0)
+
+
+def pooled(graph: Graph, states: Value, scores: list[Value]) -> Value:
+    """Sums of the states, weighted by the softmax of each (batch, words) of scores."""
+    stacked = graph.op("Concat", *(graph.op("Unsqueeze", each, [1]) for each in scores), axis=1)
+    weights = graph.op("Softmax", stacked, axis=2)
+    return graph.op("Flatten", graph.op("MatMul", weights, batch_first(graph, states)))
+
+
+def lstm(graph: Graph, encoder: torch.nn.Module, inputs: Value) -> Value:
+    """The states past a text's length are zero."""
+    for directions in _lstm_layers(encoder):
+        weights, recurrent, *biases = (
+            torch.stack([_in_onnx_order(each) for each in kind])
+            for kind in zip(*directions, strict=True)
+        )
+        states = graph.op(
+            "LSTM",
+            *(inputs, weights, recurrent, torch.cat(biases, dim=1), "lengths"),
+            hidden_size=recurrent.size(2),
+            direction="bidirectional" if len(directions) == 2 else "forward",
+        )
+        inputs = graph.op("Reshape", graph.op("Transpose", states, perm=[0, 2, 1, 3]), [0, 0, -1])
+    return inputs
+
+
+def _lstm_layers(encoder: torch.nn.Module) -> list[list[list[Tensor]]]:
+    """Layer, direction, and then the input's and the state's weights and biases."""
+    if type(encoder) is DenseLstmEncoder:
+        directions = filter(None, [encoder.forward_lstm, encoder.backward_lstm])
+        return [[list(each.parameters()) for each in directions]]
+    if type(encoder) is LstmSeq2SeqEncoder and not encoder.stateful and encoder._module.bias:
+        weights, width = list(encoder._module.all_weights), 1 + encoder.is_bidirectional()  # type: ignore[arg-type]
+        return [weights[first : first + width] for first in range(0, len(weights), width)]
+    raise InputError(
+        f'export covers the encoders "dense_lstm" and "lstm", not this {type(encoder).__name__}'
+    )
+
+
+def _in_onnx_order(weights: Tensor) -> Tensor:
+    input_gate, forget_gate, cell, output_gate = weights.chunk(4)
+    return torch.cat([input_gate, output_gate, forget_gate, cell])

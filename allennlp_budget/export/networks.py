@@ -1,0 +1,100 @@
+"""Each classifier's `_logits` as an ONNX graph.
+
+They are written out and not traced, so that an LSTM is one kernel that knows the lengths, and
+whatever depends on a word alone is done once, in its row of the table.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import onnx
+import torch
+from torch import Tensor
+
+from allennlp_budget.errors import InputError
+from allennlp_budget.export.graph import Graph, Value
+from allennlp_budget.export.layers import batch_first, embedded, extreme, lstm, padding, pooled
+from allennlp_budget.models.attention_lstm import BudgetedAttentionLstm
+from allennlp_budget.models.bcn import BudgetedBcn
+from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.cnn import BudgetedCnn
+from allennlp_budget.models.lstm import BudgetedLstm
+from allennlp_budget.selection.lexicon import WordIds
+
+Embed = Callable[[Tensor], Value]
+
+
+@torch.no_grad()
+def graph_of(model: BudgetedModel, rows: WordIds, int8_table: bool = False) -> onnx.ModelProto:
+    """The graph knows the model's `rows`, and numbers them from 0."""
+    build = _NETWORKS.get(type(model))
+    if build is None:
+        raise InputError(
+            f"export covers the BCN, LSTM and CNN classifiers, not this {type(model).__name__}"
+        )
+    graph, table = Graph(), model.embed(torch.from_numpy(rows))
+    logits = build(graph, model, table, lambda own: embedded(graph, own, "word_ids", int8_table))
+    return graph.finished(logits)
+
+
+def _bcn(graph: Graph, model: BudgetedBcn, table: Tensor, embed: Embed) -> Value:
+    op, network, ruled_out = graph.op, model.network, padding(graph)
+    graph.properties["attends"] = "true"
+    encoded = lstm(graph, network._encoder, embed(network._pre_encode_feedforward(table)))
+
+    # Shape: (batch, words, encoder dim)
+    rows = batch_first(graph, encoded)
+    affinity = op("MatMul", rows, op("Transpose", rows, perm=[0, 2, 1]))
+    weights = op("Softmax", op("Add", affinity, op("Unsqueeze", ruled_out, [1])), axis=2)
+    context = batch_first(graph, op("MatMul", weights, rows))
+    joined = op("Concat", encoded, op("Sub", encoded, context), op("Mul", encoded, context), axis=2)
+    states = lstm(graph, network._integrator, joined)
+
+    salience = _salience(graph, states, network._self_attentive_pooling_projection, ruled_out)
+    extremes = (extreme(graph, kind, states, ruled_out) for kind in ("Max", "Min"))
+    hidden = op("Concat", *extremes, pooled(graph, states, [ruled_out, salience]), axis=1)
+    maxout = network._output_layer
+    for layer, pool_size in zip(maxout._linear_layers, maxout._pool_sizes, strict=True):
+        pools = op("Reshape", graph.linear(hidden, layer), [0, -1, pool_size])
+        hidden = op("ReduceMax", pools, [2], keepdims=0)
+    return hidden
+
+
+def _lstm(graph: Graph, model: BudgetedLstm, table: Tensor, embed: Embed) -> Value:
+    states, ruled_out = lstm(graph, model.encoder, embed(table)), padding(graph)
+    pools = extreme(graph, "Max", states, ruled_out), pooled(graph, states, [ruled_out])
+    return graph.linear(graph.op("Concat", *pools, axis=1), model.output_layer)
+
+
+def _attention_lstm(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
+    states = lstm(graph, model.encoder, embed(table))
+    hidden = graph.op("Tanh", graph.linear(states, model.salience[0]))
+    salience = _salience(graph, hidden, model.salience[2], padding(graph))
+    return graph.linear(pooled(graph, states, [salience]), model.head[1])
+
+
+def _cnn(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
+    op, margins, features = graph.op, [model._margin] * 2, []
+    # Shape: (batch, dim, words)
+    vectors = op("Transpose", embed(table), perm=[1, 2, 0])
+    for layer in model.encoder._convolution_layers:
+        responses = op("Conv", vectors, layer.weight, layer.bias, pads=margins)
+        gain = torch.tensor(sum(margins) - layer.kernel_size[0] + 1, dtype=torch.int32)
+        ruled_out = padding(graph, op("Shape", responses, start=2), op("Add", "lengths", gain))
+        responses = op("Add", responses, op("Unsqueeze", ruled_out, [1]))
+        features.append(op("ReduceMax", responses, [2], keepdims=0))
+    return graph.linear(op("Relu", op("Concat", *features, axis=1)), model.output_layer)
+
+
+def _salience(graph: Graph, states: Value, layer: torch.nn.Linear, ruled_out: Value) -> Value:
+    """(batch, words), from a layer with one output."""
+    scores = graph.op("Squeeze", graph.linear(states, layer), [2])
+    return graph.op("Add", graph.op("Transpose", scores), ruled_out)
+
+
+_NETWORKS: dict[type, Callable[[Graph, Any, Tensor, Embed], Value]] = {
+    BudgetedBcn: _bcn,
+    BudgetedLstm: _lstm,
+    BudgetedAttentionLstm: _attention_lstm,
+    BudgetedCnn: _cnn,
+}

@@ -1,0 +1,139 @@
+"""Choosing the stages and thresholds of `budget="auto"` on validation data."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from allennlp_budget.runtime.answers import Logits
+from allennlp_budget.runtime.cascade import Stage, evidence, lead
+
+_Z = 1.645  # One-sided, 95%.
+# A stage's threshold is tried at the leads that would pass on these shares of all the texts.
+_SHARES = [0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, *np.arange(0.1, 0.5, 0.025), 0.5, 0.6, 0.8]
+_MAX_NETWORK_STAGES = 2
+# Keeps the weights finite where the stages make no mistake.
+_RIDGE = 0.02
+
+
+@dataclass(frozen=True)
+class Reader:
+    """What one possible stage makes of every validation text."""
+
+    budget: float | None
+    logits: Logits
+    costs: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Choice:
+    stages: list[Stage]
+    cost: float
+    accuracy: float
+    best_accuracy: float
+    best_stages: list[Stage]
+    """The most accurate policy."""
+    cheapest_cost: float
+    """What a policy would cost if the promise needed no margin."""
+
+
+def least_provable_drop(texts: int) -> float:
+    """In points. Even a policy that changes no answer of the set may cost this much on others."""
+    return float(100 * _upper_bound(np.zeros(1), np.zeros(1), texts)[0])
+
+
+def choose(readers: Sequence[Reader], truths: NDArray[np.int64], max_drop: float) -> Choice:
+    """The cheapest policy whose drop, with a margin, is at most `max_drop` points.
+
+    The drop is from the most accurate of the chains in which every stage reads every text. Among
+    the thousands of thresholds the most accurate would only be the luckiest. For the same reason a
+    policy passes only if each more careful one on its chain passes too.
+    """
+    chains = [_Chain(each, truths) for each in _chains(readers)]
+    best = max(chains, key=lambda chain: (chain.is_right[-1].sum(), -chain.full_cost))
+    reference, best_accuracy = best.is_right[-1], float(best.is_right[-1].mean())
+    best_stages = best.stages([np.inf] * len(best.readers))
+    stages, cost, accuracy = best_stages, best.full_cost, best_accuracy
+    cheapest_cost = cost
+    for chain in chains:
+        thresholds, costs, lost, won = chain.grid(reference)
+        drops, bounds = (lost - won) / len(truths), _upper_bound(lost, won, len(truths))
+        cheapest_cost = costs[100 * drops <= max_drop].min(initial=cheapest_cost)
+        for axis in range(bounds.ndim):
+            bounds = np.flip(np.maximum.accumulate(np.flip(bounds, axis), axis), axis)
+        costs = np.where(100 * bounds <= max_drop, costs, np.inf)
+        place = np.unravel_index(costs.argmin(), costs.shape)
+        if costs[place] < cost:
+            stages = chain.stages([each[at] for each, at in zip(thresholds, place, strict=True)])
+            cost, accuracy = costs[place], best_accuracy - drops[place]
+    return Choice(
+        stages, float(cost), float(accuracy), best_accuracy, best_stages, float(cheapest_cost)
+    )
+
+
+def _upper_bound(
+    lost: NDArray[np.float64], won: NDArray[np.float64], texts: int
+) -> NDArray[np.float64]:
+    """On the true drop. With nothing won it is the score bound for a Poisson count."""
+    return (lost - won + _Z**2 / 2 + _Z * np.sqrt(lost + won + _Z**2 / 4)) / texts
+
+
+def _chains(readers: Sequence[Reader]) -> Iterator[list[Reader]]:
+    linear = [each for each in readers if each.budget is None]
+    networks = [each for each in readers if each.budget is not None]
+    for start in [linear, []] if linear else [[]]:
+        for size in range(not start, _MAX_NETWORK_STAGES + 1):
+            yield from ([*start, *rest] for rest in combinations(networks, size))
+
+
+class _Chain:
+    def __init__(self, readers: list[Reader], truths: NDArray[np.int64]) -> None:
+        self.readers = readers
+        self.full_cost = float(sum(each.costs.mean() for each in readers))
+        prefixes = [[each.logits for each in readers[: end + 1]] for end in range(len(readers))]
+        self._weights = [_fitted_weights(each, truths) for each in prefixes]
+        combined = list(map(evidence, self._weights, prefixes))
+        self._leads = list(map(lead, combined))
+        self.is_right = [each.argmax(1) == truths for each in combined]
+
+    def stages(self, thresholds: Sequence[float]) -> list[Stage]:
+        finite = [min(float(each), 1e9) for each in thresholds[: len(self.readers) - 1]]
+        parts = zip(self.readers, self._weights, [*finite, 0.0], strict=True)
+        return [Stage(reader.budget, weights, threshold) for reader, weights, threshold in parts]
+
+    def grid(
+        self, reference: NDArray[np.bool_]
+    ) -> tuple[
+        list[NDArray[np.float64]], NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]
+    ]:
+        """The rising thresholds of each stage but the last; and, with an axis for each of those,
+        the mean cost and the texts lost and won against `reference`."""
+        thresholds = [np.append(np.quantile(each, _SHARES), np.inf) for each in self._leads[:-1]]
+        # Shape: (*thresholds so far, texts)
+        is_open, is_right = np.ones(len(reference), bool), self.is_right[0]
+        costs = np.asarray(self.readers[0].costs.mean())
+        for stage, own in enumerate(thresholds):
+            is_open = is_open[..., None, :] & (self._leads[stage] < own[:, None])
+            is_right = np.where(is_open, self.is_right[stage + 1], is_right[..., None, :])
+            costs = costs[..., None] + is_open @ self.readers[stage + 1].costs / len(reference)
+        lost, won = (reference & ~is_right).sum(-1), (is_right & ~reference).sum(-1)
+        return thresholds, costs, np.asarray(lost, float), np.asarray(won, float)
+
+
+def _fitted_weights(logits: list[Logits], truths: NDArray[np.int64]) -> list[float]:
+    """The non-negative weights under which the sum of the logits gives the best likelihood."""
+    # Shape: (texts, labels, stages)
+    stacked = np.stack(logits, axis=2)[truths >= 0].astype(np.float64)
+    at_truth = np.arange(len(stacked)), truths[truths >= 0]
+
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        log_probs = log_softmax(stacked @ weights, axis=1)
+        slopes = np.einsum("tl,tls->s", np.exp(log_probs), stacked) - stacked[at_truth].sum(0)
+        return _RIDGE * weights @ weights - log_probs[at_truth].sum(), slopes + 2 * _RIDGE * weights
+
+    start, bounds = np.ones(len(logits)), [(1e-3, None)] * len(logits)
+    return [round(each, 4) for each in minimize(loss, start, jac=True, bounds=bounds).x.tolist()]

@@ -1,0 +1,57 @@
+"""An archive's words and selectors, less all that an export leaves out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.runtime.onnx_network import OnnxNetwork
+from allennlp_budget.selection.dials import Dials
+from allennlp_budget.selection.lexicon import Lexicon, WordIds
+from allennlp_budget.selection.scorer import FirstWords, RandomWords, Ranking
+from allennlp_budget.selection.vocabulary import VocabularyOrder
+
+
+@dataclass(frozen=True)
+class Pruned:
+    source: Engine
+    rows: WordIds
+    """The archive's rows that are kept."""
+    new_rows: WordIds
+    """For each of the archive's rows, the export's, or -1."""
+    dials: Dials
+
+    def engine(self, graph: bytes) -> Engine:
+        new_rows, unknown_row = self.new_rows.tolist(), self.dials.unknown_row
+        rows = {form: new_rows[row] for form, row in self.source.lexicon.rows.items()}
+        lexicon = Lexicon({form: row for form, row in rows.items() if row >= 0}, unknown_row)
+        return Engine(lexicon, self.dials, OnnxNetwork(graph, unknown_row), self.source.answers)
+
+
+def pruned(source: Engine, vocab_size: int | None) -> Pruned:
+    dials = source.dials
+    order, size = dials.vocabulary, dials.reading(vocab_size=vocab_size).vocab_size
+    is_kept = order.knows(np.arange(len(order.places)), size or order.full_size)
+    is_kept[[0, dials.unknown_row]] = True  # Row 0 is padding.
+    rows = is_kept.nonzero()[0]
+    new_rows = np.where(is_kept, is_kept.cumsum() - 1, -1)
+    scorers = {
+        name: Ranking(each.table[rows]) if isinstance(each, Ranking) else each
+        for name, each in dials.scorers.items()
+        if isinstance(each, Ranking | FirstWords | RandomWords)
+    }
+    if dials.selector not in scorers:
+        raise InputError(
+            f"the selector {shown(dials.selector)} is a "
+            f"{type(dials.scorers[dials.selector]).__name__}, which export does not cover; name "
+            f"one of {shown(sorted(scorers))} with --selector"
+        )
+    own = replace(
+        dials,
+        scorers=scorers,
+        vocabulary=VocabularyOrder(order.places[rows], size or order.full_size, size is not None),
+        vocab_size=None,
+        unknown_row=int(new_rows[dials.unknown_row]),
+    )
+    return Pruned(source, rows, new_rows, own)

@@ -1,0 +1,87 @@
+"""Int8, where it pays."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import onnx
+from onnxruntime.quantization import QuantType, quantize_dynamic
+
+from allennlp_budget.evaluation.trial import Trial
+from allennlp_budget.export.networks import graph_of
+from allennlp_budget.export.pruning import Pruned
+from allennlp_budget.files.records import Record
+from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.quiet import silenced
+from allennlp_budget.runtime.engine import Engine
+
+FLOAT, INT8_TABLE, INT8 = "float", "int8-table", "int8"
+MAX_COST = 0.2
+"""In points of accuracy, or for a regression in percent of the MSE."""
+
+_BUDGETS = 0.2, 1.0
+_TIMED_TEXTS = 256
+_ROUNDS = 5
+_LEAST_GAIN = 1.03
+
+
+def graph_in(precision: str, model: BudgetedModel, kept: Pruned) -> bytes:
+    graph = graph_of(model, kept.rows, int8_table=precision != FLOAT)
+    return _with_int8_kernels(graph) if precision == INT8 else graph.SerializeToString()
+
+
+def best_precision(
+    model: BudgetedModel, kept: Pruned, valid: Sequence[Record], say: Callable[[str], None]
+) -> str:
+    """Int8 kernels must be faster on this machine. An int8 table need only be accurate."""
+    engines = {each: kept.engine(graph_in(each, model, kept)) for each in (FLOAT, INT8, INT8_TABLE)}
+    errors = _errors(engines[FLOAT], valid)
+    for precision in INT8, INT8_TABLE:
+        found = f"Precision {precision}:"
+        if precision == INT8:
+            gain = _gain(engines[INT8], engines[FLOAT], valid[:_TIMED_TEXTS])
+            found += f" {gain:.2f} times as fast as float;"
+            if gain < _LEAST_GAIN:
+                say(f"{found} not taken")
+                continue
+        cost = 100 * (_errors(engines[precision], valid) - errors)
+        is_regression = kept.source.answers.is_regression
+        cost /= max(errors, 1e-30) if is_regression else 1
+        unit, is_taken = "% of the MSE" if is_regression else " points", cost < MAX_COST - 1e-9
+        say(f"{found} costs {cost:.2f}{unit}; {'taken' if is_taken else 'not taken'}")
+        if is_taken:
+            return precision
+    return FLOAT
+
+
+def _with_int8_kernels(graph: onnx.ModelProto) -> bytes:
+    with TemporaryDirectory() as folder, silenced():
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        onnx.save(graph, source)
+        # Seven bits, since on AVX2 the sum of two products of eight can overflow.
+        quantize_dynamic(
+            source,
+            target,
+            ["LSTM"],
+            per_channel=True,
+            reduce_range=True,
+            weight_type=QuantType.QInt8,
+        )
+        return target.read_bytes()
+
+
+def _errors(engine: Engine, valid: Sequence[Record]) -> float:
+    trial = Trial(engine, valid)
+    return float(sum(trial.at(budget=each).errors.mean() for each in _BUDGETS)) / len(_BUDGETS)
+
+
+def _gain(engine: Engine, other: Engine, lines: Sequence[Record]) -> float:
+    fragments = engine.read(lines).cut(engine.dials.reading(_BUDGETS[0]))
+    best = [float("inf")] * 2
+    for _ in range(_ROUNDS):
+        for place, each in enumerate([engine, other]):
+            start = time.perf_counter()
+            each.network(fragments)
+            best[place] = min(best[place], time.perf_counter() - start)
+    return best[1] / best[0]

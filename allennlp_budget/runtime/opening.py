@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+from allennlp_budget.quiet import import_plugin
+from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.runtime.locating import archive_at, is_export
+from allennlp_budget.selection.budget import checked_count
+
+
+def open_engine(model: str | os.PathLike[str], threads: int | None = None) -> Engine:
+    """Only an archive needs torch, and only an export ONNX Runtime."""
+    path = Path(model).expanduser()
+    threads = None if threads is None else checked_count(threads, "threads")
+    if is_export(path):
+        from allennlp_budget.runtime.exported import load_engine
+
+        engine, threads = load_engine(path), threads or _cores()
+    else:
+        path = archive_at(path)
+        import_plugin()
+        from allennlp_budget.predictors.archive import engine_of, model_in
+
+        engine = engine_of(model_in(path))
+    if threads is not None:
+        engine.use_threads(threads)
+    return engine
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

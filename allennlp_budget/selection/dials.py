@@ -1,0 +1,51 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.selection.budget import Budget
+from allennlp_budget.selection.cut import Scores
+from allennlp_budget.selection.cutting import Cutting
+from allennlp_budget.selection.reading import Reading
+from allennlp_budget.selection.scorer import Scorer
+from allennlp_budget.selection.vocabulary import VocabularyOrder, checked_size
+
+WORDS = "words"
+"""The name of the ranking of single words that every model has."""
+
+
+@dataclass(frozen=True)
+class Dials:
+    """A model's own settings, and all that they can be turned to."""
+
+    scorers: Mapping[str, Scorer]
+    quantiles: Mapping[str, Scores]
+    """Of each scorer's scores, for the threshold cut."""
+    selector: str
+    budget: Budget
+    cutting: Cutting
+    vocabulary: VocabularyOrder
+    vocab_size: int | None
+    unknown_row: int
+
+    def reading(
+        self,
+        budget: Any = None,
+        max_words: Any = None,
+        vocab_size: Any = None,
+        selector: Any = None,
+    ) -> Reading:
+        """The model's own settings, less those that are given."""
+        size = self.vocab_size if vocab_size is None else checked_size(vocab_size)
+        name = self.selector if selector is None else selector
+        if not isinstance(name, str) or name not in self.scorers:
+            raise InputError(
+                f"selector must be one of {shown(sorted(self.scorers))}, not {shown(name)}"
+            )
+        asked = Budget(
+            self.budget.fraction if budget is None else budget,
+            self.budget.max_words if max_words is None else max_words,
+        )
+        limit, rule = self.cutting.at(asked, self.quantiles[name])
+        size = self.vocabulary.effective_size(size)
+        return Reading(self.scorers[name], limit, self.vocabulary, size, self.unknown_row, rule)

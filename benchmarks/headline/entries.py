@@ -1,0 +1,89 @@
+"""The contenders on one data set, each made unless its file is there."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from allennlp_budget.dataset_readers.fields import record_in
+from allennlp_budget.dataset_readers.labelled_texts import read_records
+from allennlp_budget.export.run import Wishes, export
+from allennlp_budget.files.records import Record
+from allennlp_budget.predictors.archive import model_in
+from benchmarks.headline.contender import Contender
+from benchmarks.headline.peers import Trainings, write_fasttext, write_tfidf
+from benchmarks.words.run import Job
+
+MAX_DROPS = 0.25, 0.5, 1
+BUDGETS = 1, 0.5, 0.3, 0.2, 0.1
+SMALL_BYTES = 500_000
+SMALL_VOCABULARY = 5000
+
+STOCK, STOCK_OUR_WORDS = "Stock AllenNLP", "Stock AllenNLP, our tokenizer"
+TFIDF, FASTTEXT, LINEAR = "TF-IDF", "fastText", "Linear stage alone"
+
+
+@dataclass(frozen=True)
+class Entries:
+    folder: Path
+    job: Job
+    """The word benchmark's training, whose archive is used here too."""
+    budget: float
+
+    def records(self, part: str) -> list[Record]:
+        return list(read_records(f"{self.job.data}:{part}"))
+
+    def contenders(self) -> dict[str, Contender]:
+        archive, budget = str(self.job.trained()), self.budget
+        autos = {drop: self._export(self.job, Wishes(max_drop=drop)) for drop in MAX_DROPS}
+        forced = {p: self._export(self.job, Wishes(precision=p)) for p in ("float", "int8")}
+        linear = self._export(self.job, Wishes(precision="float", max_drop=100))
+        usual = self._export(self.job, Wishes())
+        rows = {
+            STOCK: Contender("stock_spacy", archive),
+            STOCK_OUR_WORDS: Contender("stock", archive),
+            TFIDF: self._peer("tfidf", ".pickle", write_tfidf),
+            FASTTEXT: self._peer("fasttext", ".bin", write_fasttext),
+            **{f"Archive, budget {b}": Contender("ours", archive, b) for b in (1, budget)},
+            **{
+                f"Forced {p}, budget {budget}": Contender("ours", f, budget)
+                for p, f in forced.items()
+            },
+            **{f"Export, budget {b}": Contender("ours", usual, b) for b in BUDGETS},
+            LINEAR: Contender("ours", linear, "auto"),
+            **{f"Auto, max drop {d}": Contender("ours", f, "auto") for d, f in autos.items()},
+        }
+        if self.job.data == "ag_news":
+            small = replace(self.job, classifier="lstm", recipe="small")
+            wishes = Wishes(vocab_size=SMALL_VOCABULARY, precision="int8")
+            rows["Small export"] = Contender("ours", self._export(small, wishes), 1)
+            rows["fastText, quantised"] = self._peer(
+                "fasttext", ".ftz", write_fasttext, SMALL_BYTES
+            )
+        return rows
+
+    @cached_property
+    def valid(self) -> list[Record]:
+        return self.records("validation")
+
+    @cached_property
+    def _trainings(self) -> Trainings:
+        trainings = [self.records("train")]
+        if self.job.data == "sst":
+            phrases = self.job.archive().dataset_reader.read("sst:train")
+            trainings.append([record for each in phrases if (record := record_in(each))])
+        return [random.Random(0).sample(each, len(each)) for each in trainings]
+
+    def _export(self, job: Job, wishes: Wishes) -> str:
+        given = (f"{key}={value}" for key, value in vars(wishes).items() if value is not None)
+        path = self.folder / "-".join([job.name, "export", *given])
+        if not path.exists():
+            export(model_in(job.trained()), path, wishes, self.valid, print)
+        return str(path)
+
+    def _peer(self, kind: str, suffix: str, write: Callable[..., None], *more: int) -> Contender:
+        path = self.folder / f"{self.job.data}-{kind}{suffix}"
+        if not path.exists():
+            write(path, self._trainings, self.valid, *more)
+        return Contender(kind, str(path))

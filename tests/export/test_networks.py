@@ -1,0 +1,119 @@
+"""Each network as a graph, against torch. The weights are random, which is the harder case."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from allennlp.common import Params
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+
+import allennlp_budget
+from allennlp_budget.errors import InputError
+from allennlp_budget.export import run as exporting
+from allennlp_budget.export.run import Wishes, export
+from allennlp_budget.predictors.archive import engine_of
+from allennlp_budget.runtime.classifier import Classifier
+from tests.commands import CONFIGS
+from tests.corpus import FILLER, planted
+
+TEXTS = ["", "w1", "W3, new. w9! w2 w2", *(each["text"] for each in planted(20, seed=2))]
+STACKED = {"type": "lstm", "hidden_size": 5, "num_layers": 2, "bidirectional": True}
+
+
+def untrained(config, outputs=None, **keys):
+    torch.manual_seed(0)
+    vocab = Vocabulary(tokens_to_add={"tokens": FILLER, **(outputs or {"labels": list("abc")})})
+    settings = Params.from_file(CONFIGS / f"{config}.jsonnet").as_dict(quiet=True)["model"]
+    model = Model.from_params(Params(settings | {"initializer": None} | keys), vocab=vocab)
+    torch.nn.init.normal_(model.embedder.weight)
+    generator = np.random.default_rng(0)
+    for selector in model.selectors.values():
+        if hasattr(selector, "rank"):
+            selector.rank(generator.integers(50, size=len(FILLER) + 2))
+        selector.calibrate([np.arange(2, 200)])
+    return model.eval()
+
+
+def assert_same(one, other, **settings):
+    for own, wanted in zip(one.predict(TEXTS, **settings), other(**settings), strict=True):
+        assert (own.spans, own.words_total) == (wanted.spans, wanted.words_total)
+        assert (own.probs or own.value) == pytest.approx(wanted.probs or wanted.value, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("config", "keys"),
+    [
+        ("bcn_dag", {}),
+        ("bcn_dag", {"outputs": {"target_labels": ["x", "y"]}, "unit": "sentence"}),
+        ("lstm_dag", {"outputs": {"target_labels": ["value"]}, "cut": "threshold"}),
+        ("lstm_dag", {"encoder": STACKED, "max_words": 9, "vocab_size": 150}),
+        ("lstm_dag", {"encoder": {"type": "dense_lstm", "hidden_size": 4, "bidirectional": False}}),
+        ("cnn_vvd", {"filter_widths": [1, 2, 5]}),
+        ("attention_lstm_vvd", {}),
+    ],
+)
+@pytest.mark.parametrize("size", [None, 20])
+def test_an_export_gives_the_archives_words_and_answers(tmp_path, config, keys, size):
+    model = untrained(config, **keys)
+    if hasattr(model.task, "scale"):
+        model.task.scale *= 3
+        model.task.mean += 7
+    export(model, tmp_path / "out", Wishes(vocab_size=size))
+
+    def archive(**settings):
+        return Classifier(engine_of(model)).predict(TEXTS, **{"vocab_size": size} | settings)
+
+    exported = allennlp_budget.load(tmp_path / "out")
+    for settings in {}, {"budget": 0.3}, {"budget": 0.3, "selector": "first"}, {"vocab_size": 7}:
+        assert_same(exported, archive, **settings)
+    rows = len(json.loads((tmp_path / "out" / "words.json").read_text()))
+    assert rows == 2 + (size or keys.get("vocab_size", len(FILLER)))
+
+
+@pytest.mark.parametrize("precision", ["int8", "int8-table"])
+def test_int8_is_smaller_and_close(tmp_path, precision):
+    model, probs, sizes = untrained("lstm_dag"), [], []
+    for name in "float", precision:
+        export(model, tmp_path / name, Wishes(precision=name))
+        probs.append(
+            [each.probs["a"] for each in allennlp_budget.load(tmp_path / name).predict(TEXTS)]
+        )
+        sizes.append((tmp_path / name / "network.onnx").stat().st_size)
+    assert 0 < np.abs(np.subtract(*probs)).max() < 0.02
+    assert sizes[1] < (0.4 if precision == "int8" else 0.8) * sizes[0]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"), [("esim_dag", "not this BudgetedEsim"), ("skim_rnn", "not this Skim")]
+)
+def test_other_models_are_refused_by_name(tmp_path, config, message):
+    with pytest.raises(InputError, match=message):
+        export(untrained(config), tmp_path / "out", Wishes())
+
+
+def test_a_selector_that_needs_torch_is_refused_or_left_out(tmp_path):
+    rcnn = {"type": "rcnn", "hidden_size": 2, "embedder": {"type": "embedding", "embedding_dim": 2}}
+    model, said = untrained("lstm_dag", selectors={"own": rcnn}, selector="own"), []
+    with pytest.raises(InputError, match=r'"own" is a RcnnSelector.*\["words"\] with --selector'):
+        export(model, tmp_path / "out", Wishes())
+    export(model, tmp_path / "out", Wishes(selector="words"), say=said.append)
+    assert said == ['Left out, since they need torch: the selectors ["own"]']
+
+
+@pytest.mark.parametrize("fault", ["logits", "words"])
+def test_an_export_that_disagrees_fails_and_leaves_nothing(tmp_path, monkeypatch, fault):
+    model, save = untrained("lstm_dag"), exporting.save_engine
+
+    def save_wrongly(folder, engine, graph, about):
+        if fault == "words":
+            engine.dials.scorers["words"].table[2:] *= -1
+        else:
+            model.output_layer.bias.data += 0.1
+        save(folder, engine, graph, about)
+
+    monkeypatch.setattr(exporting, "save_engine", save_wrongly)
+    with pytest.raises(InputError, match=f"disagrees with the archive.*{fault}"):
+        export(model, tmp_path / "out", Wishes())
+    assert not list(tmp_path.iterdir())
