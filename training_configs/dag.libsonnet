@@ -4,11 +4,11 @@ local trainer = {
   checkpointer: { type: 'atomic', keep_most_recent_by_count: 1 },
   run_confidence_checks: false,
 };
-local classifier_trainer = trainer {
+local classifier_trainer(embedding_rate) = trainer {
   optimizer: {
     type: 'adam',
     lr: 1e-3,
-    parameter_groups: [[['^embedder.weight'], { lr: 2e-3, fused: true }]],
+    parameter_groups: [[['^embedder.weight'], { lr: embedding_rate, fused: true }]],
   },
   learning_rate_scheduler: { type: 'linear_decay' },
 };
@@ -39,7 +39,9 @@ local classifier_trainer = trainer {
     embedder: { type: 'embedding', embedding_dim: 100 },
     embedding_dropout: 0.25,
     word_dropout: 0.25,
-    teacher_weight: 0.5,
+    teacher_weight: 0.8,
+    linear_teacher: 1,
+    representation_weight: 0.3,
     initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.02 }]] },
     linear_stage: {},
     selector: 'words',
@@ -74,6 +76,6 @@ local classifier_trainer = trainer {
     },
   },
 
-  warm_start_trainer: classifier_trainer { num_epochs: 1 },
-  trainer: classifier_trainer { num_epochs: 2, validation_metric: '+mean_accuracy' },
+  warm_start_trainer: classifier_trainer(2e-3) { num_epochs: 1 },
+  trainer: classifier_trainer(1e-3) { num_epochs: 2, validation_metric: '+mean_accuracy' },
 }

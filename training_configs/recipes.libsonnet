@@ -24,6 +24,7 @@ local fastReader(encoder) = wholeTexts {
     local aggregates = !std.objectHasAll(self, 'whole_texts'),
     dataset_reader+: if aggregates then { budgets: [0.1, 0.2, 0.3, 0.5, 1.0] } else {},
     data_loader+: { batch_sampler+: { batch_size: 64 } },
+    model+: { linear_teacher: 0.5 },
     warm_start_trainer+: { num_epochs: 3, optimizer+: { lr: 2e-3 } },
   },
 
@@ -58,7 +59,9 @@ local fastReader(encoder) = wholeTexts {
   // SST-2. Every labelled phrase is a training example; whole sentences are evaluated.
   sst:: $.data('sst') + $.short_texts + base({ type: 'sst_trees', subtrees: true }) + {
     data_loader+: { batch_sampler+: { batch_size: 128 } },
-    model+: { word_dropout: 0.1, embedding_dropout: 0.1, adversarial: 0.4 },
+    model+: { word_dropout: 0.1, embedding_dropout: 0.1, adversarial: 0.4 } +
+            // Phrases overlap, so no linear model can be fitted without one.
+            { teacher_weight: 0.5, linear_teacher: 0 },
     validation_dataset_reader: { type: 'sst_trees' },
   },
 
@@ -68,7 +71,7 @@ local fastReader(encoder) = wholeTexts {
 
   // For an export of a few hundred kilobytes: short vectors, and VVD to choose the words to keep.
   small:: withoutWe + (import 'vvd.libsonnet').vvd(1e-4) + {
-    model+: { embedder+: { embedding_dim: 50 }, adversarial: 0.3, linear_stage: null },
+    model+: { embedder+: { embedding_dim: 50 }, adversarial: 0.3 },
   },
 
   // Selection

@@ -6,9 +6,8 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
+from allennlp_budget.evaluation.likelihood import fitted_weights
 from allennlp_budget.runtime.answers import Logits
 from allennlp_budget.runtime.cascade import Stage, evidence, lead
 
@@ -16,8 +15,6 @@ _Z = 1.645  # One-sided, 95%.
 # A stage's threshold is tried at the leads that would pass on these shares of all the texts.
 _SHARES = [0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, *np.arange(0.1, 0.5, 0.025), 0.5, 0.6, 0.8]
 _MAX_NETWORK_STAGES = 2
-# Keeps the weights finite where the stages make no mistake.
-_RIDGE = 0.02
 
 
 @dataclass(frozen=True)
@@ -95,7 +92,7 @@ class _Chain:
         self.readers = readers
         self.full_cost = float(sum(each.costs.mean() for each in readers))
         prefixes = [[each.logits for each in readers[: end + 1]] for end in range(len(readers))]
-        self._weights = [_fitted_weights(each, truths) for each in prefixes]
+        self._weights = [fitted_weights(each, truths) for each in prefixes]
         combined = list(map(evidence, self._weights, prefixes))
         self._leads = list(map(lead, combined))
         self.is_right = [each.argmax(1) == truths for each in combined]
@@ -122,18 +119,3 @@ class _Chain:
             costs = costs[..., None] + is_open @ self.readers[stage + 1].costs / len(reference)
         lost, won = (reference & ~is_right).sum(-1), (is_right & ~reference).sum(-1)
         return thresholds, costs, np.asarray(lost, float), np.asarray(won, float)
-
-
-def _fitted_weights(logits: list[Logits], truths: NDArray[np.int64]) -> list[float]:
-    """The non-negative weights under which the sum of the logits gives the best likelihood."""
-    # Shape: (texts, labels, stages)
-    stacked = np.stack(logits, axis=2)[truths >= 0].astype(np.float64)
-    at_truth = np.arange(len(stacked)), truths[truths >= 0]
-
-    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        log_probs = log_softmax(stacked @ weights, axis=1)
-        slopes = np.einsum("tl,tls->s", np.exp(log_probs), stacked) - stacked[at_truth].sum(0)
-        return _RIDGE * weights @ weights - log_probs[at_truth].sum(), slopes + 2 * _RIDGE * weights
-
-    start, bounds = np.ones(len(logits)), [(1e-3, None)] * len(logits)
-    return [round(each, 4) for each in minimize(loss, start, jac=True, bounds=bounds).x.tolist()]

@@ -98,6 +98,8 @@ class BudgetedModel(Model):
     teacher_weight : `float`, optional (default = `0.0`)
         After a warm start: the share of a fragment's loss that is measured against the warm
         classifier's answer for the whole text, and not against the label.
+    linear_teacher : `float`, optional (default = `0.0`)
+        The share of that answer which comes from `linear_stage` instead, fitted without the text.
     representation_weight : `float`, optional (default = `0.0`)
         After a warm start: the weight of the cosine distance between a fragment's representation
         and the warm classifier's for the whole text.
@@ -134,6 +136,7 @@ class BudgetedModel(Model):
         embedding_dropout: float = 0.0,
         word_dropout: float = 0.0,
         teacher_weight: float = 0.0,
+        linear_teacher: float = 0.0,
         representation_weight: float = 0.0,
         adversarial: float = 0.0,
         linear_stage: Optional[LinearStage] = None,
@@ -157,7 +160,7 @@ class BudgetedModel(Model):
         self._word_dropout = word_dropout
         if adversarial < 0:
             raise ConfigurationError(f"adversarial must be at least 0, not {adversarial}")
-        self.imitation = Imitation(teacher_weight, representation_weight)
+        self.imitation = Imitation(teacher_weight, representation_weight, linear_teacher)
         self._adversarial = adversarial
         has_use = self.sides == SINGLE and isinstance(self.task, Classification)
         self.linear_stage = linear_stage if has_use else None

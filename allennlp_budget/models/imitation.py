@@ -1,3 +1,4 @@
+import math
 from dataclasses import dataclass
 
 from allennlp.common.checks import ConfigurationError
@@ -13,13 +14,13 @@ class Imitation:
 
     teacher_weight: float
     representation_weight: float
+    linear_teacher: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (0 <= self.teacher_weight <= 1 and self.representation_weight >= 0):
-            raise ConfigurationError(
-                "teacher_weight must be from 0 to 1 and representation_weight at least 0, not "
-                f"{self.teacher_weight} and {self.representation_weight}"
-            )
+        for key, value in vars(self).items():
+            most = math.inf if key == "representation_weight" else 1
+            if not 0 <= value <= most:
+                raise ConfigurationError(f"{key} must be from 0 to {most}, not {value}")
 
     @property
     def needs_teacher(self) -> bool:

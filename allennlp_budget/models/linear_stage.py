@@ -1,5 +1,4 @@
 import warnings
-from itertools import chain
 
 import numpy as np
 import torch
@@ -10,6 +9,7 @@ from scipy.sparse import csr_matrix
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
+from allennlp_budget.runtime.answers import Logits
 from allennlp_budget.runtime.ngrams import MAX_ORDER, MAX_ROWS, NgramIndex, NgramModel, ngram_keys
 from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selectors.corpus import Corpus
@@ -18,6 +18,7 @@ from allennlp_budget.selectors.stored_array import StoredArray
 _CHUNK_WORDS = 2**18
 # Weights over all the labels that fitting may try, for each one that it keeps.
 _CANDIDATES = 4
+_FOLDS = 5
 
 
 class LinearStage(torch.nn.Module, FromParams):
@@ -56,7 +57,7 @@ class LinearStage(torch.nn.Module, FromParams):
     def fit(self, corpus: Corpus, labels: list[str]) -> None:
         if corpus.rows > MAX_ROWS:
             raise ConfigurationError(f"linear_stage takes up to {MAX_ROWS:,} words; set it to null")
-        texts = Packed.of(list(chain.from_iterable(corpus.examples)))
+        texts = _texts(corpus)
         members = np.array([[label == each for label in corpus.labels] for each in labels])
         members = members[1:] if len(members) == 2 else members
         most = max(1, self._max_weights // len(members))
@@ -71,6 +72,19 @@ class LinearStage(torch.nn.Module, FromParams):
             keys, weights = keys[kept], weights[kept]
         self.ngrams.array, self.weights.array = keys, weights.astype(np.float16)
         self.biases.array = biases.astype(np.float32)
+
+    def out_of_fold(self, corpus: Corpus, labels: list[str]) -> Logits:
+        """Each training text's logits from a model that has not seen it."""
+        folds = corpus.folds(_FOLDS)
+        logits = np.zeros((len(folds), len(labels)), np.float32)
+        for is_out in (folds == fold for fold in np.unique(folds)):
+            if not is_out.all():
+                stage = LinearStage(self._order, self._l2, self._max_weights)
+                stage.fit(corpus.part(~is_out), labels)
+                model = stage.portable()
+                assert model is not None
+                logits[is_out] = model.logits(_texts(corpus.part(is_out)))
+        return logits
 
     def _fit_one(
         self, features: csr_matrix, counts: NDArray[np.int64], is_member: NDArray[np.bool_]
@@ -90,6 +104,10 @@ class LinearStage(torch.nn.Module, FromParams):
             svm = LinearSVC(C=1 / self._l2, dual=True, tol=0.05, random_state=0)
             svm.fit(scaled, is_member)
         return svm.coef_[0] * ratios, svm.intercept_[0]
+
+
+def _texts(corpus: Corpus) -> Packed:
+    return Packed.of([text for [text] in corpus.examples])
 
 
 def _common_ngrams(texts: Packed, order: int, most: int) -> NDArray[np.int64]:

@@ -1,4 +1,3 @@
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,10 +10,9 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 from allennlp_budget.selection.cut import Scores
-from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selection.scorer import Scorer
-from allennlp_budget.selectors.corpus import Corpus
+from allennlp_budget.selectors.corpus import Corpus, content_key
 from allennlp_budget.selectors.selector import LearnedRanking, Selector
 from allennlp_budget.selectors.stage import SelectorStage
 
@@ -55,13 +53,12 @@ class LinearSelector(LearnedRanking):
     def for_training(self, corpus: Corpus) -> Scorer:
         if self._folds == 1:
             return self
-        # By content, so that copies of a text share a fold.
-        folds = np.array([_key(example[0]) % self._folds for example in corpus.examples])
+        folds = corpus.folds(self._folds)
         tables = self._tables(corpus, [folds != fold for fold in range(self._folds)])
         for table in tables:
             table[self._reserved_rows] = -np.inf
         by_key = {
-            _key(side): tables[fold]
+            content_key(side): tables[fold]
             for example, fold in zip(corpus.examples, folds, strict=True)
             for side in example
         }
@@ -94,9 +91,5 @@ class _OutOfFold:
         self._other = other
 
     def score(self, texts: Packed) -> Scores:
-        scores = [self._by_key.get(_key(text), self._other)[text] for text in texts.split()]
+        scores = [self._by_key.get(content_key(text), self._other)[text] for text in texts.split()]
         return Packed.of(scores).values
-
-
-def _key(text: WordIds) -> int:
-    return zlib.crc32(text.tobytes())

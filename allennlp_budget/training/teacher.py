@@ -1,12 +1,14 @@
-"""What the classifier said of each whole training text, for its fragments to learn from."""
+"""What was said of each whole training text, for its fragments to learn from."""
 
 import hashlib
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from more_itertools import chunked, flatten
 from torch import Tensor
 
+from allennlp_budget.evaluation.likelihood import fitted_weights
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selectors.corpus import Corpus
@@ -17,9 +19,16 @@ def whole_text_outputs(model: BudgetedModel, corpus: Corpus) -> Tensor:
     model.eval()
     with torch.no_grad():
         batches = (list(flatten(batch)) for batch in chunked(corpus.examples, 4096))
-        return torch.cat(
-            [torch.cat(model.represent_fragments(model.capped(b)), dim=1).cpu() for b in batches]
-        )
+        outputs = [model.represent_fragments(model.capped(batch)) for batch in batches]
+    logits, representations = (torch.cat(each).cpu() for each in zip(*outputs, strict=True))
+    if model.linear_stage is not None and (share := model.imitation.linear_teacher):
+        names = model.task.names
+        linear = model.linear_stage.out_of_fold(corpus, names)
+        rows = {name: row for row, name in enumerate(names)}
+        [scale] = fitted_weights([linear], np.array([rows[str(each)] for each in corpus.labels]))
+        probs = logits.softmax(1).lerp(torch.from_numpy(scale * linear).softmax(1), share)
+        logits = probs.clamp(min=1e-30).log()
+    return torch.cat([logits, representations], dim=1)
 
 
 class Teacher:

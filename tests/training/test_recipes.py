@@ -159,13 +159,23 @@ def test_bad_vectors_are_named(train, tmp_path, content, message):
 
 
 def test_fragments_learn_what_the_warm_classifier_says_of_their_whole_text(train, tmp_path):
-    train("recipes.without_we")
+    train("recipes.without_we", **{"model.linear_teacher": 0})
     weights = tmp_path / "run" / "warm_start" / "finished.th"
     warm = load_archive(tmp_path / "run", weights_file=weights).model.eval()
     texts = [warm.lexicon.look_up(record["text"].split()) for record in planted(96, seed=0)]
     assert torch.equal(Watch.first_vectors, warm.embedder.weight)
     wanted = torch.cat(warm.represent_fragments(texts), dim=1)
     torch.testing.assert_close(torch.stack(Watch.teachers), wanted)
+
+
+def test_the_linear_teacher_has_not_seen_the_text(train, tmp_path):
+    """Half of the texts have only a word of their own, which gives the label away if it is seen."""
+    lone = [{"text": f"only{n} only{n}", "label": ("pos", "neg")[n % 2]} for n in range(96)]
+    path = write_lines(tmp_path / "lone.jsonl", planted(96, seed=0) + lone)
+    train("recipes.without_we", train_data_path=path)
+    sureness = torch.stack(Watch.teachers)[:, :2].softmax(1).amax(1)
+    assert sureness[:96].median() > 0.9
+    assert sureness[96:].median() < 0.75
 
 
 def test_the_loss_of_imitation():
