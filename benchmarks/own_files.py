@@ -2,10 +2,8 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
-import time
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -21,6 +19,12 @@ from benchmarks.timing import machine
 
 SETS = {"snips": "Snips", "atis": "ATIS", "ag_news": "AG News", "dbpedia": "DBpedia"}
 COMMAND = sys.executable, "-m", "allennlp_budget.commands.main"
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def written(path: Path, records: list[Record]) -> Path:
@@ -31,14 +35,10 @@ def written(path: Path, records: list[Record]) -> Path:
 
 def measured(*args: object) -> tuple[float, float]:
     """Run a command. Gives its seconds, and its peak memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen([*COMMAND, *map(str, args)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"allennlp-budget {args[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+    # A child's peak starts at its parent's size, so a small process stands between.
+    command = [sys.executable, "-c", _MEASURE, *COMMAND, *map(str, args)]
+    seconds, peak = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()
+    return float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def accuracy_row(name: str, part: str, folder: Path) -> list[str]:

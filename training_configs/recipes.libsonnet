@@ -31,7 +31,7 @@ local fastReader(encoder) = wholeTexts {
   data(name):: { train_data_path: name + ':train', validation_data_path: name + ':validation' },
 
   // What `allennlp-budget train` adds, given the number of texts and their mean number of words.
-  // A small corpus gets more epochs, and adversarial training against overfitting them.
+  // A small corpus gets more epochs, and higher rates.
   sized_for(rows, words)::
     local corpus = std.max(1, rows * words);
     local is_small = corpus < 2e6;
@@ -40,7 +40,6 @@ local fastReader(encoder) = wholeTexts {
       min_batches_per_epoch: std.clamp(std.ceil(rows / 8), 30, 150),
       model+: {
         budgets: [0.1, 0.2, 0.5, 1.0],
-        [if is_small then 'adversarial']: 0.3,
         [if words < 20 then 'word_dropout']: 0.1,
       },
       warm_start_trainer+: {

@@ -17,6 +17,8 @@ from allennlp_budget.text.words import split_words
 
 TRAINERS = "selector_trainer", "warm_start_trainer", "trainer"
 _SAMPLE = 500
+# On a smaller corpus BCN learns its texts by heart, and validates worse than the CNN.
+_WORDS_FOR_BCN = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,7 @@ class Choices:
 
 def settings_for(train: Sequence[Record], choices: Choices) -> dict[str, Any]:
     """Everything but the data's paths. A config that the user names keeps its own sizes."""
-    pairs, folder = is_pair(train[0]), configs_folder()
-    base = config_path(
-        choices.config or str(folder / ("esim_dag" if pairs else "bcn_dag")) + ".jsonnet"
-    )
-    snippet = f"(import {json.dumps(str(base))})"
-    if choices.config is None:
-        sample = [text for record in train[:_SAMPLE] for text in texts_of(record)]
-        words = fmean(len(split_words(text[:20_000])) for text in sample)
-        recipes = json.dumps(str(folder / "recipes.libsonnet"))
-        snippet += f" + (import {recipes}).sized_for(rows={len(train)}, words={words:.0f})"
+    base, snippet = _config_for(train, choices.config)
     try:
         settings: dict[str, Any] = json.loads(_jsonnet.evaluate_snippet("train", snippet))
     except RuntimeError as error:
@@ -86,6 +79,18 @@ def settings_for(train: Sequence[Record], choices: Choices) -> dict[str, Any]:
             "checkpointer", {}
         )
     return _overridden(settings, choices.overrides)
+
+
+def _config_for(train: Sequence[Record], named: str | None) -> tuple[Path, str]:
+    """The config's file, and the Jsonnet that applies it."""
+    if named is not None:
+        return config_path(named), f"import {json.dumps(str(config_path(named)))}"
+    sample = [text for record in train[:_SAMPLE] for text in texts_of(record)]
+    words = fmean(len(split_words(text[:20_000])) for text in sample)
+    single = "cnn_dag" if len(train) * words < _WORDS_FOR_BCN else "bcn_dag"
+    base = configs_folder() / f"{'esim_dag' if is_pair(train[0]) else single}.jsonnet"
+    own, recipes = (json.dumps(str(each)) for each in (base, base.with_name("recipes.libsonnet")))
+    return base, f"(import {own}) + (import {recipes}).sized_for({len(train)}, {words:.0f})"
 
 
 def _overridden(settings: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
