@@ -63,7 +63,7 @@ def _with_int8_kernels(graph: onnx.ModelProto) -> bytes:
         quantize_dynamic(
             source,
             target,
-            ["LSTM"],
+            ["LSTM", "MatMul"],
             per_channel=True,
             reduce_range=True,
             weight_type=QuantType.QInt8,

@@ -10,6 +10,8 @@ from allennlp_budget.selection.batches import group_by_length
 
 # Attention takes memory by the square of a fragment's length: 800 MB at this one.
 MAX_ATTENDED_WORDS = 10_000
+# A call costs less here than in torch, so batches can be small enough for the nearer cache.
+_BATCH_WORDS = 1280
 
 
 class OnnxNetwork:
@@ -35,7 +37,7 @@ class OnnxNetwork:
         word_ids = np.append(texts.values, self._unknown_row)
         # An empty fragment is read as one unknown word.
         lengths = np.maximum(texts.lengths, 1).astype(np.int32)
-        batches, outputs = group_by_length(lengths), []
+        batches, outputs = group_by_length(lengths, _BATCH_WORDS), []
         for rows in batches:
             step = np.arange(lengths[rows[0]])[:, None]
             places = np.where(step < texts.lengths[rows], texts.starts[rows] + step, -1)

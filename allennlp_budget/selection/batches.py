@@ -11,7 +11,9 @@ _CALL_COST = 100
 _STEP_COST = 1
 
 
-def group_by_length(lengths: NDArray[np.integer]) -> list[NDArray[np.int64]]:
+def group_by_length(
+    lengths: NDArray[np.integer], most_words: int = _MAX_PADDED_WORDS
+) -> list[NDArray[np.int64]]:
     """Split the indices of `lengths` into batches, longest first.
 
     A batch closes once its padding would cost more than starting another does.
@@ -20,7 +22,7 @@ def group_by_length(lengths: NDArray[np.integer]) -> list[NDArray[np.int64]]:
     falling, batches, first = lengths[order], [], 0
     while first < len(order):
         width = int(falling[first])
-        fitting = falling[first : first + max(1, _MAX_PADDED_WORDS // max(1, width))]
+        fitting = falling[first : first + max(1, most_words // max(1, width))]
         size = (width - fitting).cumsum().searchsorted(_CALL_COST + _STEP_COST * width, "right")
         batches.append(order[first : first + size])
         first += int(size)

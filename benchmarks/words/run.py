@@ -44,8 +44,9 @@ class Job:
     @cached_property
     def name(self) -> str:
         """It holds a hash of the settings, so that a rerun never shows figures from other ones."""
-        settings = repr([self._config().as_flat_dict(), os.environ.get(DATA_VARIABLE)])
-        stamp = zlib.crc32(settings.encode())
+        # Where a file lies is no setting.
+        settings = {k: str(v).rpartition("/")[2] for k, v in self._config().as_flat_dict().items()}
+        stamp = zlib.crc32(repr([sorted(settings.items()), DATA_VARIABLE in os.environ]).encode())
         return f"{self.data}-{self.classifier}-{self.recipe}-{self.seed}-{stamp:08x}"
 
     @property
