@@ -53,7 +53,8 @@ def run(args: Namespace) -> None:
         say(described(dataset))
         outputs = predict_lines(engine, _checked(dataset, engine, settings), settings, args.spans)
         if args.format == "csv":
-            _write_csv(outputs, has_ids=bool(dataset.layout.columns and dataset.layout.columns.id))
+            has_ids = bool(dataset.layout.columns and dataset.layout.columns.id)
+            _write_csv(outputs, has_ids, has_stages=engine.cascade is not None)
         else:
             encode = json.JSONEncoder(ensure_ascii=False).encode
             sys.stdout.writelines(encode(each) + "\n" for each in outputs)
@@ -76,7 +77,7 @@ def _checked(dataset: Dataset, engine: "Engine", settings: Record) -> Iterator[R
         yield line
 
 
-def _write_csv(outputs: Iterable[Record], has_ids: bool) -> None:
+def _write_csv(outputs: Iterable[Record], has_ids: bool, has_stages: bool) -> None:
     writer, header = csv.writer(sys.stdout), None
     for output in outputs:
         row: Record = {"id": None} if has_ids else {}
@@ -85,6 +86,8 @@ def _write_csv(outputs: Iterable[Record], has_ids: bool) -> None:
                 row |= {f"{key}:{name}": each for name, each in value.items()}
             else:
                 row[key] = value
+        if has_stages:  # Any line may ask for "auto".
+            row.setdefault("stage")
         if header is None:
             header = list(row)
             writer.writerow(map(_cell, header))

@@ -47,6 +47,11 @@ def pruned(source: Engine, vocab_size: int | None) -> Pruned:
             f"{type(dials.scorers[dials.selector]).__name__}, which export does not cover; name "
             f"one of {shown(sorted(scorers))} with --selector"
         )
+    if isinstance(scorers[dials.selector], RandomWords) and len(rows) < len(is_kept):
+        raise InputError(
+            f"the selector {shown(dials.selector)} draws by the words' rows, which a smaller "
+            "vocabulary renumbers; name another with --selector"
+        )
     own = replace(
         dials,
         scorers=scorers,

@@ -46,7 +46,7 @@ class Budget:
 def checked_fraction(value: object, name: str = "budget") -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or value <= 0 or not value <= 1:
         raise InputError(f"{name} must be a number above 0 and at most 1, not {shown(value)}")
-    return float(value)
+    return float(str(value) if isinstance(value, np.floating) else value)  # float32(0.2) is 0.2.
 
 
 def checked_fractions(values: object) -> list[float]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from allennlp_budget.files.atomic import atomic_path
-from benchmarks.headline.entries import Entries
-from benchmarks.headline.measuring import measure
+from benchmarks.headline.entries import LINEAR, Entries
+from benchmarks.headline.measuring import SAMPLE, measure
 from benchmarks.headline.promises import agreement, drops
 from benchmarks.headline.report import plot, tables
 from benchmarks.timing import machine
@@ -19,7 +19,7 @@ SETS = "imdb", "ag_news", "sst"
 
 
 def result_of(entries: Entries, part: str) -> dict[str, Any]:
-    path = entries.folder / f"{entries.job.name}-{part}.json"
+    path = entries.folder / f"{entries.job.name}-{entries.stamp}-{part}.json"
     if not path.exists():
         contenders, records = entries.contenders(), entries.records(part)
         pair = (
@@ -29,7 +29,8 @@ def result_of(entries: Entries, part: str) -> dict[str, Any]:
         measured = {
             "figures": measure(contenders, records),
             "agreement": agreement(next(pair), next(pair), records),
-            "drops": drops(autos, records),
+            "drops": drops(autos, contenders[LINEAR], records),
+            "machine": machine(),
         }
         with atomic_path(path) as scratch:
             scratch.write_text(json.dumps(measured), encoding="utf-8")
@@ -52,7 +53,9 @@ def main() -> None:
     for data in args.data:
         job = Job(args.archives, args.part, vectors, data, "bcn", "ours", args.seed, True)
         results[data] = result_of(Entries(args.folder, job, TASKS[data].budget), args.part)
-    print(f"The {args.part} parts; seed {args.seed}; {machine()}", *tables(results), sep="\n\n")
+    machines = " and ".join({result["machine"] for result in results.values()})
+    print(f"The {args.part} parts; seed {args.seed}; {machines}", *tables(results), sep="\n\n")
+    print(f"\n† On {SAMPLE:,} of the texts.")
     plot(results, args.folder / "speed.png")
     print(f"\nThe plot is {args.folder / 'speed.png'}")
 

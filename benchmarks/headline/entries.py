@@ -1,6 +1,9 @@
 """The contenders on one data set, each made unless its file is there."""
 
+import json
+import os
 import random
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +12,7 @@ from pathlib import Path
 from allennlp_budget.dataset_readers.fields import record_in
 from allennlp_budget.dataset_readers.labelled_texts import read_records
 from allennlp_budget.export.run import Wishes, export
+from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
 from allennlp_budget.files.records import Record
 from allennlp_budget.predictors.archive import model_in
 from benchmarks.headline.contender import Contender
@@ -19,6 +23,7 @@ MAX_DROPS = 0.25, 0.5, 1
 BUDGETS = 1, 0.5, 0.3, 0.2, 0.1
 SMALL_BYTES = 500_000
 SMALL_VOCABULARY = 5000
+_HERE = Path(__file__).parent
 
 STOCK, STOCK_OUR_WORDS = "Stock AllenNLP", "Stock AllenNLP, our tokenizer"
 TFIDF, FASTTEXT, LINEAR = "TF-IDF", "fastText", "Linear stage alone"
@@ -31,15 +36,26 @@ class Entries:
     """The word benchmark's training, whose archive is used here too."""
     budget: float
 
+    @cached_property
+    def stamp(self) -> str:
+        """A rerun must not show the figures of other code."""
+        package = _HERE.parents[1] / "allennlp_budget"
+        roles = "text", "selection", "runtime", "export"
+        files = [file for role in roles for file in (package / role).glob("*.py")]
+        return _stamp(files + [each for each in _HERE.glob("*.py") if each.stem != "report"])
+
     def records(self, part: str) -> list[Record]:
         return list(read_records(f"{self.job.data}:{part}"))
 
     def contenders(self) -> dict[str, Contender]:
         archive, budget = str(self.job.trained()), self.budget
-        autos = {drop: self._export(self.job, Wishes(max_drop=drop)) for drop in MAX_DROPS}
-        forced = {p: self._export(self.job, Wishes(precision=p)) for p in ("float", "int8")}
-        linear = self._export(self.job, Wishes(precision="float", max_drop=100))
         usual = self._export(self.job, Wishes())
+        precision = json.loads(Path(usual, "manifest.json").read_bytes())["about"]["precision"]
+        *autos, linear = (
+            self._export(self.job, Wishes(precision=precision, max_drop=drop))
+            for drop in (*MAX_DROPS, 100)
+        )
+        forced = {p: self._export(self.job, Wishes(precision=p)) for p in ("float", "int8")}
         rows = {
             STOCK: Contender("stock_spacy", archive),
             STOCK_OUR_WORDS: Contender("stock", archive),
@@ -52,7 +68,10 @@ class Entries:
             },
             **{f"Export, budget {b}": Contender("ours", usual, b) for b in BUDGETS},
             LINEAR: Contender("ours", linear, "auto"),
-            **{f"Auto, max drop {d}": Contender("ours", f, "auto") for d, f in autos.items()},
+            **{
+                f"Auto, max drop {d}": Contender("ours", f, "auto")
+                for d, f in zip(MAX_DROPS, autos, strict=True)
+            },
         }
         if self.job.data == "ag_news":
             small = replace(self.job, classifier="lstm", recipe="small")
@@ -77,13 +96,19 @@ class Entries:
 
     def _export(self, job: Job, wishes: Wishes) -> str:
         given = (f"{key}={value}" for key, value in vars(wishes).items() if value is not None)
-        path = self.folder / "-".join([job.name, "export", *given])
+        path = self.folder / "-".join([job.name, self.stamp, *given])
         if not path.exists():
             export(model_in(job.trained()), path, wishes, self.valid, print)
         return str(path)
 
     def _peer(self, kind: str, suffix: str, write: Callable[..., None], *more: int) -> Contender:
-        path = self.folder / f"{self.job.data}-{kind}{suffix}"
+        stamp = _stamp([_HERE / "peers.py", _HERE / "contender.py"])
+        path = self.folder / f"{self.job.data}-{stamp}-{kind}{suffix}"
         if not path.exists():
             write(path, self._trainings, self.valid, *more)
         return Contender(kind, str(path))
+
+
+def _stamp(files: list[Path]) -> str:
+    source = b"".join(file.read_bytes() for file in sorted(files))
+    return f"{zlib.crc32(source, DATA_VARIABLE in os.environ):08x}"

@@ -23,7 +23,7 @@ from benchmarks.headline.contender import Classify, Contender
 ROUNDS = 3
 SAMPLE = 2048
 _SINGLE_TEXTS = 300
-_MEMORY_TEXTS = 512
+_LEAST_SECONDS = 0.5
 
 
 def measure(contenders: Mapping[str, Contender], records: Sequence[Record]) -> dict[str, Any]:
@@ -46,10 +46,14 @@ def measure(contenders: Mapping[str, Contender], records: Sequence[Record]) -> d
                 "size": contender.size,
             }
         for name in tqdm(list(contenders) * ROUNDS, desc="speed"):
-            sample = texts[:SAMPLE]
-            figures[name]["speeds"].append(len(sample) / _seconds(opened[name], sample))
+            sample, seconds = texts[:SAMPLE], [0.0]
+            while sum(seconds) < _LEAST_SECONDS:
+                seconds.append(_seconds(opened[name], sample))
+            figures[name]["speeds"].append(len(sample) * len(seconds[1:]) / sum(seconds))
     for name, contender in tqdm(contenders.items(), desc="fresh processes"):
-        figures[name] |= _fresh_process(contender, texts[:_MEMORY_TEXTS])
+        figures[name] |= _fresh_process(
+            contender, texts[: SAMPLE // 4 if contender.is_slow else SAMPLE]
+        )
         figures[name]["speed"] = median(figures[name]["speeds"])
     return figures
 

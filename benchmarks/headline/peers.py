@@ -28,10 +28,13 @@ def accuracy(classify: Classify, records: Sequence[Record]) -> float:
 
 def write_tfidf(path: Path, trainings: Trainings, valid: Sequence[Record]) -> None:
     def candidates() -> Iterator[Any]:
-        for train in trainings:
-            tfidf = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+        # scikit-learn's own words, and ones that include single letters and punctuation.
+        for train, words in product(trainings, (r"\b\w\w+\b", r"\w+|[^\w\s]")):
+            tfidf = TfidfVectorizer(
+                ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=words
+            )
             features = tfidf.fit_transform(each["text"] for each in train)
-            for c in 0.1, 0.25, 0.5, 1, 2:
+            for c in 0.1, 0.3, 1, 3:
                 svm = LinearSVC(C=c, random_state=_SEED)
                 yield make_pipeline(tfidf, svm.fit(features, [each["label"] for each in train]))
 

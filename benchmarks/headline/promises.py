@@ -28,19 +28,21 @@ def agreement(archive: Contender, export: Contender, records: Sequence[Record]) 
     }
 
 
-def drops(autos: Sequence[Contender], records: Sequence[Record]) -> list[dict[str, Any]]:
+def drops(
+    autos: Sequence[Contender], linear_alone: Contender, records: Sequence[Record]
+) -> list[dict[str, Any]]:
     """Each policy against the one that was most accurate on validation data."""
     references: dict[str, Any] = {}
-    rows = []
+    rows, alone = [], load_engine(Path(linear_alone.path)).cascade
+    linear = alone.linear if alone else None
     for contender in autos:
         engine = load_engine(Path(contender.path))
         about = json.loads(Path(contender.path, "manifest.json").read_bytes())["about"]
         is_right, stages = _outcomes(engine, records)
         key = json.dumps([about["precision"], about["auto"]["best_stages"]])
         if key not in references:
-            assert engine.cascade is not None
             best = [Stage(**each) for each in about["auto"]["best_stages"]]
-            cascade = Cascade(best, engine.cascade.linear)
+            cascade = Cascade(best, linear)
             references[key] = _outcomes(replace(engine, cascade=cascade), records)[0]
         losses = 100 * (references[key] - is_right)
         rows.append(

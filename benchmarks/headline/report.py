@@ -5,10 +5,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from allennlp_budget.files.atomic import atomic_path
-from benchmarks.headline.entries import FASTTEXT, LINEAR, STOCK, STOCK_OUR_WORDS, TFIDF
+from benchmarks.headline.entries import FASTTEXT, LINEAR, STOCK_OUR_WORDS, TFIDF
 from benchmarks.table import markdown_table
 from benchmarks.words.plan import TASKS
 
@@ -30,14 +31,16 @@ _SERIES = {
     LINEAR: ("C1D", LINEAR),
     TFIDF: ("C2s", TFIDF),
     FASTTEXT: ("C4^", FASTTEXT),
-    STOCK_OUR_WORDS: ("kx", STOCK_OUR_WORDS),
+    STOCK_OUR_WORDS: ("kx", "Stock AllenNLP (sampled accuracy)"),
 }
 
 
 def tables(results: Results) -> Iterator[str]:
     for data, result in results.items():
         figures = result["figures"]
-        rows = [_row(name, each, figures[STOCK]["speed"]) for name, each in figures.items()]
+        rows = [
+            _row(name, each, figures[STOCK_OUR_WORDS]["speed"]) for name, each in figures.items()
+        ]
         yield markdown_table([TASKS[data].title, *_HEADER], rows)
     yield from (_factors(results), _drops(results), _agreement(results))
 
@@ -46,7 +49,7 @@ def _row(name: str, figures: Mapping[str, Any], stock: float) -> list[str]:
     return [
         name,
         f"{figures['accuracy']:.2f}" + "†" * figures["is_sampled"],
-        f"{figures['speed']:,.0f}",
+        f"{figures['speed']:,.0f} ± {50 * np.ptp(figures['speeds']) / figures['speed']:.0f}%",
         f"{figures['speed'] / stock:.1f}x",
         *(f"{each:.2f}" for each in figures["latency"]),
         f"{figures['size'] / 1e6:.{3 if figures['size'] < 1e6 else 1}f}",
@@ -60,7 +63,7 @@ def _factors(results: Results) -> str:
     for data, result in results.items():
         budget = TASKS[data].budget
         cut = (f"{kind}, budget {budget}" for kind in ("Archive", "Forced float", "Export"))
-        steps = STOCK, "Archive, budget 1", *cut, "Auto, max drop 0.5"
+        steps = STOCK_OUR_WORDS, "Archive, budget 1", *cut, "Auto, max drop 0.5"
         speeds = [result["figures"][name]["speed"] for name in steps]
         gains = [after / before for before, after in [*pairwise(speeds), (speeds[0], speeds[-1])]]
         rows.append([f"{TASKS[data].title}, budget {budget}", *(f"{g:.2f}x" for g in gains)])

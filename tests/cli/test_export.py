@@ -70,6 +70,12 @@ def test_unsure_texts_go_on_and_say_what_was_read(exported, tmp_path):
             assert (answer.spans, answer.words_read) == (fixed.spans, fixed.words_read)
 
 
+def test_csv_has_the_stage_whichever_line_asks_for_auto(run, exported, tmp_path):
+    path = write_lines(tmp_path / "a.jsonl", [{"text": "w1", "budget": b} for b in (1, "auto")])
+    lines = run("classify", exported, path, "--format", "csv").splitlines()
+    assert [line.rpartition(",")[2] for line in lines] == ["stage", "", "linear"]
+
+
 def test_threads_change_neither_order_nor_answers(exported):
     texts = [each["text"] for each in planted(5000, seed=6)]
     one, three = (allennlp_budget.load(exported, n).predict(texts, 0.1) for n in (1, 3))

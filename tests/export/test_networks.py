@@ -102,6 +102,11 @@ def test_a_selector_that_needs_torch_is_refused_or_left_out(tmp_path):
     assert said == ['Left out, since they need torch: the selectors ["own"]']
 
 
+def test_random_words_cannot_be_the_default_once_rows_are_removed(tmp_path):
+    with pytest.raises(InputError, match="renumbers; name another"):
+        export(untrained("lstm_dag"), tmp_path / "out", Wishes(vocab_size=9, selector="random"))
+
+
 @pytest.mark.parametrize("fault", ["logits", "words"])
 def test_an_export_that_disagrees_fails_and_leaves_nothing(tmp_path, monkeypatch, fault):
     model, save = untrained("lstm_dag"), exporting.save_engine

@@ -54,3 +54,7 @@ def test_a_list_of_budgets_is_sorted_and_checked():
     for bad in [], 0.2, "0.2", [0.2, 2]:
         with pytest.raises(InputError, match="budget"):
             checked_fractions(bad)
+
+
+def test_a_numpy_float_means_the_number_that_it_shows():
+    assert [Budget(kind(0.2)).count(10) for kind in (np.float16, np.float32, np.float64)] == [2] * 3
