@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import log_softmax
 
 from allennlp_budget.evaluation.likelihood import fitted_weights
 from allennlp_budget.runtime.answers import Logits
@@ -51,10 +52,11 @@ def choose(readers: Sequence[Reader], truths: NDArray[np.int64], max_drop: float
     policy passes only if each more careful one on its chain passes too.
     """
     chains = [_Chain(each, truths) for each in _chains(readers)]
-    best = max(chains, key=lambda chain: (chain.is_right[-1].sum(), -chain.full_cost))
+    top = max((chain.is_right[-1] for chain in chains), key=np.count_nonzero)
+    best = _most_accurate(chains, top, max_drop)
     reference, best_accuracy = best.is_right[-1], float(best.is_right[-1].mean())
     best_stages = best.stages([np.inf] * len(best.readers))
-    stages, cost, accuracy = best_stages, best.full_cost, best_accuracy
+    (stages, cost), accuracy = best.careful(max_drop), best_accuracy
     cheapest_cost = cost
     for chain in chains:
         thresholds, costs, lost, won = chain.grid(reference)
@@ -62,6 +64,7 @@ def choose(readers: Sequence[Reader], truths: NDArray[np.int64], max_drop: float
         cheapest_cost = costs[100 * drops <= max_drop].min(initial=cheapest_cost)
         for axis in range(bounds.ndim):
             bounds = np.flip(np.maximum.accumulate(np.flip(bounds, axis), axis), axis)
+        bounds = np.maximum(bounds, drops + top.mean() - best_accuracy)
         costs = np.where(100 * bounds <= max_drop, costs, np.inf)
         place = np.unravel_index(costs.argmin(), costs.shape)
         if costs[place] < cost:
@@ -70,6 +73,17 @@ def choose(readers: Sequence[Reader], truths: NDArray[np.int64], max_drop: float
     return Choice(
         stages, float(cost), float(accuracy), best_accuracy, best_stages, float(cheapest_cost)
     )
+
+
+def _most_accurate(chains: list["_Chain"], top: NDArray[np.bool_], max_drop: float) -> "_Chain":
+    """A few texts decide which chain is on top. Among those within a standard error of it,
+    likelihood is the steadier guide to accuracy on new texts."""
+
+    def is_tied(chain: _Chain) -> bool:
+        gaps = top.astype(int) - chain.is_right[-1]
+        return bool(gaps.sum() <= min(np.count_nonzero(gaps) ** 0.5, max_drop / 100 * len(top)))
+
+    return min(filter(is_tied, chains), key=lambda chain: chain.loss)
 
 
 def _upper_bound(
@@ -90,17 +104,35 @@ def _chains(readers: Sequence[Reader]) -> Iterator[list[Reader]]:
 class _Chain:
     def __init__(self, readers: list[Reader], truths: NDArray[np.int64]) -> None:
         self.readers = readers
-        self.full_cost = float(sum(each.costs.mean() for each in readers))
         prefixes = [[each.logits for each in readers[: end + 1]] for end in range(len(readers))]
         self._weights = [fitted_weights(each, truths) for each in prefixes]
         combined = list(map(evidence, self._weights, prefixes))
         self._leads = list(map(lead, combined))
         self.is_right = [each.argmax(1) == truths for each in combined]
+        is_known = truths >= 0
+        self.loss = -float(log_softmax(combined[-1], axis=1)[is_known, truths[is_known]].sum())
 
     def stages(self, thresholds: Sequence[float]) -> list[Stage]:
         finite = [min(float(each), 1e9) for each in thresholds[: len(self.readers) - 1]]
         parts = zip(self.readers, self._weights, [*finite, 0.0], strict=True)
         return [Stage(reader.budget, weights, threshold) for reader, weights, threshold in parts]
+
+    def careful(self, max_drop: float) -> tuple[list[Stage], float]:
+        """The policy for when none passes, and its cost.
+
+        A stage answers only if it puts its own chance of error below `max_drop`, and its lead is
+        above any at which the last stage had to correct it.
+        """
+        others = self.readers[0].logits.shape[1] - 1
+        least = np.log(100 * others / max_drop) if max_drop else np.inf
+        is_open, thresholds, cost = np.ones(len(self._leads[0]), bool), [], 0.0
+        for reader, leads, is_right in zip(self.readers, self._leads, self.is_right, strict=True):
+            cost += float(reader.costs @ is_open) / len(is_open)
+            thresholds.append(
+                max(least, 1.01 * leads[~is_right & self.is_right[-1]].max(initial=0))
+            )
+            is_open &= leads < thresholds[-1]
+        return self.stages(thresholds), cost
 
     def grid(
         self, reference: NDArray[np.bool_]

@@ -19,10 +19,10 @@ from benchmarks.headline.contender import Contender
 from benchmarks.headline.peers import Trainings, write_fasttext, write_tfidf
 from benchmarks.words.run import Job
 
-MAX_DROPS = 0.25, 0.5, 1
+MAX_DROPS = 0.15, 0.5, 1
 BUDGETS = 1, 0.5, 0.3, 0.2, 0.1
 SMALL_BYTES = 500_000
-SMALL_VOCABULARY = 5000
+SMALL_VOCABULARY = 6000
 _HERE = Path(__file__).parent
 
 STOCK, STOCK_OUR_WORDS = "Stock AllenNLP", "Stock AllenNLP, our tokenizer"

@@ -48,3 +48,9 @@ def test_the_promise_nearly_always_holds_on_new_texts():
 def test_a_small_set_gets_a_more_careful_policy():
     assert choose(*sample(300, 0), 1.5).cost > choose(*sample(20_000, 0), 1.5).cost
     assert least_provable_drop(100) == pytest.approx(2.706, abs=0.01)
+
+
+def test_a_set_too_small_to_tell_still_spares_the_clearest_texts():
+    choice, test = choose(*sample(200, 0), 0.5), sample(50_000, 99)
+    assert choice.cost < sum(COSTS[stage.budget] for stage in choice.stages)
+    assert accuracy(choice.best_stages, *test) - accuracy(choice.stages, *test) < 0.005
