@@ -96,6 +96,7 @@ def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
     if len(surest) == 1:
         return [surest[0].name]
     worded = [each for each in profiles if each.values and not each.is_numeric]
+    worded = [each for each in worded if not known.is_id_name(each.name)] or worded
     has_header = names != [str(place) for place in range(1, len(names) + 1)]
     free = [each for each in worded if each.is_varied]
     has_parts = not has_header and len(free) == len(names) - 1 > 1
