@@ -30,7 +30,8 @@ from allennlp_budget.models.selector_set import SelectorSet
 from allennlp_budget.models.tasks import Classification, task_of
 from allennlp_budget.modules.adversarial import adversarial_shift
 from allennlp_budget.modules.fast_reader import FastReader
-from allennlp_budget.modules.padding import run_by_length
+from allennlp_budget.modules.padding import Grouping, run_by_length
+from allennlp_budget.selection.batches import group_by_length
 from allennlp_budget.selection.budget import (
     DEFAULT_BUDGETS,
     DEFAULT_MAX_WORDS,
@@ -166,6 +167,7 @@ class BudgetedModel(Model):
         self.linear_stage = linear_stage if has_use else None
         own_dials = self.budget.fraction, self.vocab_size
         self._metrics = DialMetrics(self.task, own_dials, self.budgets, checked_sizes(vocab_sizes))
+        self._group: Grouping = group_by_length
         self._analysis = Analysis() if analyse else None
         self._vocabulary: VocabularyOrder | None = None
         self.reading()  # Checks the names of the selector and the ranking.
@@ -317,6 +319,7 @@ class BudgetedModel(Model):
             network,
             lambda places: vectors.index_select(0, self._tensor(places)),
             lengths.reshape(-1, len(self.sides)),
+            self._group,
         )
 
     def _logits_among(self, outputs: Tensor) -> Tensor:
@@ -328,7 +331,7 @@ class BudgetedModel(Model):
         word_ids = np.concatenate([*fragments, [self.lexicon.unknown_row]])
         # Each padded batch is embedded when its turn comes, and so stays in the cache.
         return run_by_length(
-            network, lambda places: self.embed(self._tensor(word_ids[places])), lengths
+            network, lambda places: self.embed(self._tensor(word_ids[places])), lengths, self._group
         )
 
     def _analyse(

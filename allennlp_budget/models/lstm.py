@@ -12,6 +12,7 @@ from torch import Tensor
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.modules.fast_reader import FastReader
 from allennlp_budget.modules.initialization import initialize
+from allennlp_budget.selection.batches import group_for_loop
 
 
 @Model.register("budget_lstm")
@@ -43,6 +44,8 @@ class BudgetedLstm(BudgetedModel):
     ) -> None:
         super().__init__(vocab, **kwargs)
         self.encoder = self._encoder_over(encoder, self.embedder.get_output_dim())
+        if isinstance(self.encoder, FastReader):
+            self._group = group_for_loop
         self.dropout = torch.nn.Dropout(dropout)
         self.output_layer = torch.nn.Linear(2 * self.encoder.get_output_dim(), len(self.task.names))
         self._trace: Tensor | None = None

@@ -7,13 +7,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from allennlp_budget.selection.batches import group_by_length
+Grouping = Callable[[NDArray[np.integer]], list[NDArray[np.int64]]]
 
 
 def run_by_length(
     network: Callable[..., Tensor],
     vectors_at: Callable[[NDArray[np.int64]], Tensor],
     lengths: NDArray[np.int64],
+    group: Grouping,
 ) -> Tensor:
     """Run `network` on batches of like length, and give one row for each example.
 
@@ -33,7 +34,7 @@ def run_by_length(
         mask = torch.from_numpy(is_word | (step == 0)).to(vectors.device)
         return vectors.view(*mask.shape, -1).transpose(0, 1), mask.T
 
-    batches = group_by_length(lengths.max(1))
+    batches = group(lengths.max(1))
     sides = range(lengths.shape[1])
     results = torch.cat(
         [network(*(each for side in sides for each in padded(batch, side))) for batch in batches]

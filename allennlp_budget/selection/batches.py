@@ -12,7 +12,7 @@ _STEP_COST = 1
 
 
 def group_by_length(
-    lengths: NDArray[np.integer], most_words: int = _MAX_PADDED_WORDS
+    lengths: NDArray[np.integer], most_words: int = _MAX_PADDED_WORDS, step_cost: int = _STEP_COST
 ) -> list[NDArray[np.int64]]:
     """Split the indices of `lengths` into batches, longest first.
 
@@ -23,7 +23,12 @@ def group_by_length(
     while first < len(order):
         width = int(falling[first])
         fitting = falling[first : first + max(1, most_words // max(1, width))]
-        size = (width - fitting).cumsum().searchsorted(_CALL_COST + _STEP_COST * width, "right")
+        size = (width - fitting).cumsum().searchsorted(_CALL_COST + step_cost * width, "right")
         batches.append(order[first : first + size])
         first += int(size)
     return batches
+
+
+def group_for_loop(lengths: NDArray[np.integer]) -> list[NDArray[np.int64]]:
+    """For a recurrence that loops in Python: a step costs far more than a word, so few batches."""
+    return group_by_length(lengths, most_words=2**16, step_cost=100)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget.selection.batches import group_by_length
+from allennlp_budget.selection.batches import group_by_length, group_for_loop
 
 
 @given(st.lists(st.integers(0, 10_000)))
@@ -17,3 +17,9 @@ def test_short_fragments_are_not_padded_to_a_long_one():
     assert 20 in long
     assert len(long) <= 2
     assert len(short) == 1
+
+
+def test_a_python_loop_gets_a_bucket_of_long_texts_as_one_batch():
+    lengths = np.arange(600, 760, 5)
+    assert len(group_by_length(lengths)) > 4
+    assert len(group_for_loop(lengths)) == 1
