@@ -11,7 +11,7 @@ MAX_ORDER = 3
 _ROW_BITS = 21
 MAX_ROWS = 2**_ROW_BITS
 _STIR = np.uint64(0x9E3779B97F4A7C15)  # Odd, so that distinct keys get distinct hashes.
-_CHUNK_WORDS = 2**13
+_CHUNK_WORDS = 2**14
 
 
 def ngram_keys(texts: Packed, order: int) -> NDArray[np.int64]:
@@ -31,19 +31,27 @@ def ngram_keys(texts: Packed, order: int) -> NDArray[np.int64]:
 class NgramIndex:
     def __init__(self, keys: NDArray[np.int64]) -> None:
         self._order = max(1, -(-int(keys.max(initial=0)).bit_length() // _ROW_BITS))
+        self._place_bits = len(keys).bit_length()
         self._table = HashTable(keys.view(np.uint64) * _STIR)
+        # A single word needs no hashing. The last entry stands for every later row.
+        rows = np.arange(keys[keys < MAX_ROWS].max(initial=0) + 2, dtype=np.uint64)
+        self._word_places = self._table.find(rows * _STIR)
 
     def features(self, texts: Packed) -> Packed:
         """The n-grams that each text holds, as places among the keys, each of them once."""
-        hashes = ngram_keys(texts, self._order).view(np.uint64)
+        hashes = ngram_keys(texts, self._order)[1:].view(np.uint64).ravel()
         hashes *= _STIR
-        places = self._table.find(hashes.ravel()).reshape(hashes.shape)
-        marks = np.arange(len(texts) + 1) << 32
-        found = (places | marks[:-1].repeat(texts.lengths)).ravel()
-        found = found.compress(found != MISSING)
+        which, places = self._table.hits(hashes)
+        # A text's number goes above each place's bits. Narrow integers sort twice as fast.
+        kind = np.int32 if len(texts) << self._place_bits < 2**31 else np.int64
+        marks = np.arange(len(texts) + 1, dtype=kind) << self._place_bits
+        owners = marks[:-1].repeat(texts.lengths)
+        words = self._word_places.take(texts.values, mode="clip") | owners
+        found = np.concatenate([words, places | np.tile(owners, self._order - 1).take(which)])
         found.sort()
-        found = found.compress(np.diff(found, prepend=MISSING) != 0)
-        return Packed(found & 0xFFFFFFFF, np.diff(found.searchsorted(marks)))
+        found = found.compress(np.diff(found, prepend=kind(MISSING)) != 0)
+        values = (found & 2**self._place_bits - 1).astype(np.int64)
+        return Packed(values, np.diff(found.searchsorted(marks)))
 
 
 class NgramModel:

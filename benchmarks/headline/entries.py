@@ -55,7 +55,8 @@ class Entries:
             self._export(self.job, Wishes(precision=precision, max_drop=drop))
             for drop in (*MAX_DROPS, 100)
         )
-        forced = {p: self._export(self.job, Wishes(precision=p)) for p in ("float", "int8")}
+        others = ["float"] if precision == "int8" else ["float", "int8"]
+        forced = {p: self._export(self.job, Wishes(precision=p)) for p in others}
         rows = {
             STOCK: Contender("stock_spacy", archive),
             STOCK_OUR_WORDS: Contender("stock", archive),

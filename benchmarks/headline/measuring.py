@@ -20,7 +20,8 @@ from tqdm import tqdm
 from allennlp_budget.files.records import Record
 from benchmarks.headline.contender import Classify, Contender
 
-ROUNDS = 3
+ROUNDS = 7
+"""A slow contender takes part in every second one."""
 SAMPLE = 2048
 _SINGLE_TEXTS = 300
 _LEAST_SECONDS = 0.5
@@ -45,7 +46,13 @@ def measure(contenders: Mapping[str, Contender], records: Sequence[Record]) -> d
                 "latency": (1000 * np.percentile(singles, [50, 99])).tolist(),
                 "size": contender.size,
             }
-        for name in tqdm(list(contenders) * ROUNDS, desc="speed"):
+        turns = [
+            name
+            for number in range(ROUNDS)
+            for name, contender in contenders.items()
+            if number % 2 or not contender.is_slow
+        ]
+        for name in tqdm(turns, desc="speed"):
             sample, seconds = texts[:SAMPLE], [0.0]
             while sum(seconds) < _LEAST_SECONDS:
                 seconds.append(_seconds(opened[name], sample))

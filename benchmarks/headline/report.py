@@ -49,7 +49,7 @@ def _row(name: str, figures: Mapping[str, Any], stock: float) -> list[str]:
     return [
         name,
         f"{figures['accuracy']:.2f}" + "†" * figures["is_sampled"],
-        f"{figures['speed']:,.0f} ± {50 * np.ptp(figures['speeds']) / figures['speed']:.0f}%",
+        f"{figures['speed']:,.0f} ± {100 * np.std(figures['speeds']) / figures['speed']:.0f}%",
         f"{figures['speed'] / stock:.1f}x",
         *(f"{each:.2f}" for each in figures["latency"]),
         f"{figures['size'] / 1e6:.{3 if figures['size'] < 1e6 else 1}f}",

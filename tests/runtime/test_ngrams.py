@@ -40,6 +40,13 @@ def test_a_text_scores_the_ngrams_that_it_holds_once_each(texts, weights):
     assert logits[:, 1].tolist() == pytest.approx(list(map(score, texts)), abs=1e-5)
 
 
+def test_many_short_texts_keep_their_own_scores_under_a_large_model():
+    rows = np.arange(1, 2**18)
+    model = NgramModel(rows, rows[:, None].astype(np.float32), np.zeros(1, np.float32))
+    texts = Packed(rows[::16], np.ones(2**14, np.int64))
+    assert model.logits(texts)[:, 1].tolist() == rows[::16].tolist()
+
+
 def test_removing_a_word_removes_its_ngrams():
     model = model_of({(3,): 1, (2, 3): 10, (3, 1, 3): 100}).renumbered(np.array([0, 1, -1, 2]))
     assert len(model.keys) == 2
