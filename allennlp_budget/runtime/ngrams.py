@@ -1,5 +1,7 @@
 """The linear stage: a weight for each n-gram that a text holds."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -43,7 +45,7 @@ class NgramIndex:
         hashes *= _STIR
         which, places = self._table.hits(hashes)
         # A text's number goes above each place's bits. Narrow integers sort twice as fast.
-        kind = np.int32 if len(texts) << self._place_bits < 2**31 else np.int64
+        kind: Any = np.int32 if len(texts) << self._place_bits < 2**31 else np.int64
         marks = np.arange(len(texts) + 1, dtype=kind) << self._place_bits
         owners = marks[:-1].repeat(texts.lengths)
         words = self._word_places.take(texts.values, mode="clip") | owners
