@@ -38,10 +38,9 @@ local fastReader(encoder) = wholeTexts {
     (if words < 100 then $.short_texts else {}) + {
       data_loader+: { batch_sampler+: { batch_size: if rows < 8000 || words >= 100 then 32 else 64 } },
       min_batches_per_epoch: std.clamp(std.ceil(rows / 8), 30, 150),
-      model+: {
-        budgets: [0.1, 0.2, 0.5, 1.0],
-        [if words < 20 then 'word_dropout']: 0.1,
-      },
+      model+: { budgets: [0.1, 0.2, 0.5, 1.0] } +
+              // On a few words, the network is the better teacher.
+              if words < 20 then { word_dropout: 0.1, linear_teacher: 0 } else {},
       warm_start_trainer+: {
         num_epochs: std.clamp(std.round(8e6 / corpus), 1, if rows < 15000 then 4 else 3),
         optimizer+: if is_small then {

@@ -83,7 +83,12 @@ def _cnn(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
         ruled_out = padding(graph, op("Shape", responses, start=2), op("Add", "lengths", gain))
         responses = op("Add", responses, op("Unsqueeze", ruled_out, [1]))
         features.append(op("ReduceMax", responses, [2], keepdims=0))
-    return graph.linear(op("Relu", op("Concat", *features, axis=1)), model.output_layer)
+    hidden = op("Relu", op("Concat", *features, axis=1))
+    if model.with_bag:
+        counts = op("Unsqueeze", op("Cast", "lengths", to=onnx.TensorProto.FLOAT), [1])
+        bag = op("Div", op("ReduceSum", vectors, [2], keepdims=0), op("Sqrt", counts))
+        hidden = op("Concat", hidden, bag, axis=1)
+    return graph.linear(hidden, model.output_layer)
 
 
 def _salience(graph: Graph, states: Value, layer: torch.nn.Linear, ruled_out: Value) -> Value:

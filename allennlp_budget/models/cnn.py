@@ -23,6 +23,9 @@ class BudgetedCnn(BudgetedModel):
     num_filters : `int`
         For each width.
     filter_widths : `list[int]`, optional (default = `[3, 4, 5]`)
+    with_bag : `bool`, optional (default = `False`)
+        Add the sum of the words' vectors, over the root of their number, to the pooled features.
+        Max pooling heeds one place for each filter; the sum lets many weak hints add up.
     dropout : `float`, optional (default = `0.0`)
         Applied to the pooled features.
     initializer : `InitializerApplicator`, optional
@@ -33,6 +36,7 @@ class BudgetedCnn(BudgetedModel):
         vocab: Vocabulary,
         num_filters: int,
         filter_widths: Optional[list[int]] = None,
+        with_bag: bool = False,
         dropout: float = 0.0,
         initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
@@ -42,12 +46,19 @@ class BudgetedCnn(BudgetedModel):
         self._margin = max(widths) // 2
         self.encoder = CnnEncoder(self.embedder.get_output_dim(), num_filters, widths)
         self.dropout = torch.nn.Dropout(dropout)
-        self.output_layer = torch.nn.Linear(self.encoder.get_output_dim(), len(self.task.names))
+        self.with_bag = with_bag
+        width = self.encoder.get_output_dim() + with_bag * self.embedder.get_output_dim()
+        self.output_layer = torch.nn.Linear(width, len(self.task.names))
         initialize(self, initializer)
 
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
         # Zero vectors on both sides let the widest filter fit even a one-word fragment.
-        vectors = pad(vectors, (0, 0, self._margin, self._margin))
-        mask = pad(mask, (2 * self._margin, 0), value=True)
-        logits: Tensor = self.output_layer(self.dropout(self.encoder(vectors, mask)))
+        features = self.encoder(
+            pad(vectors, (0, 0, self._margin, self._margin)),
+            pad(mask, (2 * self._margin, 0), value=True),
+        )
+        if self.with_bag:  # The padding's vectors are zero.
+            bag = vectors.sum(1) / mask.sum(1, keepdim=True).sqrt()
+            features = torch.cat([features, bag], dim=1)
+        logits: Tensor = self.output_layer(self.dropout(features))
         return logits

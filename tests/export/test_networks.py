@@ -51,6 +51,7 @@ def assert_same(one, other, **settings):
         ("lstm_dag", {"encoder": STACKED, "max_words": 9, "vocab_size": 150}),
         ("lstm_dag", {"encoder": {"type": "dense_lstm", "hidden_size": 4, "bidirectional": False}}),
         ("cnn_vvd", {"filter_widths": [1, 2, 5]}),
+        ("cnn_dag", {}),
         ("attention_lstm_vvd", {}),
     ],
 )
