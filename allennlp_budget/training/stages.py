@@ -24,7 +24,7 @@ from allennlp_budget.selectors.selector import LearnedSelector
 from allennlp_budget.selectors.stage import SelectorStage
 from allennlp_budget.training.checkpointer import save_atomically
 from allennlp_budget.training.epoch_loader import seed_everything
-from allennlp_budget.training.teacher import Teacher, whole_text_outputs
+from allennlp_budget.training.teacher import Teacher, linear_teacher_probs, whole_text_outputs
 
 logger = logging.getLogger(__name__)
 
@@ -121,11 +121,14 @@ class Stages(Trainer):
         if (folder / "finished.th").exists():
             self._load_weights(folder / "finished.th")
             return
+        # Now, and not afterwards: training leaves a large heap, which these fits would add to.
+        linear = linear_teacher_probs(self._model, self._corpus)
         logger.info("Training the classifier on whole texts")
         folder.mkdir(exist_ok=True)
         self._train_on_whole_texts(trainer, self._model, folder, f"{self._seed} warm start")
         if self._model.imitation.needs_teacher:
-            save_atomically(whole_text_outputs(self._model, self._corpus), folder / "teacher.th")
+            outputs = whole_text_outputs(self._model, self._corpus, linear)
+            save_atomically(outputs, folder / "teacher.th")
         save_atomically(self._model.state_dict(), folder / "finished.th")
 
     def _train_on_whole_texts(

@@ -14,19 +14,26 @@ from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selectors.corpus import Corpus
 
 
-def whole_text_outputs(model: BudgetedModel, corpus: Corpus) -> Tensor:
-    """Each example's logits, and then its representation."""
+def linear_teacher_probs(model: BudgetedModel, corpus: Corpus) -> Tensor | None:
+    """The linear stage's calibrated answer for each example, fitted without that example."""
+    imitation, names = model.imitation, model.task.names
+    if model.linear_stage is None or not (imitation.needs_teacher and imitation.linear_teacher):
+        return None
+    logits = model.linear_stage.out_of_fold(corpus, names)
+    rows = {name: row for row, name in enumerate(names)}
+    [scale] = fitted_weights([logits], np.array([rows[str(each)] for each in corpus.labels]))
+    return torch.from_numpy(scale * logits).softmax(1)
+
+
+def whole_text_outputs(model: BudgetedModel, corpus: Corpus, linear: Tensor | None) -> Tensor:
+    """Each example's logits, with the `linear` teacher mixed in, and then its representation."""
     model.eval()
     with torch.no_grad():
         batches = (list(flatten(batch)) for batch in chunked(corpus.examples, 4096))
         outputs = [model.represent_fragments(model.capped(batch)) for batch in batches]
     logits, representations = (torch.cat(each).cpu() for each in zip(*outputs, strict=True))
-    if model.linear_stage is not None and (share := model.imitation.linear_teacher):
-        names = model.task.names
-        linear = model.linear_stage.out_of_fold(corpus, names)
-        rows = {name: row for row, name in enumerate(names)}
-        [scale] = fitted_weights([linear], np.array([rows[str(each)] for each in corpus.labels]))
-        probs = logits.softmax(1).lerp(torch.from_numpy(scale * linear).softmax(1), share)
+    if linear is not None:
+        probs = logits.softmax(1).lerp(linear, model.imitation.linear_teacher)
         logits = probs.clamp(min=1e-30).log()
     return torch.cat([logits, representations], dim=1)
 
