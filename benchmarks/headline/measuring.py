@@ -39,13 +39,14 @@ def measure(contenders: Mapping[str, Contender], records: Sequence[Record]) -> d
         for name, contender in tqdm(contenders.items(), desc="accuracy"):
             labels = opened[name](texts[:SAMPLE] if contender.is_slow else texts)
             right = [a == record["label"] for a, record in zip(labels, records, strict=False)]
-            singles = [_seconds(opened[name], [text]) for text in texts[:_SINGLE_TEXTS]]
             figures[name] |= {
                 "accuracy": 100 * np.mean(right),
                 "is_sampled": len(right) < len(records),
-                "latency": (1000 * np.percentile(singles, [50, 99])).tolist(),
                 "size": contender.size,
             }
+        for name in tqdm(contenders, desc="single texts"):
+            singles = [_seconds(opened[name], [text]) for text in texts[:_SINGLE_TEXTS]]
+            figures[name]["latency"] = (1000 * np.percentile(singles, [50, 99])).tolist()
         turns = [
             name
             for number in range(ROUNDS)
