@@ -98,6 +98,7 @@ def config(
     data: str, classifier: str, recipe: str, seed: int, is_extended: bool, vectors: str
 ) -> Params:
     jumps = {"sst": (4, 4, 2), "imdb": (20, 40, 5), "ag_news": (8, 10, 2)}.get(data)
+    skim = 0.004 if data == "imdb" else 0.02
     # The WE stage leaves the classifier alone, so that the baseline has met no fragment.
     we = "{ model+: { selectors+: { we+: { keep_classifier: false } } } }"
     mixin = {
@@ -107,7 +108,7 @@ def config(
             f"recipes.baseline_selectors + {we if is_extended else 'recipes.without_we'}",
         ),
         "lstm_jump": f"recipes.lstm_jump{jumps}",
-        "skim_rnn": "recipes.skim_rnn",
+        "skim_rnn": f"recipes.skim_rnn + {{ model+: {{ encoder+: {{ skim_weight: {skim} }} }} }}",
         "small": "recipes.small",
     }[recipe]
     # Every method keeps its last epoch.
