@@ -31,7 +31,6 @@ _SERIES = {
     LINEAR: ("C1D", LINEAR),
     TFIDF: ("C2s", TFIDF),
     FASTTEXT: ("C4^", FASTTEXT),
-    STOCK_OUR_WORDS: ("kx", "Stock AllenNLP (sampled accuracy)"),
 }
 
 
@@ -95,7 +94,7 @@ def _agreement(results: Results) -> str:
 
 
 def plot(results: Results, path: Path) -> None:
-    figure = Figure(figsize=(12, 4.4), layout="constrained")
+    figure = Figure(figsize=(12, 4.7), layout="constrained")
     all_axes = figure.subplots(1, len(results), squeeze=False)[0]
     for axes, (data, result) in zip(all_axes, results.items(), strict=True):
         for key, (style, label) in _SERIES.items():
@@ -106,9 +105,12 @@ def plot(results: Results, path: Path) -> None:
             ]
             speeds, scores = ([each[field] for each in points] for field in ("speed", "accuracy"))
             axes.plot(speeds, scores, style, label=label, markersize=11 if key == "Auto" else 6)
+        # Its accuracy is from a sample, and so has no place among the others.
+        stock = result["figures"][STOCK_OUR_WORDS]["speed"]
+        axes.axvline(stock, color="grey", linestyle=":", label="Stock AllenNLP's speed")
         axes.set(title=TASKS[data].title, xscale="log", xlabel="Texts per second, one thread")
         axes.grid(alpha=0.3)
     all_axes[0].set_ylabel("Accuracy, %")
-    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     with atomic_path(path) as scratch:
         figure.savefig(scratch, format="png", dpi=90)
