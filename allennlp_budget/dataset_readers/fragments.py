@@ -5,10 +5,11 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Optional
 
+import numpy as np
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.dataset_readers.dataset_reader import DatasetReaderInput, WorkerInfo
-from allennlp.data.fields import TensorField, TextField
+from allennlp.data.fields import MetadataField, TensorField, TextField
 from more_itertools import chunked
 from torch import Tensor
 
@@ -25,10 +26,14 @@ from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.dataset_readers.units import units_of_record, units_of_words
 from allennlp_budget.dataset_readers.word_tokenizer import WordTokenizer
 from allennlp_budget.errors import shown
-from allennlp_budget.files.records import PAIR
+from allennlp_budget.files.records import PAIR, Record, texts_of
 from allennlp_budget.selection.budget import DEFAULT_BUDGETS, checked_fractions
+from allennlp_budget.selection.cut import Positions
 from allennlp_budget.selection.lexicon import Lexicon, WordIds
+from allennlp_budget.selection.packed import Packed
+from allennlp_budget.selection.pieces import fragment_texts
 from allennlp_budget.selection.reading import Reading, fragments_of
+from allennlp_budget.text.words import hash_words
 
 # Texts are scored this many at a time, which a selector with a network needs.
 _CHUNK = 1024
@@ -111,14 +116,14 @@ class FragmentReader(DatasetReader):
         cuts = [self._cuts() for _ in wholes]
         requests, shared = [], []
         for whole, readings in zip(wholes, cuts, strict=True):
-            sides, record = list(words_in(whole).values()), record_in(whole)
+            words, record = list(words_in(whole).values()), record_in(whole)
             if self._unit != "word" and record is not None:
                 units = units_of_record(self._unit, record)
             else:
                 units = [
-                    None if self._unit == "word" else units_of_words(self._unit, s) for s in sides
+                    None if self._unit == "word" else units_of_words(self._unit, s) for s in words
                 ]
-            word_ids = list(map(lexicon.look_up, sides))
+            word_ids = list(map(lexicon.look_up, words))
             shared.append({"label": whole["label"]})
             if self._teacher:
                 shared[-1]["teacher"] = TensorField(self._teacher(word_ids))
@@ -128,9 +133,14 @@ class FragmentReader(DatasetReader):
         for whole, readings, common in zip(wholes, cuts, shared, strict=True):
             for reading in readings:
                 fields = dict(common)
-                for name, side in sides_in(whole).items():
-                    kept = next(fragments)[0].tolist() if reading else range(len(side))
-                    fields[name] = TextField([side.tokens[i] for i in kept])
+                sides = sides_in(whole)
+                kept = [
+                    next(fragments)[0] if reading else np.arange(len(s)) for s in sides.values()
+                ]
+                for (name, side), own in zip(sides.items(), kept, strict=True):
+                    fields[name] = TextField([side.tokens[i] for i in own.tolist()])
+                if self._readings[0].pieces is not None and (record := record_in(whole)):
+                    fields["record"] = MetadataField(_written(record, kept))
                 yield Instance(fields)
 
     def text_to_instance(self, *inputs: Any, **kwargs: Any) -> Instance:
@@ -172,6 +182,16 @@ class SampledFragmentsReader(FragmentReader):
 
     def _cuts(self) -> Sequence[Reading | None]:
         return [random.choice(self._readings)]
+
+
+def _written(record: Record, kept: Sequence[Positions]) -> Record:
+    """A fragment as a transformer reads it."""
+    texts = texts_of(record)
+    words = hash_words(texts)
+    starts = words.counts.cumsum() - words.counts
+    places = Packed.of([own + start for own, start in zip(kept, starts, strict=True)])
+    keys = PAIR if len(texts) > 1 else ["text"]
+    return dict(zip(keys, fragment_texts(texts, words, words.counts, places), strict=True))
 
 
 def _plan(selectors: Any, budgets: Any) -> list[tuple[str | None, float]]:

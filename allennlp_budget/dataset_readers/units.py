@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from allennlp_budget.errors import shown
 from allennlp_budget.files.records import Record, located, phrases_of, texts_of
+from allennlp_budget.runtime.batch import Batch
+from allennlp_budget.selection.lexicon import WordIds
+from allennlp_budget.selection.packed import Packed
 from allennlp_budget.text.units import UnitNumbers, unit_numbers
-from allennlp_budget.text.words import hash_words
+from allennlp_budget.text.words import Offsets, hash_words
 
 
 def units_of_record(unit: str, record: Record) -> list[UnitNumbers | None]:
@@ -18,7 +22,19 @@ def units_of_record(unit: str, record: Record) -> list[UnitNumbers | None]:
     return [unit_numbers(unit, text, hash_words([text]).starts, phrases) for text in texts]
 
 
-def units_of_words(unit: str, words: Sequence[str]) -> UnitNumbers | None:
+def units_of_words(unit: str, words: Sequence[str]) -> UnitNumbers:
     """For a reader that keeps no raw text, in which only punctuation can end a unit."""
+    return unit_numbers(unit, " ".join(words), _starts(words))
+
+
+def batch_of_words(words: Sequence[Sequence[str]], word_ids: Sequence[WordIds], unit: str) -> Batch:
+    """For the same readers: each text is its words, with spaces between them."""
+    starts = Packed.of(list(map(_starts, words))).values
+    ends = starts + np.array([len(word) for text in words for word in text], np.int64)
+    units = None if unit == "word" else Packed.of([units_of_words(unit, t) for t in words]).values
+    return Batch(list(map(" ".join, words)), Packed.of(word_ids), Offsets(starts, ends), units)
+
+
+def _starts(words: Sequence[str]) -> NDArray[np.int64]:
     steps = np.array(list(map(len, words)), np.int64) + 1
-    return unit_numbers(unit, " ".join(words), steps.cumsum() - steps)
+    return steps.cumsum() - steps

@@ -16,16 +16,16 @@ from allennlp_budget.export.graph import Graph, Value
 from allennlp_budget.export.layers import batch_first, embedded, extreme, lstm, padding, pooled
 from allennlp_budget.models.attention_lstm import BudgetedAttentionLstm
 from allennlp_budget.models.bcn import BudgetedBcn
-from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.models.cnn import BudgetedCnn
 from allennlp_budget.models.lstm import BudgetedLstm
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.selection.lexicon import WordIds
 
 Embed = Callable[[Tensor], Value]
 
 
 @torch.no_grad()
-def graph_of(model: BudgetedModel, rows: WordIds, int8_table: bool = False) -> onnx.ModelProto:
+def graph_of(model: WordModel, rows: WordIds, int8_table: bool = False) -> onnx.ModelProto:
     """The graph knows the model's `rows`, and numbers them from 0."""
     build = _NETWORKS.get(type(model))
     if build is None:

@@ -10,12 +10,12 @@ from allennlp.nn import InitializerApplicator
 from allennlp.nn.util import weighted_sum
 from torch import Tensor
 
-from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_attention_lstm")
-class BudgetedAttentionLstm(BudgetedModel):
+class BudgetedAttentionLstm(WordModel):
     """An encoder, additive self-attention over its states, and a linear layer.
 
     Registered as a `Model` with name "budget_attention_lstm". Its parameters are those of

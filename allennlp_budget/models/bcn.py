@@ -9,17 +9,17 @@ from allennlp.modules.token_embedders import PassThroughTokenEmbedder
 from allennlp.nn import InitializerApplicator
 from torch import Tensor
 
-from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.modules.biattention import BiattentiveNetwork
 from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_bcn")
-class BudgetedBcn(BudgetedModel):
+class BudgetedBcn(WordModel):
     """The biattentive classification network. Registered as a `Model` with name "budget_bcn".
 
     Each part's input size follows from the part before it, so configs leave it out. The other
-    parameters are those of `BudgetedModel`.
+    parameters are those of `WordModel`.
 
     # Parameters
 

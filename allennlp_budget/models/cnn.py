@@ -8,15 +8,15 @@ from allennlp.nn import InitializerApplicator
 from torch import Tensor
 from torch.nn.functional import pad
 
-from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_cnn")
-class BudgetedCnn(BudgetedModel):
+class BudgetedCnn(WordModel):
     """The CNN of Kim (2014). Registered as a `Model` with name "budget_cnn".
 
-    The other parameters are those of `BudgetedModel`.
+    The other parameters are those of `WordModel`.
 
     # Parameters
 

@@ -11,16 +11,16 @@ from allennlp_models.pair_classification.models import ESIM
 from torch import Tensor
 
 from allennlp_budget.files.records import PAIR
-from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.modules.initialization import initialize
 
 
 @Model.register("budget_esim")
-class BudgetedEsim(BudgetedModel):
+class BudgetedEsim(WordModel):
     """allennlp-models' ESIM, for sentence pairs. The budget applies to each side.
 
     Registered as a `Model` with name "budget_esim". The other parameters are those of
-    `BudgetedModel`.
+    `WordModel`.
 
     # Parameters
 

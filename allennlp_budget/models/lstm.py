@@ -9,18 +9,18 @@ from allennlp.modules import Seq2SeqEncoder
 from allennlp.nn import InitializerApplicator
 from torch import Tensor
 
-from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.modules.fast_reader import FastReader
 from allennlp_budget.modules.initialization import initialize
 from allennlp_budget.selection.batches import group_for_loop
 
 
 @Model.register("budget_lstm")
-class BudgetedLstm(BudgetedModel):
+class BudgetedLstm(WordModel):
     """An encoder, max and mean pooling, and a linear layer.
 
     Registered as a `Model` with name "budget_lstm". The other parameters are those of
-    `BudgetedModel`.
+    `WordModel`.
 
     # Parameters
 

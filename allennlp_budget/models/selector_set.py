@@ -16,7 +16,7 @@ class SelectorSet(torch.nn.ModuleDict):
     its embedder's ranking if it has one."""
 
     def __init__(
-        self, selectors: dict[str, Selector], vocab: Vocabulary, embedder: TokenEmbedder
+        self, selectors: dict[str, Selector], vocab: Vocabulary, embedder: TokenEmbedder | None
     ) -> None:
         super().__init__({WORDS: LinearSelector(vocab)} | selectors)
         if not isinstance(self[WORDS], RankingSelector):

@@ -25,7 +25,7 @@ class TorchNetwork:
 
     def __call__(self, fragments: Fragments) -> Logits:
         with torch.inference_mode():
-            return self.model.classify_fragments(fragments.word_ids.split()).float().cpu().numpy()
+            return self.model.classify_cut(fragments).float().cpu().numpy()
 
     def use_threads(self, count: int) -> int:
         torch.set_num_threads(count)

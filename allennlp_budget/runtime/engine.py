@@ -65,13 +65,7 @@ class Engine:
             phrases_of(line)
 
     def read(self, lines: Sequence[Record]) -> Batch:
-        unit = self.dials.cutting.unit
-        if self.is_pair:
-            return Batch.read(
-                [side for line in lines for side in pair_of(line)], self.lexicon, unit
-            )
-        phrases = list(map(phrases_of, lines)) if unit == "phrase" else ()
-        return Batch.read(list(map(text_of, lines)), self.lexicon, unit, phrases)
+        return Batch.of_lines(lines, self.lexicon, self.dials.cutting.unit, self.is_pair)
 
     def top_words(self, count: int) -> list[str]:
         """The words that are read first."""

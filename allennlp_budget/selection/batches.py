@@ -12,7 +12,10 @@ _STEP_COST = 1
 
 
 def group_by_length(
-    lengths: NDArray[np.integer], most_words: int = _MAX_PADDED_WORDS, step_cost: int = _STEP_COST
+    lengths: NDArray[np.integer],
+    most_words: int = _MAX_PADDED_WORDS,
+    step_cost: int = _STEP_COST,
+    call_cost: int = _CALL_COST,
 ) -> list[NDArray[np.int64]]:
     """Split the indices of `lengths` into batches, longest first.
 
@@ -23,7 +26,7 @@ def group_by_length(
     while first < len(order):
         width = int(falling[first])
         fitting = falling[first : first + max(1, most_words // max(1, width))]
-        size = (width - fitting).cumsum().searchsorted(_CALL_COST + step_cost * width, "right")
+        size = (width - fitting).cumsum().searchsorted(call_cost + step_cost * width, "right")
         batches.append(order[first : first + size])
         first += int(size)
     return batches

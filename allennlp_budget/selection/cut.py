@@ -29,7 +29,11 @@ PER_TEXT = CutRule()
 
 
 def cut(
-    scores: Packed, budget: Budget, units: UnitNumbers | None = None, rule: CutRule = PER_TEXT
+    scores: Packed,
+    budget: Budget,
+    units: UnitNumbers | None = None,
+    rule: CutRule = PER_TEXT,
+    caps: NDArray[np.int64] | None = None,
 ) -> Packed:
     """The places in `scores` of each text's best words, in text order.
 
@@ -38,8 +42,11 @@ def cut(
 
     With `units`, a unit is as good as its best word. The best units are kept whole while they
     fit, and the next one gives its best words to fill the budget.
+
+    `caps` is a further `max_words` for each text.
     """
-    counts = budget.counts(scores.lengths)
+    cap = budget.cap if caps is None else np.minimum(caps, budget.cap)
+    counts = np.minimum(budget.counts(scores.lengths), cap)
     if rule.threshold is not None:
         counts = np.minimum(counts, rule.threshold.counts(scores))
     if counts.sum() == len(scores.values):
@@ -54,7 +61,7 @@ def cut(
         firsts = _run_starts(units[1:] != units[:-1], scores)
         best = np.minimum.reduceat(keys, firsts).repeat(np.diff(firsts, append=len(keys)))
         if rule.whole_units:
-            counts = np.minimum(scores.count(best <= last_kept(keys)), budget.cap)
+            counts = np.minimum(scores.count(best <= last_kept(keys)), cap)
         keys = _ranks(np.lexsort((keys, best)))
     return Packed((keys <= last_kept(keys)).nonzero()[0], counts)
 

@@ -6,12 +6,14 @@ from allennlp_budget.errors import InputError, shown
 from allennlp_budget.selection.budget import Budget
 from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selection.cutting import Cutting
+from allennlp_budget.selection.pieces import Pieces
 from allennlp_budget.selection.reading import Reading
 from allennlp_budget.selection.scorer import Scorer
 from allennlp_budget.selection.vocabulary import VocabularyOrder, checked_size
 
 WORDS = "words"
 """The name of the ranking of single words that every model has."""
+NO_VOCAB_SIZE = "vocab_size does not apply to a transformer, which knows word pieces and not words"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Dials:
     vocabulary: VocabularyOrder
     vocab_size: int | None
     unknown_row: int
+    pieces: Pieces | None = None
 
     def reading(
         self,
@@ -37,6 +40,8 @@ class Dials:
     ) -> Reading:
         """The model's own settings, less those that are given."""
         size = self.vocab_size if vocab_size is None else checked_size(vocab_size)
+        if size is not None and self.pieces is not None:
+            raise InputError(NO_VOCAB_SIZE)
         name = self.selector if selector is None else selector
         if not isinstance(name, str) or name not in self.scorers:
             raise InputError(
@@ -48,4 +53,5 @@ class Dials:
         )
         limit, rule = self.cutting.at(asked, self.quantiles[name])
         size = self.vocabulary.effective_size(size)
-        return Reading(self.scorers[name], limit, self.vocabulary, size, self.unknown_row, rule)
+        scorer = self.scorers[name]
+        return Reading(scorer, limit, self.vocabulary, size, self.unknown_row, rule, self.pieces)

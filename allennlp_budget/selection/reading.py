@@ -11,6 +11,7 @@ from allennlp_budget.selection.budget import Budget
 from allennlp_budget.selection.cut import PER_TEXT, CutRule, Positions, cut
 from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selection.packed import Packed
+from allennlp_budget.selection.pieces import Pieces
 from allennlp_budget.selection.scorer import Scorer
 from allennlp_budget.selection.vocabulary import VocabularyOrder
 from allennlp_budget.text.units import UnitNumbers
@@ -29,6 +30,8 @@ class Reading:
     vocab_size: int | None
     unknown_row: int
     rule: CutRule = PER_TEXT
+    pieces: Pieces | None = None
+    """A transformer's. `Batch.cut` fits each fragment to their window."""
 
     def known(self, texts: Packed) -> Packed:
         """The texts, with each word beyond `vocab_size` made unknown."""
@@ -37,15 +40,17 @@ class Reading:
         knows = self.vocabulary.knows(texts.values, self.vocab_size)
         return Packed(np.where(knows, texts.values, self.unknown_row), texts.lengths)
 
-    def select(self, texts: Packed, units: UnitNumbers | None = None) -> tuple[Packed, Packed]:
+    def select(
+        self, texts: Packed, units: UnitNumbers | None = None, caps: Positions | None = None
+    ) -> tuple[Packed, Packed]:
         """The kept words' places in `texts`, and their rows. An unknown word is selected last."""
         texts = self.known(texts)
-        if self._keeps_all(texts):  # A selector may be slow, and here it would decide nothing.
+        if caps is None and self._keeps_all(texts):  # A selector may be slow, and has no say here.
             return Packed(np.arange(len(texts.values)), texts.lengths), texts
         scores = self.scorer.score(texts)
         if self.vocab_size is not None:
             scores = np.where(texts.values == self.unknown_row, np.float32(-np.inf), scores)
-        kept = cut(Packed(scores, texts.lengths), self.budget, units, self.rule)
+        kept = cut(Packed(scores, texts.lengths), self.budget, units, self.rule, caps)
         return kept, texts.at(kept)
 
     def fragments(

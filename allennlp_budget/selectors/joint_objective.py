@@ -9,6 +9,7 @@ from allennlp.training.metrics import Average
 from torch import Tensor
 from torch.nn.functional import pad
 
+from allennlp_budget.files.records import Record
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.modules.scoring_network import ScoringNetwork
 
@@ -61,7 +62,7 @@ class JointObjective(Model):
         self._selected = Average()
 
     def forward(  # type: ignore[override]
-        self, label: Tensor, record: object = None, **texts: TextFieldTensors
+        self, label: Tensor, record: list[Record] | None = None, **texts: TextFieldTensors
     ) -> dict[str, Tensor]:
         # Shape: (batch * sides, words)
         sides = self.classifier.word_ids_of(texts)
@@ -72,10 +73,8 @@ class JointObjective(Model):
         probs = self.selector(word_ids, mask).sigmoid().clamp(min=1e-6)
         kept = self._draw(probs.detach(), mask)
 
-        # Shape: (kept words, dim)
-        gates = probs[kept].unsqueeze(1)
-        vectors = self.classifier.embed(word_ids[kept]) * (gates / gates.detach())
-        logits = self.classifier.classify(vectors, kept.sum(1).cpu().numpy())
+        gates = probs[kept]
+        logits = self.classifier.classify_gated(word_ids, kept, gates / gates.detach(), record)
 
         sparsity = self._steered_sparsity(probs.detach(), mask)
         penalty = expected_penalty(probs, mask, sparsity, self._continuity).sum() / len(label)

@@ -51,7 +51,7 @@ class HashedWords(Offsets):
 
 def split_words(text: str) -> Words:
     """Split `text` into words. A punctuation mark is a word; an HTML tag is not."""
-    text = _without_tags(text)
+    text = without_tags(text)
     plain = PlainSplit(text)
     if len(plain.exceptions):
         return _by_full_rules(text)
@@ -60,7 +60,7 @@ def split_words(text: str) -> Words:
 
 def hash_words(texts: Sequence[str]) -> HashedWords:
     """The same words for many texts at once, several times faster than one by one."""
-    texts = [_without_tags(text) if "<" in text else text for text in texts]
+    texts = [without_tags(text) if "<" in text else text for text in texts]
     sizes = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
     chunks = np.diff(sizes.cumsum() // _CHUNK_CHARACTERS).nonzero()[0] + 1
     parts = [
@@ -90,7 +90,7 @@ def _hashed_parts(texts: list[str], sizes: NDArray[np.int64]) -> Iterator[tuple[
     yield *(each[firsts[done] :] for each in fields), counts[done:]
 
 
-def _without_tags(text: str) -> str:
+def without_tags(text: str) -> str:
     return _TAG.sub(lambda tag: " " * len(tag[0]), text)
 
 

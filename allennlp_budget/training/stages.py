@@ -18,6 +18,7 @@ from allennlp_budget.dataset_readers.fragments import FragmentReader
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.models.linear_stage import LinearStage
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.selectors.corpus import Corpus
 from allennlp_budget.selectors.joint import JointSelector
 from allennlp_budget.selectors.selector import LearnedSelector
@@ -122,12 +123,15 @@ class Stages(Trainer):
             self._load_weights(folder / "finished.th")
             return
         # Now, and not afterwards: training leaves a large heap, which these fits would add to.
-        linear = linear_teacher_probs(self._model, self._corpus)
+        model = self._model
+        teaches = isinstance(model, WordModel) and model.imitation.needs_teacher
+        linear = linear_teacher_probs(model, self._corpus) if isinstance(model, WordModel) else None
         logger.info("Training the classifier on whole texts")
         folder.mkdir(exist_ok=True)
         self._train_on_whole_texts(trainer, self._model, folder, f"{self._seed} warm start")
-        if self._model.imitation.needs_teacher:
-            outputs = whole_text_outputs(self._model, self._corpus, linear)
+        if teaches:
+            assert isinstance(model, WordModel)
+            outputs = whole_text_outputs(model, self._corpus, linear)
             save_atomically(outputs, folder / "teacher.th")
         save_atomically(self._model.state_dict(), folder / "finished.th")
 

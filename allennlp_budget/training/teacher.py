@@ -9,12 +9,12 @@ from more_itertools import chunked, flatten
 from torch import Tensor
 
 from allennlp_budget.evaluation.likelihood import fitted_weights
-from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selectors.corpus import Corpus
 
 
-def linear_teacher_probs(model: BudgetedModel, corpus: Corpus) -> Tensor | None:
+def linear_teacher_probs(model: WordModel, corpus: Corpus) -> Tensor | None:
     """The linear stage's calibrated answer for each example, fitted without that example."""
     imitation, names = model.imitation, model.task.names
     if model.linear_stage is None or not (imitation.needs_teacher and imitation.linear_teacher):
@@ -25,7 +25,7 @@ def linear_teacher_probs(model: BudgetedModel, corpus: Corpus) -> Tensor | None:
     return torch.from_numpy(scale * logits).softmax(1)
 
 
-def whole_text_outputs(model: BudgetedModel, corpus: Corpus, linear: Tensor | None) -> Tensor:
+def whole_text_outputs(model: WordModel, corpus: Corpus, linear: Tensor | None) -> Tensor:
     """Each example's logits, with the `linear` teacher mixed in, and then its representation."""
     model.eval()
     with torch.no_grad():

@@ -26,6 +26,8 @@ def start_from_vectors(model: BudgetedModel, source: str) -> None:
     Other columns, and words that the file lacks, keep their random start. Vectors that are wider
     than the embedding are projected onto their main axes.
     """
+    if model.pieces is not None:
+        raise InputError("a transformer has its own vectors, and cannot start from others")
     if not isinstance(model.embedder, Embedding):
         raise ConfigurationError(f"vectors need an embedding, not {type(model.embedder).__name__}")
     weight, rows = model.embedder.weight.data, model.vocab.get_token_to_index_vocabulary("tokens")

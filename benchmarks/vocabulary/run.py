@@ -74,7 +74,8 @@ class Job:
 
         def accuracy(reading: Reading) -> float:
             with torch.inference_mode():
-                best = model.classify_texts(texts, reading).argmax(1).tolist()
+                fragments = [ids for _, ids in reading.fragments(texts)]
+                best = model.classify_fragments(fragments).argmax(1).tolist()
             right = [model.task.names[i] == label for i, label in zip(best, labels, strict=True)]
             return sum(right) / len(right)
 

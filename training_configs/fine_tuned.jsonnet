@@ -1,0 +1,13 @@
+// Learns only a selector, for a Hugging Face classifier that is already trained.
+(import 'transformer.libsonnet') + {
+  learning_rate:: 2e-5,
+  model+: {
+    type: 'budget_fine_tuned',
+    model_name: 'distilbert/distilbert-base-uncased-finetuned-sst-2-english',
+  },
+  // The demo's reviews have other names for their labels. Set it to false to use your data's.
+  labels_from_model: true,
+  warm_start_trainer:: null,
+  // With 1 or more, the classifier is also fine-tuned on fragments.
+  trainer+: { num_epochs: 0 },
+}
