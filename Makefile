@@ -39,6 +39,6 @@ benchmark-own-files: $(READY)
 
 $(READY): setup.cfg $(wildcard requirements/*.txt)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[train,benchmarks,demo,dev]'
+	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[train,serve,ray,benchmarks,demo,dev]'
 	$(BIN)/pip install --quiet --no-deps -r requirements/allennlp.txt
 	touch $@

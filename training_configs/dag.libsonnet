@@ -26,6 +26,7 @@ local classifier_trainer(embedding_rate) = trainer {
     base_reader: { type: 'labelled_texts' },
     budgets: [0.1, 0.15, 0.2, 0.3, 1.0],
   },
+  datasets_for_vocab_creation: ['train'],
   vocabulary: { max_vocab_size: { tokens: 30000 } },
   data_loader: {
     batch_sampler: { type: 'bucket', batch_size: 32, sorting_keys: ['tokens'] },

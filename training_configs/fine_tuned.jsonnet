@@ -5,7 +5,7 @@
     type: 'budget_fine_tuned',
     model_name: 'distilbert/distilbert-base-uncased-finetuned-sst-2-english',
   },
-  // The demo's reviews have other names for their labels. Set it to false to use your data's.
+  // The texts get the model's own labels. With false, they need labels that match the model's.
   labels_from_model: true,
   warm_start_trainer:: null,
   // With 1 or more, the classifier is also fine-tuned on fragments.

@@ -72,6 +72,12 @@ local fastReader(encoder) = wholeTexts {
     model+: { embedder+: { embedding_dim: 50 }, adversarial: 0.3 },
   },
 
+  // For a corpus that does not fit in memory: only this many texts are held at a time.
+  lazy(texts=20000):: {
+    data_loader+: { max_instances_in_memory: texts },
+    validation_data_loader+: { max_instances_in_memory: std.max(texts, super.batch_size) },
+  },
+
   // Selection
 
   // Phrase or sentence aggregation. The paper's rule is 'any_word'.
@@ -119,5 +125,8 @@ local fastReader(encoder) = wholeTexts {
   lstm_jump(words_per_read, max_jump, max_jumps):: fastReader(
     { type: 'lstm_jump', words_per_read: words_per_read, max_jump: max_jump, max_jumps: max_jumps }
   ),
-  skim_rnn:: fastReader({ type: 'skim_rnn', skim_size: 5, skim_weight: 0.02, cooling: 1e-3 }),
+  // 0.02 suits a sentence or two, and 0.004 a review.
+  skim_rnn(skim_weight):: fastReader(
+    { type: 'skim_rnn', skim_size: 5, skim_weight: skim_weight, cooling: 1e-3 }
+  ),
 }

@@ -29,10 +29,13 @@ def options_of(args: Namespace, task: str | None = None) -> Options:
     return Options(tuple(args.text_column), args.label_column, args.task or task, args.encoding)
 
 
-def read_all(place: str, options: Options) -> list[Record]:
-    """The labelled rows, after saying how they were read."""
+def read_all(place: str, options: Options, needs_labels: bool = True) -> list[Record]:
+    """The labelled rows, or all of them if none is and none need be. It says how it read them."""
     with open_dataset(place, options) as dataset:
         say(described(dataset))
-        records = list(dataset.labelled())
+        if needs_labels or dataset.labels.count:
+            records = list(dataset.labelled())
+        else:
+            records = [{k: v for k, v in each.items() if k != "label"} for each in dataset.texts()]
         say_notes(dataset)
     return records

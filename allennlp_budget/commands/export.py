@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--precision",
         choices=["float", "int8-table", "int8"],
-        help="the default is chosen on --valid, and is float without it",
+        help="a transformer's default is int8; another's is chosen on --valid, or is float",
     )
     add_data_arguments(parser)
 

@@ -1,6 +1,7 @@
 """Train a model on labelled DATA. After an interruption, the same command goes on."""
 
 import json
+import random
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
@@ -17,10 +18,11 @@ from allennlp_budget.commands.data_arguments import (
 from allennlp_budget.commands.evaluate import budgets_table
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.options import CLASSIFICATION, REGRESSION
-from allennlp_budget.files.records import Record
+from allennlp_budget.files.records import Record, known_spelling
 from allennlp_budget.quiet import need_training_stack
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
+_TEXTS_FOR_A_TRANSFORMER = 500
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,6 +46,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--overrides", metavar="JSON", default="{}", help='such as {"trainer.num_epochs": 5}'
     )
+    models = parser.add_argument_group("Hugging Face models, by hub name or folder")
+    choice = models.add_mutually_exclusive_group()
+    choice.add_argument("--encoder", metavar="NAME|DIR", help="fine-tune this encoder")
+    choice.add_argument(
+        "--classifier",
+        metavar="NAME|DIR",
+        help="keep this fine-tuned classifier, and learn only a selector; DATA needs no labels",
+    )
+    models.add_argument(
+        "--labels", nargs="+", metavar="L", help="DATA's names for its labels, in its order"
+    )
     add_data_arguments(parser)
 
 
@@ -53,22 +66,29 @@ def run(args: Namespace) -> None:
     from allennlp_budget.fitting.settings import Choices, settings_for
     from allennlp_budget.fitting.split import split
 
-    choices = Choices(args.config, args.seed, args.device, args.vectors, _parsed(args.overrides))
-    train = read_all(args.data, options_of(args))
-    check_trainable(train, args.data)
-    task = REGRESSION if isinstance(train[0]["label"], dict) else CLASSIFICATION
+    usual = args.config, args.seed, args.device, args.vectors, _parsed(args.overrides)
+    choices = Choices(*usual, args.encoder, args.classifier, args.labels)
+    # A classifier's labels may be numbers, which would otherwise be taken for a regression's.
+    options = options_of(args, CLASSIFICATION if args.classifier else None)
+    train = read_all(args.data, options, needs_labels=args.classifier is None)
+    is_labelled = "label" in train[0]
+    if is_labelled:
+        check_trainable(train, args.data)
+    task = REGRESSION if isinstance(train[0].get("label"), dict) else CLASSIFICATION
     if args.valid is None:
         train, valid = split(train, args.seed)
     else:
-        valid = read_all(args.valid, replace(options_of(args), task=task))
+        valid = read_all(args.valid, replace(options, task=task), needs_labels=is_labelled)
     say(f"{task.title()}: {len(train):,} texts train, {len(valid):,} validate; seed {args.seed}")
+    settings = settings_for(train, choices)
+    chooses_epoch = settings["trainer"].get("num_epochs") != 0 and is_labelled
     try:
-        archive = train_in(args.output, train, valid, settings_for(train, choices), sys.stderr)
+        archive = train_in(args.output, train, valid if chooses_epoch else [], settings, sys.stderr)
     except KeyboardInterrupt:
         say("Run the same command again to go on from here.")
         raise
     if valid:
-        _print_figures(archive, train, valid)
+        _print_figures(archive, train, valid, chooses_epoch)
     print(args.output / archive.name)
 
 
@@ -82,18 +102,37 @@ def _parsed(overrides: str) -> dict[str, Any]:
     return parsed
 
 
-def _print_figures(archive: Path, train: list[Record], valid: list[Record]) -> None:
+def _print_figures(
+    archive: Path, train: list[Record], valid: list[Record], chose_epoch: bool
+) -> None:
     from allennlp_budget.evaluation.trial import Trial
     from allennlp_budget.fitting.baseline import tfidf_baseline
     from allennlp_budget.runtime.opening import open_engine
+    from allennlp_budget.runtime.streaming import predict_lines
 
-    trial = Trial(open_engine(archive), valid)
+    engine = open_engine(archive)
+    if engine.dials.pieces and len(valid) > _TEXTS_FOR_A_TRANSFORMER:
+        valid = random.Random(0).sample(valid, _TEXTS_FOR_A_TRANSFORMER)
+    about = ", which also chose the epoch" if chose_epoch else ""
+    if "label" not in valid[0]:
+        outputs = predict_lines(engine, valid, {"budget": 1}, with_spans=False)
+        valid = [each | {"label": out["label"]} for each, out in zip(valid, outputs, strict=True)]
+        about = ", against the model's own labels for the whole texts"
+    trial = Trial(engine, valid)
     if trial.unseen:
         say(f"Validation: {trial.unseen_note}")
-    print(f"On the {len(valid):,} validation texts, which also chose the epoch:")
+    print(f"On {len(valid):,} validation texts{about}:")
     print(budgets_table([{"budget": each} | trial.at(budget=each).figures for each in _BUDGETS]))
-    spelled = [record | {"label": truth} for record, truth in zip(valid, trial.truths, strict=True)]
-    baseline = tfidf_baseline(train, spelled)
+    if "label" not in train[0]:
+        return
+    names = engine.answers.names
+    baseline = tfidf_baseline(_spelled(train, names), _spelled(valid, names))
     if baseline is not None:
-        figure = f"MSE {baseline:.4g}" if trial.engine.task == REGRESSION else f"{baseline:.1%}"
+        figure = f"MSE {baseline:.4g}" if engine.task == REGRESSION else f"{baseline:.1%}"
         print(f"A linear model on TF-IDF, reading every word: {figure}")
+
+
+def _spelled(records: list[Record], names: list[str]) -> list[Record]:
+    if isinstance(records[0]["label"], dict):
+        return records
+    return [each | {"label": known_spelling(each["label"], names)} for each in records]

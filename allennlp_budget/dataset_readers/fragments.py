@@ -70,8 +70,8 @@ class FragmentReader(DatasetReader):
         super().__init__(
             manual_distributed_sharding=True, manual_multiprocess_sharding=True, **kwargs
         )
-        self._base_reader = base_reader or LabelledTextsReader()
-        tokenizer = getattr(self._base_reader, "_tokenizer", None)
+        self.base_reader = base_reader or LabelledTextsReader()
+        tokenizer = getattr(self.base_reader, "_tokenizer", None)
         if tokenizer is not None and not isinstance(tokenizer, WordTokenizer):
             raise ConfigurationError(
                 f"the base reader splits words with {type(tokenizer).__name__}, but predictions "
@@ -100,12 +100,21 @@ class FragmentReader(DatasetReader):
         reader._teacher = teacher
         return reader
 
+    def with_base(self, base_reader: DatasetReader) -> "FragmentReader":
+        reader = copy.copy(self)
+        reader.base_reader = base_reader
+        return reader
+
+    @property
+    def instances_per_text(self) -> int:
+        return 1
+
     def _cuts(self) -> Sequence[Reading | None]:
         """The ways to cut the next text. None leaves it whole."""
         raise NotImplementedError
 
     def _read(self, file_path: DatasetReaderInput) -> Iterator[Instance]:
-        wholes = (_checked(each, file_path) for each in self._base_reader.read(file_path))
+        wholes = (_checked(each, file_path) for each in self.base_reader.read(file_path))
         if self._lexicon is None:
             yield from wholes
             return
@@ -144,14 +153,14 @@ class FragmentReader(DatasetReader):
                 yield Instance(fields)
 
     def text_to_instance(self, *inputs: Any, **kwargs: Any) -> Instance:
-        return self._base_reader.text_to_instance(*inputs, **kwargs)
+        return self.base_reader.text_to_instance(*inputs, **kwargs)
 
     def apply_token_indexers(self, instance: Instance) -> None:
         apply_word_indexers(instance)
 
     def _set_worker_info(self, info: WorkerInfo | None) -> None:
         super()._set_worker_info(info)
-        self._base_reader._set_worker_info(info)
+        self.base_reader._set_worker_info(info)
 
 
 @DatasetReader.register("all_fragments")
@@ -160,6 +169,10 @@ class AllFragmentsReader(FragmentReader):
 
     Registered as a `DatasetReader` with name "all_fragments".
     """
+
+    @property
+    def instances_per_text(self) -> int:
+        return len(self._cuts())
 
     def _cuts(self) -> Sequence[Reading | None]:
         planned = zip(self.plan, self._readings, strict=True)

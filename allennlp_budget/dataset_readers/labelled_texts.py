@@ -17,7 +17,7 @@ from allennlp_budget.files.benchmark_sets import (
     read_benchmark_set,
     read_url,
 )
-from allennlp_budget.files.labelled import read_labelled
+from allennlp_budget.files.labelled import read_labelled, read_unlabelled
 from allennlp_budget.files.options import CLASSIFICATION, Options
 from allennlp_budget.files.records import PAIR, Format, Record, texts_of
 
@@ -62,6 +62,12 @@ class LabelledTextsReader(DatasetReader):
             instance = self.text_to_instance(*texts_of(record), label=record["label"])
             instance.add_field("record", MetadataField(record))
             yield instance
+
+    def without_labels(self, file_path: str | PathLike[str]) -> Iterable[Record]:
+        """Every text of a file, which need have no labels."""
+        if self._format is not None:
+            return read_records(str(file_path), partial(read_labelled, file_format=self._format))
+        return read_records(str(file_path), partial(read_unlabelled, options=self._options))
 
     def text_to_instance(self, *texts: str, label: Label | None = None) -> Instance:
         sides = zip(SINGLE if len(texts) == 1 else PAIR, texts, strict=True)

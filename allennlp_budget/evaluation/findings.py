@@ -66,6 +66,7 @@ def gather(engine: Engine, records: Sequence[Record]) -> Findings:
     controls = [name for name in CONTROLS if name in engine.dials.scorers]
     vocabulary_size = engine.dials.vocabulary.full_size
     sizes = [size for size in _VOCAB_SIZES if size < vocabulary_size]
+    sizes = [] if engine.dials.pieces else sizes
     total = len(BUDGETS) + len(controls) * len(_CONTROL_BUDGETS) + len(sizes)
     with tqdm(desc="Measuring", total=total, leave=False, disable=None) as bar:
 
@@ -86,7 +87,9 @@ def gather(engine: Engine, records: Sequence[Record]) -> Findings:
         is_regression=engine.task == REGRESSION,
         unseen=trial.unseen,
         curves=curves,
-        by_vocab_size=[*by_size, whole | {"vocab_size": vocabulary_size}],
+        by_vocab_size=[]
+        if engine.dials.pieces
+        else [*by_size, whole | {"vocab_size": vocabulary_size}],
         auto=trial.at(budget="auto").figures if engine.cascade else None,
         top_words=engine.top_words(60),
         examples=_examples(trial, ours),

@@ -20,11 +20,12 @@ def render(findings: Findings, data_name: str) -> str:
         if findings.is_regression
         else {"accuracy": "Accuracy", "macro_f1": "Macro-F1"}
     )
-    axes = (
+    axes = [
         (findings.curves, "words_read", "Words read"),
         (findings.curves, "texts_per_second", "Texts per second"),
-        ({OURS: findings.by_vocab_size}, "vocab_size", "Words known"),
-    )
+    ]
+    if findings.by_vocab_size:
+        axes.append(({OURS: findings.by_vocab_size}, "vocab_size", "Words known"))
     environment = Environment(
         loader=PackageLoader("allennlp_budget.evaluation", "."),
         autoescape=True,

@@ -10,14 +10,16 @@ from more_itertools import chunked
 
 from allennlp_budget.export.policy import Reader, choose, least_provable_drop
 from allennlp_budget.files.records import Record, known_spelling
+from allennlp_budget.runtime.batch import Fragments
 from allennlp_budget.runtime.cascade import Cascade
 from allennlp_budget.runtime.engine import Engine
 from allennlp_budget.runtime.ngrams import NgramModel
 
 _BUDGETS = 0.1, 0.2, 0.3, 0.5, 1.0
-# Costs count the words that go through the network. They are fixed, and not timed, so that the
-# same data always gives the same policy.
+# Costs count the words or pieces that go through the network. They are fixed, and not timed, so
+# that the same data always gives the same policy.
 _LINEAR_COST_OF_A_WORD = 0.02
+_LINEAR_COST_IN_PIECES = 0.001
 _NETWORK_COST_OF_A_TEXT = 2
 
 
@@ -34,10 +36,11 @@ def calibrated(
     if linear is not None:
         logits = np.concatenate([linear.logits(batch.word_ids) for batch in batches])
         words = np.concatenate([batch.word_ids.lengths for batch in batches])
-        readers.append(Reader(None, logits, _LINEAR_COST_OF_A_WORD * words))
+        cost = _LINEAR_COST_IN_PIECES if engine.dials.pieces else _LINEAR_COST_OF_A_WORD
+        readers.append(Reader(None, logits, cost * words))
     for budget in _BUDGETS:
         cuts = [batch.cut(engine.dials.reading(budget)) for batch in batches]
-        words = np.concatenate([each.kept.lengths for each in cuts]).astype(float)
+        words = np.concatenate(list(map(_sizes, cuts))).astype(float)
         logits = np.concatenate(list(map(engine.network, cuts)))
         readers.append(Reader(budget, logits, words + _NETWORK_COST_OF_A_TEXT))
     row_of = {name: row for row, name in enumerate(names)}
@@ -73,3 +76,7 @@ def calibrated(
         "best_accuracy": choice.best_accuracy,
         "best_stages": list(map(asdict, choice.best_stages)),
     }
+
+
+def _sizes(fragments: Fragments) -> Sequence[int]:
+    return list(map(len, fragments.encodings)) or fragments.kept.lengths.tolist()

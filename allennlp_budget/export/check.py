@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.records import Record, text_of
+from allennlp_budget.files.records import PAIR, Record, texts_of
 from allennlp_budget.runtime.engine import Engine
 
 _BUDGETS = 0.2, 1.0
 _REAL_TEXTS = 200
+_REAL_TEXTS_FOR_A_TRANSFORMER = 10
 _FLOAT_GAP = 1e-3
 # Rounding moves every logit a little, so only the mean gap can show a fault.
 _INT8_MEAN_GAP = 0.05
@@ -20,12 +21,18 @@ def probe_lines(source: Engine, valid: Sequence[Record]) -> list[Record]:
     """Edge cases, texts made up of the model's own words, and some real ones if there are any."""
     generator, words = random.Random(0), list(source.lexicon.rows)
     pools = words, words[:300], source.top_words(300) or words
+    sizes, real = [*range(1, 25), 60, 150, 400], _REAL_TEXTS
+    if source.dials.pieces:  # Each text takes a thousand times as long.
+        sizes, real = [1, 2, 3, 5, 8, 13, 21, 60], _REAL_TEXTS_FOR_A_TRANSFORMER
     texts = ["", " ", "?", "zqxjkv", "Ünïcode, <br />好 — it’s FINE. Two sentences!"] + [
-        " ".join(generator.choices(pool, k=size))
-        for size in [*range(1, 25), 60, 150, 400]
-        for pool in pools
+        " ".join(generator.choices(pool, k=size)) for size in sizes for pool in pools
     ]
-    return [{"text": text} for text in texts] + list(valid[:_REAL_TEXTS])
+    if source.dials.pieces:
+        texts.append(" ".join(generator.choices(pools[1], k=source.dials.pieces.window)))
+    if source.is_pair:
+        pairs = zip(texts, generator.sample(texts, len(texts)), strict=True)
+        return [dict(zip(PAIR, pair, strict=True)) for pair in pairs] + list(valid[:real])
+    return [{"text": text} for text in texts] + list(valid[:real])
 
 
 def check_agreement(
@@ -34,14 +41,17 @@ def check_agreement(
     for budget in _BUDGETS:
         wanted = source.read(lines).cut(source.dials.reading(budget, vocab_size=vocab_size))
         found = export.read(lines).cut(export.dials.reading(budget))
-        for line, own, other in zip(lines, found.kept.split(), wanted.kept.split(), strict=True):
+        texts = found.batch.texts
+        for text, own, other in zip(texts, found.kept.split(), wanted.kept.split(), strict=True):
             if not np.array_equal(own, other):
-                raise _disagreement(f"it reads other words of {shown(text_of(line))}", budget)
+                raise _disagreement(f"it reads other words of {shown(text)}", budget)
         logits = source.network(wanted)
         gaps = np.abs(export.network(found) - logits).max(1) / (1 + np.abs(logits).mean())
         if not (gaps.max() <= _FLOAT_GAP if is_float else gaps.mean() <= _INT8_MEAN_GAP):
-            text = shown(text_of(lines[gaps.argmax()]))
-            raise _disagreement(f"its logits for {text} are off by {gaps.max():.1%}", budget)
+            worst = shown(" ".join(texts_of(lines[gaps.argmax()])))
+            advice = "" if is_float else "; try --precision float"
+            cause = f"its logits for {worst} are off by {gaps.max():.1%}{advice}"
+            raise _disagreement(cause, budget)
 
 
 def _disagreement(cause: str, budget: float) -> InputError:

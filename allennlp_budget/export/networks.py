@@ -30,7 +30,7 @@ def graph_of(model: WordModel, rows: WordIds, int8_table: bool = False) -> onnx.
     build = _NETWORKS.get(type(model))
     if build is None:
         raise InputError(
-            f"export covers the BCN, LSTM and CNN classifiers, not this {type(model).__name__}"
+            f"export covers BCN, LSTM, CNN and transformers, not this {type(model).__name__}"
         )
     graph, table = Graph(), model.embed(torch.from_numpy(rows))
     logits = build(graph, model, table, lambda own: embedded(graph, own, "word_ids", int8_table))

@@ -6,7 +6,7 @@ import numpy as np
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.runtime.engine import Engine
-from allennlp_budget.runtime.onnx_network import OnnxNetwork
+from allennlp_budget.runtime.onnx_network import onnx_network
 from allennlp_budget.selection.dials import Dials
 from allennlp_budget.selection.lexicon import Lexicon, WordIds
 from allennlp_budget.selection.scorer import FirstWords, RandomWords, Ranking
@@ -26,7 +26,8 @@ class Pruned:
         new_rows, unknown_row = self.new_rows.tolist(), self.dials.unknown_row
         rows = {form: new_rows[row] for form, row in self.source.lexicon.rows.items()}
         lexicon = Lexicon({form: row for form, row in rows.items() if row >= 0}, unknown_row)
-        return Engine(lexicon, self.dials, OnnxNetwork(graph, unknown_row), self.source.answers)
+        network = onnx_network(graph, self.dials)
+        return Engine(lexicon, self.dials, network, self.source.answers, self.source.is_pair)
 
 
 def pruned(source: Engine, vocab_size: int | None) -> Pruned:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,8 +12,11 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from allennlp_budget.evaluation.trial import Trial
 from allennlp_budget.export.networks import graph_of
 from allennlp_budget.export.pruning import Pruned
+from allennlp_budget.export.tracing import traced_graph
 from allennlp_budget.files.records import Record
 from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.piece_model import PieceModel
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.quiet import silenced
 from allennlp_budget.runtime.engine import Engine
 
@@ -20,22 +24,34 @@ FLOAT, INT8_TABLE, INT8 = "float", "int8-table", "int8"
 MAX_COST = 0.2
 """In points of accuracy, or for a regression in percent of the MSE."""
 
+_TABLES = ["Gather", "EmbedLayerNormalization"]
+_TRANSFORMER_OPERATORS = {FLOAT: [], INT8_TABLE: _TABLES, INT8: [*_TABLES, "MatMul", "Attention"]}
 _BUDGETS = 0.2, 1.0
 _TIMED_TEXTS = 256
 _ROUNDS = 5
 _LEAST_GAIN = 1.03
 
 
-def graph_in(precision: str, model: BudgetedModel, kept: Pruned) -> bytes:
-    graph = graph_of(model, kept.rows, int8_table=precision != FLOAT)
-    return _with_int8_kernels(graph) if precision == INT8 else graph.SerializeToString()
+Graphs = Callable[[str], bytes]
+"""Gives a model's graph in a precision."""
+
+
+def graphs_of(model: BudgetedModel, kept: Pruned) -> Graphs:
+    if isinstance(model, PieceModel):
+        traced = traced_graph(model)
+        return cache(lambda precision: _quantized(traced, _TRANSFORMER_OPERATORS[precision]))
+    assert isinstance(model, WordModel)
+    return lambda precision: _quantized(
+        graph_of(model, kept.rows, int8_table=precision != FLOAT),
+        ["LSTM", "MatMul"] if precision == INT8 else [],
+    )
 
 
 def best_precision(
-    model: BudgetedModel, kept: Pruned, valid: Sequence[Record], say: Callable[[str], None]
+    graphs: Graphs, kept: Pruned, valid: Sequence[Record], say: Callable[[str], None]
 ) -> str:
     """Int8 kernels must be faster on this machine. An int8 table need only be accurate."""
-    engines = {each: kept.engine(graph_in(each, model, kept)) for each in (FLOAT, INT8, INT8_TABLE)}
+    engines = {each: kept.engine(graphs(each)) for each in (FLOAT, INT8, INT8_TABLE)}
     errors = _errors(engines[FLOAT], valid)
     for precision in INT8, INT8_TABLE:
         found = f"Precision {precision}:"
@@ -55,7 +71,9 @@ def best_precision(
     return FLOAT
 
 
-def _with_int8_kernels(graph: onnx.ModelProto) -> bytes:
+def _quantized(graph: onnx.ModelProto, operators: list[str]) -> bytes:
+    if not operators:
+        return graph.SerializeToString()
     with TemporaryDirectory() as folder, silenced():
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(graph, source)
@@ -63,10 +81,12 @@ def _with_int8_kernels(graph: onnx.ModelProto) -> bytes:
         quantize_dynamic(
             source,
             target,
-            ["LSTM", "MatMul"],
+            operators,
             per_channel=True,
             reduce_range=True,
             weight_type=QuantType.QInt8,
+            # The fused kernels hide their outputs' types from the quantiser.
+            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
         )
         return target.read_bytes()
 

@@ -3,13 +3,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from allennlp_budget import __version__
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.evaluation.trial import Trial
 from allennlp_budget.export.calibration import calibrated
 from allennlp_budget.export.check import check_agreement, probe_lines
 from allennlp_budget.export.pruning import pruned
-from allennlp_budget.export.quantizing import FLOAT, best_precision, graph_in
+from allennlp_budget.export.quantizing import FLOAT, INT8, best_precision, graphs_of
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.files.records import Record
 from allennlp_budget.models.budgeted import BudgetedModel
@@ -39,8 +41,11 @@ def export(
         source.dials = replace(source.dials, selector=wishes.selector)
     if wishes.max_drop is not None and source.answers.is_regression:
         raise InputError('budget "auto" is for classifiers; export a regression without --max-drop')
+    if wishes.max_drop is not None and source.is_pair:
+        raise InputError('budget "auto" is for single texts; export pairs without --max-drop')
     kept = pruned(source, wishes.vocab_size)
-    graph = graph_in(FLOAT, model, kept)
+    graphs = graphs_of(model, kept)
+    graph = graphs(FLOAT)
     engine, lines = kept.engine(graph), probe_lines(source, valid)
     check_agreement(source, engine, lines, wishes.vocab_size, is_float=True)
     if left_out := sorted(set(source.dials.scorers) - set(kept.dials.scorers)):
@@ -48,9 +53,10 @@ def export(
     if valid:
         _check_labels(Trial(engine, valid), say)
 
-    precision = wishes.precision or (best_precision(model, kept, valid, say) if valid else FLOAT)
+    precision = wishes.precision or (INT8 if source.dials.pieces else None)
+    precision = precision or (best_precision(graphs, kept, valid, say) if valid else FLOAT)
     if precision != FLOAT:
-        graph = graph_in(precision, model, kept)
+        graph = graphs(precision)
         engine = kept.engine(graph)
     about: dict[str, Any] = {
         "version": __version__,
@@ -59,6 +65,8 @@ def export(
         "validation_texts": len(valid),
     }
     if wishes.max_drop is not None:
+        if source.dials.pieces:
+            engine.use_threads(torch.get_num_threads())
         linear = model.linear_stage.portable() if model.linear_stage else None
         if linear is None:
             say("The archive has no linear stage, so auto uses the network alone")

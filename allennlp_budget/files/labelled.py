@@ -25,15 +25,21 @@ def read_labelled(
         layout = Layout(
             "its reader's format", lambda notes: file_format(path, notes), is_published=True
         )
-        yield from _logged(Dataset(str(path), layout, options.task))
+        dataset = Dataset(str(path), layout, options.task)
+        yield from _logged(dataset, dataset.labelled())
         return
     with open_dataset(str(path), options) as dataset:
-        yield from _logged(dataset)
+        yield from _logged(dataset, dataset.labelled())
 
 
-def _logged(dataset: Dataset) -> Iterator[Record]:
+def read_unlabelled(path: Path, options: Options = _USUAL) -> Iterator[Record]:
+    with open_dataset(str(path), options, wants_label=False) as dataset:
+        yield from _logged(dataset, dataset.texts())
+
+
+def _logged(dataset: Dataset, records: Iterator[Record]) -> Iterator[Record]:
     if columns := dataset.layout.columns:
         logger.info("%s: text from %s, label from %r", dataset.name, columns.texts, columns.label)
-    yield from dataset.labelled()
+    yield from records
     for note in dataset.notes.lines():
         logger.warning("%s: %s", dataset.name, note)

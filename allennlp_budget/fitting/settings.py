@@ -28,6 +28,11 @@ class Choices:
     device: str = "cpu"
     vectors: str | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
+    encoder: str | None = None
+    """A Hugging Face model to fine-tune."""
+    classifier: str | None = None
+    """One that is fine-tuned already."""
+    labels: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:
@@ -37,6 +42,13 @@ class Choices:
             raise InputError(f"the device must be cpu, cuda or cuda:N, not {shown(self.device)}")
         if self.config is not None:
             config_path(self.config)
+        if self.labels is not None and self.classifier is None:
+            raise InputError("--labels renames the labels of a --classifier; name one")
+
+    @property
+    def config_name(self) -> str | None:
+        implied = "fine_tuned" if self.classifier else "transformer_dag" if self.encoder else None
+        return self.config or implied
 
     @property
     def cuda_device(self) -> int:
@@ -45,7 +57,7 @@ class Choices:
 
 def settings_for(train: Sequence[Record], choices: Choices) -> dict[str, Any]:
     """Everything but the data's paths. A config that the user names keeps its own sizes."""
-    base, snippet = _config_for(train, choices.config)
+    base, snippet = _config_for(train, choices.config_name)
     try:
         settings: dict[str, Any] = json.loads(_jsonnet.evaluate_snippet("train", snippet))
     except RuntimeError as error:
@@ -56,7 +68,7 @@ def settings_for(train: Sequence[Record], choices: Choices) -> dict[str, Any]:
         )
 
     # Whatever format the config was written for, the data now comes as our own JSON Lines.
-    task = REGRESSION if isinstance(train[0]["label"], dict) else CLASSIFICATION
+    task = REGRESSION if isinstance(train[0].get("label"), dict) else CLASSIFICATION
     reader = {"type": "labelled_texts", "task": task}
     if settings["dataset_reader"].get("type") in ("all_fragments", "sampled_fragments"):
         settings["dataset_reader"]["base_reader"] = reader
@@ -78,7 +90,26 @@ def settings_for(train: Sequence[Record], choices: Choices) -> dict[str, Any]:
         each["checkpointer"] = {"type": "atomic", "save_every_num_seconds": 60} | each.get(
             "checkpointer", {}
         )
-    return _overridden(settings, choices.overrides)
+    _set_transformer(settings, train[0], choices, base)
+    if "distributed" in _overridden(settings, choices.overrides):
+        raise InputError('"distributed" needs `allennlp train`; see docs/deployment.md')
+    return settings
+
+
+def _set_transformer(settings: dict[str, Any], first: Record, choices: Choices, base: Path) -> None:
+    model = settings["model"]
+    kinds = {"budget_transformer": choices.encoder, "budget_fine_tuned": choices.classifier}
+    for kind, name in kinds.items():
+        if name is not None and model.get("type") != kind:
+            raise InputError(f"{base}: its model must be a {shown(kind)} to take {shown(name)}")
+        if name is not None:
+            path = Path(name).expanduser()
+            model["model_name"] = str(path.resolve()) if path.exists() else name
+    if model.get("type") in kinds:
+        model["pairs"] = is_pair(first)
+    if model.get("type") == "budget_fine_tuned":
+        settings["labels_from_model"] = "label" not in first
+        model |= {"labels": list(choices.labels)} if choices.labels else {}
 
 
 def _config_for(train: Sequence[Record], named: str | None) -> tuple[Path, str]:

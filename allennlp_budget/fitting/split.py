@@ -32,10 +32,10 @@ def split(records: Sequence[Record], seed: int) -> tuple[list[Record], list[Reco
     for stratum in _strata(groups):
         # What small classes round away is carried on, so that they are sampled too.
         owed += share * sum(map(len, stratum))
-        trained = {repr(record["label"]) for record in stratum[0]}
+        trained = {repr(record.get("label")) for record in stratum[0]}
         train += stratum[0]
         for group in stratum[1:]:
-            labels = {repr(each["label"]) for each in group if isinstance(each["label"], str)}
+            labels = {repr(each["label"]) for each in group if isinstance(each.get("label"), str)}
             if len(group) <= owed + 0.5 and labels <= trained:
                 valid += group
                 owed -= len(group)
@@ -49,6 +49,8 @@ def split(records: Sequence[Record], seed: int) -> tuple[list[Record], list[Reco
 
 def _strata(groups: list[list[Record]]) -> list[list[list[Record]]]:
     by_label = defaultdict(list)
+    if "label" not in groups[0][0]:
+        return [groups]
     if isinstance(groups[0][0]["label"], str):
         for group in groups:
             by_label[group[0]["label"]].append(group)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 import torch
+from allennlp.nn.util import dist_reduce_sum
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
@@ -56,6 +57,12 @@ class Analysis:
         for budget, (fragments, representations) in by_budget.items():
             self._words_read[budget] += sum(map(len, fragments))
             self._distance[budget] += cosine_distances(representations, wholes).sum().item()
+
+    def join_workers(self, budgets: Sequence[float]) -> None:
+        self._words, self._examples = map(dist_reduce_sum, (self._words, self._examples))
+        for budget in budgets if self._examples else ():
+            self._words_read[budget] = dist_reduce_sum(self._words_read[budget])
+            self._distance[budget] = dist_reduce_sum(float(self._distance[budget]))
 
     def metrics(self) -> dict[str, float]:
         read = {f"words_read@{b}": n / max(1, self._words) for b, n in self._words_read.items()}

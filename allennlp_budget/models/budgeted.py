@@ -180,6 +180,8 @@ class BudgetedModel(Model):
         teacher: Tensor | None = None,
         **fields: TextFieldTensors,
     ) -> dict[str, Tensor]:
+        if not fields and label is None:
+            return {}  # This worker's share of the held-out texts has run out.
         sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
         texts = [row[row != 0] for example in zip(*sides, strict=True) for row in example]
         own, loss = self._metrics.own, None
@@ -209,6 +211,10 @@ class BudgetedModel(Model):
         return output_dict | {key: [answer[key] for answer in answers]}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        if reset:  # Only then do all the workers ask at once.
+            self._metrics.join_workers()
+            if self._analysis is not None and not self.training:
+                self._analysis.join_workers(self.budgets)
         metrics = {self.task.metric: self._metrics.at(self._metrics.own)}
         if not self.training:
             metrics |= self._metrics.curves(self.vocabulary().full_size)

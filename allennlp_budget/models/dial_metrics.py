@@ -2,6 +2,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from allennlp.nn.util import dist_reduce_sum
 from torch import Tensor
 
 from allennlp_budget.dataset_readers.fields import UNSEEN_LABEL
@@ -36,6 +37,11 @@ class DialMetrics:
         self._unseen += int((label == UNSEEN_LABEL).sum())
         for dials, each in logits.items():
             self._sums[dials] += self._task.measure(each.detach(), label).sum().item()
+
+    def join_workers(self) -> None:
+        self._total, self._unseen = dist_reduce_sum(self._total), dist_reduce_sum(self._unseen)
+        for dials in self.dials():
+            self._sums[dials] = dist_reduce_sum(float(self._sums[dials]))
 
     def reset(self) -> None:
         self._sums.clear()

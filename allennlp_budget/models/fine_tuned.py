@@ -1,3 +1,4 @@
+import inspect
 from collections.abc import Sequence
 from typing import Any, Optional
 
@@ -46,7 +47,8 @@ class BudgetedFineTuned(PieceModel):
         super().__init__(vocab, **kwargs)
         self.network = network.float()
         self.pieces = pieces_of(tokenizer, network, max_pieces, len(self.sides))
-        self._has_types = "token_type_ids" in tokenizer.model_input_names
+        takes = inspect.signature(network.forward).parameters
+        self._has_types = all("token_type_ids" in e for e in (tokenizer.model_input_names, takes))
 
     @property
     def transformer(self) -> Any:

@@ -34,4 +34,7 @@ class Imitation:
         teacher = teacher.nan_to_num()
         gap = (task.gap(logits, teacher[:, :outputs]) * is_taught).mean()
         distance = (cosine_distances(representations, teacher[:, outputs:]) * is_taught).mean()
-        return own_loss.lerp(gap, self.teacher_weight) + self.representation_weight * distance
+        # A text without a teacher learns from its label alone, and at full weight.
+        untaught = self.teacher_weight * own_loss * (~is_taught).float().mean()
+        taught = own_loss.lerp(gap, self.teacher_weight) + self.representation_weight * distance
+        return taught + untaught

@@ -16,7 +16,6 @@ from typing import Any
 import requests
 from allennlp.common import cached_transformers
 from allennlp.data import Vocabulary
-from huggingface_hub.errors import OfflineModeIsEnabled
 from transformers import AutoConfig, AutoTokenizer
 
 from allennlp_budget.errors import InputError, shown
@@ -100,10 +99,9 @@ def _cause(name: str, error: BaseException) -> str:
                 f"there is no such folder, and the hub answers {status}: it has no such model, or "
                 "the model is private"
             )
-        is_offline = isinstance(
-            link, requests.ConnectionError | requests.Timeout | OfflineModeIsEnabled
-        )
-        if is_offline or type(link).__name__ == "LocalEntryNotFoundError":
+        # By name, since the hub's client has moved these two from version to version.
+        is_offline = type(link).__name__ in ("LocalEntryNotFoundError", "OfflineModeIsEnabled")
+        if is_offline or isinstance(link, requests.ConnectionError | requests.Timeout):
             return (
                 "there is no such folder, it is not in the cache, and the hub cannot be reached; "
                 "check the network, or name a folder"

@@ -1,4 +1,5 @@
 from allennlp.modules import Seq2SeqEncoder
+from allennlp.nn.util import dist_reduce_sum
 from torch import Tensor
 
 
@@ -36,10 +37,11 @@ class FastReader(Seq2SeqEncoder):
 
     def share_read(self, reset: bool) -> float:
         """The share of its input that got the full cell."""
-        share = self._words_read / max(1, self._words)
+        read, words = self._words_read, self._words
         if reset:
+            read, words = dist_reduce_sum(read), dist_reduce_sum(words)
             self._words_read = self._words = 0
-        return share
+        return read / max(1, words)
 
     def _tally(self, is_read: Tensor, mask: Tensor) -> None:
         self._words_read += int((is_read & mask).sum())

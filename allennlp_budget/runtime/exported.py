@@ -14,16 +14,18 @@ from allennlp_budget.runtime.cascade import Cascade, Stage
 from allennlp_budget.runtime.engine import Engine
 from allennlp_budget.runtime.manifest import read_files, write_files
 from allennlp_budget.runtime.ngrams import NgramModel
-from allennlp_budget.runtime.onnx_network import OnnxNetwork
+from allennlp_budget.runtime.onnx_network import onnx_network
 from allennlp_budget.selection.budget import Budget
 from allennlp_budget.selection.cutting import Cutting
 from allennlp_budget.selection.dials import Dials
 from allennlp_budget.selection.lexicon import Lexicon
+from allennlp_budget.selection.pieces import Pieces
 from allennlp_budget.selection.scorer import FirstWords, RandomWords, Ranking, Scorer
 from allennlp_budget.selection.vocabulary import VocabularyOrder
 
 GRAPH = "network.onnx"
 _WORDS, _RANKINGS, _LINEAR = "words.json", "rankings.npz", "linear.npz"
+_PIECES = "tokenizer.json"
 _TOKENIZER = {"type": "budget_words", "rules": 1, "normal_form": "NFKC, case folded"}
 
 Arrays = dict[str, NDArray[Any]]
@@ -50,8 +52,12 @@ def save_engine(folder: Path, engine: Engine, graph: bytes, about: dict[str, Any
     if cascade and (linear := cascade.linear):
         steps, weights = np.diff(linear.keys, prepend=0), linear.weights.astype(np.float16)
         files[_LINEAR] = _packed({"key_steps": steps, "weights": weights, "bias": linear.bias})
+    pieces = asdict(dials.pieces) if dials.pieces else None
+    if pieces:
+        files[_PIECES] = pieces.pop("tokenizer").encode()
     settings = {
         "tokenizer": _TOKENIZER,
+        "pieces": pieces,
         "outputs": asdict(engine.answers),
         "budget": asdict(dials.budget),
         "cutting": asdict(dials.cutting),
@@ -73,6 +79,8 @@ def load_engine(folder: Path) -> Engine:
     manifest, files = read_files(folder)
     rankings, vocabulary = _unpacked(files[_RANKINGS]), manifest["vocabulary"]
     selectors, unknown_row = manifest["selectors"], vocabulary["unknown_row"]
+    described = manifest.get("pieces")
+    pieces = Pieces(files[_PIECES].decode(), **described) if described else None
     dials = Dials(
         scorers={name: _scorer(each, rankings) for name, each in selectors.items()},
         quantiles={name: rankings[f"quantiles_{s['number']}"] for name, s in selectors.items()},
@@ -84,14 +92,16 @@ def load_engine(folder: Path) -> Engine:
         ),
         vocab_size=vocabulary["vocab_size"],
         unknown_row=unknown_row,
+        pieces=pieces,
     )
     rows = {form: row for row, form in enumerate(json.loads(files[_WORDS])) if form is not None}
     cascade = None
     if manifest["auto"]:
         linear = _linear(_unpacked(files[_LINEAR])) if _LINEAR in files else None
         cascade = Cascade([Stage(**each) for each in manifest["auto"]], linear)
-    network, answers = OnnxNetwork(files[GRAPH], unknown_row), Answers(**manifest["outputs"])
-    return Engine(Lexicon(rows, unknown_row), dials, network, answers, cascade=cascade)
+    network, answers = onnx_network(files[GRAPH], dials), Answers(**manifest["outputs"])
+    is_pair = pieces is not None and pieces.sides > 1
+    return Engine(Lexicon(rows, unknown_row), dials, network, answers, is_pair, cascade)
 
 
 def _linear(arrays: Arrays) -> NgramModel:

@@ -1,29 +1,32 @@
 """An exported graph on ONNX Runtime."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 import onnxruntime
 
 from allennlp_budget.errors import InputError
 from allennlp_budget.runtime.answers import Logits
-from allennlp_budget.runtime.batch import Fragments
+from allennlp_budget.runtime.batch import Fragments, Network
 from allennlp_budget.selection.batches import group_by_length
+from allennlp_budget.selection.dials import Dials
+from allennlp_budget.selection.pieces import Pieces
 
 # Attention takes memory by the square of a fragment's length: 800 MB at this one.
 MAX_ATTENDED_WORDS = 10_000
 # A call costs less here than in torch, so batches can be small enough for the nearer cache.
 _BATCH_WORDS = 1280
+# The most padded pieces in a transformer's call, and what one more call costs, in pieces.
+_PIECE_BATCH = 384, 8
 
 
 class OnnxNetwork:
     """The graph takes `word_ids` as (words, batch), padded with the unknown word, and `lengths`."""
 
     def __init__(self, graph: bytes, unknown_row: int) -> None:
-        options = onnxruntime.SessionOptions()
         # These kernels are too small to share out. Threads take whole batches instead.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # No two calls have the same shapes.
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = _session(graph, threads=1)
         self._unknown_row = unknown_row
         self._attends = "attends" in self._session.get_modelmeta().custom_metadata_map
 
@@ -49,3 +52,42 @@ class OnnxNetwork:
 
     def use_threads(self, count: int) -> int:
         return count
+
+
+class OnnxTransformer:
+    """The graph takes `piece_ids`, `mask` and perhaps `type_ids`, each as (batch, pieces)."""
+
+    def __init__(self, graph: bytes, pieces: Pieces) -> None:
+        self._graph, self._pieces, self._threads = graph, pieces, 1
+
+    @cached_property
+    def _session(self) -> Any:
+        return _session(self._graph, self._threads)
+
+    def __call__(self, fragments: Fragments) -> Logits:
+        names, order, outputs = [each.name for each in self._session.get_inputs()], [], []
+        for rows, inputs in self._pieces.batches(fragments.encodings, *_PIECE_BATCH):
+            order.append(rows)
+            outputs += self._session.run(None, {name: inputs[name] for name in names})
+        logits: Logits = np.concatenate(outputs)[np.concatenate(order).argsort()]
+        return logits
+
+    def use_threads(self, count: int) -> int:
+        """Here the kernels share the work, so that a few texts gain as much as many do."""
+        self._threads = count
+        vars(self).pop("_session", None)
+        return 1
+
+
+def onnx_network(graph: bytes, dials: Dials) -> Network:
+    if dials.pieces is None:
+        return OnnxNetwork(graph, dials.unknown_row)
+    return OnnxTransformer(graph, dials.pieces)
+
+
+def _session(graph: bytes, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.enable_mem_pattern = False  # No two calls have the same shapes.
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

@@ -1,18 +1,16 @@
 """The whole training texts, in the form that selectors learn from."""
 
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
-from allennlp.data import Instance
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from allennlp_budget.dataset_readers.fields import Label, label_in, words_in
-from allennlp_budget.selection.lexicon import Lexicon, WordIds
+from allennlp_budget.dataset_readers.fields import Label
+from allennlp_budget.selection.lexicon import WordIds
 
 
 @dataclass(frozen=True)
@@ -22,14 +20,6 @@ class Corpus:
     labels: list[Label]
     rows: int
     """The size of the vocabulary."""
-
-    @classmethod
-    def of(cls, instances: Iterable[Instance], lexicon: Lexicon, rows: int) -> "Corpus":
-        corpus = cls([], [], rows)
-        for instance in instances:
-            corpus.examples.append([lexicon.look_up(side) for side in words_in(instance).values()])
-            corpus.labels.append(label_in(instance))
-        return corpus
 
     @property
     def is_regression(self) -> bool:

@@ -97,10 +97,10 @@ class JointObjective(Model):
     def _steered_sparsity(self, probs: Tensor, mask: Tensor) -> float:
         """λ1 for this step. Steering only adds to it: a reward would favour the commonest words."""
         words = int(mask.sum())
+        selected = probs[mask].mean().item() if words else 0.0
+        self._selected(selected)  # Every worker must call it in every step.
         if not words:
             return 0.0
-        selected = probs[mask].mean().item()
-        self._selected(selected)
         if self._target is None:
             return self.sparsity.item()
         gap = (selected - self._target) * len(mask) / words

@@ -1,10 +1,12 @@
 from pathlib import Path
+from typing import Any, Optional
 
 import torch
 from allennlp.training import Checkpointer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 
 from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.training import workers
 
 
 def save_atomically(state: object, path: Path) -> None:
@@ -18,6 +20,12 @@ class AtomicCheckpointer(Checkpointer):
 
     Registered as a `Checkpointer` with name "atomic". Its parameters are the default one's.
     """
+
+    def __init__(self, save_every_num_seconds: Optional[float] = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        # AllenNLP refuses it under `distributed`, for the sake of models that are split over the
+        # workers. Ours are not, so the first worker saves alone.
+        self._save_every_num_seconds = save_every_num_seconds
 
     def save_checkpoint(self, trainer: Trainer) -> None:
         checkpoint = trainer.get_checkpoint_state()
@@ -37,8 +45,10 @@ class AtomicCheckpointer(Checkpointer):
         best = Path(self._serialization_dir) / "best.th"
         # The trainer writes an epoch's checkpoint first and best.th after it, so a run may have
         # died in between.
-        if not state["batches_in_epoch_completed"] and state["metric_tracker"]["is_best_so_far"]:
+        is_best = state["metric_tracker"]["is_best_so_far"]
+        if self._is_primary and is_best and not state["batches_in_epoch_completed"]:
             averaged = state.get("moving_average", {}).get("shadows", {})
             save_atomically({**checkpoint.model_state, **averaged}, best)
+        workers.wait_for_all()
         state["best_model_filename"] = str(best) if best.exists() else None
         return checkpoint

@@ -1,8 +1,7 @@
-import logging
 import random
-from collections import Counter
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Optional
 
 import numpy as np
@@ -13,19 +12,20 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model
+from allennlp.nn.parallel import DdpAccelerator
 from allennlp.training import Trainer
 
-from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE, label_in
+from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.records import known_spelling
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.selection.budget import checked_count
+from allennlp_budget.training import workers
 from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
+from allennlp_budget.training.held_out import HeldOut
+from allennlp_budget.training.model_labels import label_with_model
 from allennlp_budget.training.stages import Stages
 from allennlp_budget.training.word_vectors import start_from_vectors
-
-logger = logging.getLogger(__name__)
 
 
 @TrainModel.register("data_aggregation", constructor="from_partial_objects")
@@ -46,6 +46,11 @@ class DataAggregation(TrainModel):
         An epoch reads a small corpus several times over, until it has this many batches.
     vectors : `str`, optional
         A file or URL of word vectors in GloVe's text format, from which the embedding starts.
+    labels_from_model : `bool`, optional (default = `False`)
+        For "budget_fine_tuned": the texts need no labels, and get the model's own.
+    sample_words : `int`, optional (default = `20000000`)
+        The most words that selectors, the linear stage and the teacher hold in memory. A larger
+        corpus is sampled for them. The classifier still reads all of it.
     """
 
     @classmethod
@@ -67,41 +72,45 @@ class DataAggregation(TrainModel):
         evaluate_on_test: bool = False,
         min_batches_per_epoch: int = 1,
         vectors: Optional[str] = None,
+        labels_from_model: bool = False,
+        sample_words: Any = 20_000_000,
+        datasets_for_vocab_creation: Optional[list[str]] = None,
+        ddp_accelerator: Optional[DdpAccelerator] = None,
     ) -> "DataAggregation":
-        if is_distributed():
-            raise ConfigurationError('"data_aggregation" runs in one process; remove "distributed"')
+        _check_distribution(datasets_for_vocab_creation, ddp_accelerator, labels_from_model)
+        folder = Path(serialization_dir)
         min_batches = checked_count(min_batches_per_epoch, "min_batches_per_epoch")
         # AllenNLP has removed the config's three seeds, after seeding the generators with them.
         seed = f"{random.getrandbits(63)} {np.random.randint(2**31)} {torch.initial_seed()}"  # noqa: NPY002
+        readers = dict.fromkeys(["validation", "test"], validation_dataset_reader or dataset_reader)
+        readers["train"] = dataset_reader
+        paths = {"train": train_data_path, "validation": validation_data_path}
+        paths = {name: path for name, path in (paths | {"test": test_data_path}).items() if path}
+        if labels_from_model:
+            device = trainer._params.get("cuda_device", None)
+            label_with_model(model, device, readers, paths, folder / "model_labelled")
 
-        def held_out(path: Any) -> DataLoader | None:
-            if path is None:
-                return None
-            return (validation_data_loader or data_loader).construct(
-                reader=validation_dataset_reader or dataset_reader, data_path=path
+        held_out = {
+            name: HeldOut(
+                (validation_data_loader or data_loader).construct(
+                    reader=readers[name], data_path=path
+                ),
+                path,
             )
-
-        validation_loader, test_loader = held_out(validation_data_path), held_out(test_data_path)
-
-        vocab_folder = Path(serialization_dir) / "vocabulary"
-        if vocab_folder.exists():
-            vocab = Vocabulary.from_files(vocab_folder)
+            for name, path in paths.items()
+            if name != "train"
+        }
+        if (folder / "vocabulary").exists():
+            vocab = Vocabulary.from_files(folder / "vocabulary")
         else:
-            texts = dataset_reader.read(train_data_path)
+            texts = readers["train"].read(paths["train"])
             vocab = (vocabulary or Lazy(Vocabulary)).construct(instances=texts)
-        is_regression = TARGET_NAMESPACE in vocab.get_namespaces()
-        labels = set(vocab.get_token_to_index_vocabulary("labels"))
-        if len(labels) < 2 and not is_regression:
+        labels = list(vocab.get_token_to_index_vocabulary("labels"))
+        if len(labels) < 2 and TARGET_NAMESPACE not in vocab.get_namespaces():
+            found = "but the model gives every text" if labels_from_model else "not"
             raise InputError(
-                f"{train_data_path}: training needs at least two labels, not {shown(list(labels))}"
+                f"{train_data_path}: training needs at least two labels, {found} {shown(labels)}"
             )
-        for path, loader in (
-            (validation_data_path, validation_loader),
-            (test_data_path, test_loader),
-        ):
-            if loader is not None:
-                _check_labels(path, loader, None if is_regression else labels)
-                loader.index_with(vocab)
 
         seed_everything(seed)
         model_ = model.construct(vocab=vocab, serialization_dir=serialization_dir)
@@ -109,48 +118,62 @@ class DataAggregation(TrainModel):
             raise ConfigurationError(
                 f'"data_aggregation" needs a budgeted model, not {type(model_).__name__}'
             )
+        for loader in held_out.values():
+            loader.index_with(vocab)
         if vectors is not None:
             start_from_vectors(model_, vectors)
-        if not vocab_folder.exists():
-            with atomic_path(vocab_folder) as scratch:
-                vocab.save_to_files(str(scratch))
+        _save_vocabulary(vocab, folder / "vocabulary")
 
-        def training_loader(reader: DatasetReader, stage_seed: str) -> DataLoader:
-            read = partial(data_loader.construct, reader=reader, data_path=train_data_path)
-            return EpochLoader(read, vocab, stage_seed, min_batches)
+        def training_loader(reader: DatasetReader, seed: str, instances: int | None) -> DataLoader:
+            read = partial(data_loader.construct, reader=reader, data_path=paths["train"])
+            return EpochLoader(read, vocab, seed, min_batches, instances)
 
         stages = Stages(
-            folder=Path(serialization_dir),
+            folder=folder,
             model=model_,
-            reader=dataset_reader,
+            reader=readers["train"],
             make_loader=training_loader,
-            validation_loader=validation_loader,
+            validation_loader=held_out.get("validation"),
             trainer=trainer,
             warm_start_trainer=warm_start_trainer,
             selector_trainer=selector_trainer,
+            sample_words=checked_count(sample_words, "sample_words"),
             seed=seed,
         )
-        return cls(serialization_dir, model_, stages, test_loader, evaluate_on_test)  # type: ignore[arg-type]
+        return cls(serialization_dir, model_, stages, held_out.get("test"), evaluate_on_test)  # type: ignore[arg-type]
+
+    def run(self) -> dict[str, Any]:
+        metrics, test = self.trainer.train(), self.evaluation_data_loader
+        # Here and not in `finish`, which the first worker runs alone, on its own shard.
+        if self.evaluate_on_test and isinstance(test, HeldOut):
+            measured = test.metrics_of(self.model, self.trainer.cuda_device)
+            metrics |= {f"test_{name}": value for name, value in measured.items()}
+            self.evaluation_data_loader = None  # type: ignore[assignment]
+        return metrics
 
 
-def _check_labels(path: Any, loader: DataLoader, known: set[str] | None) -> None:
-    """`known` is None for a regression."""
-    labels = list(map(label_in, loader.iter_instances()))
-    if any(isinstance(label, dict) != (known is None) for label in labels):
-        raise ConfigurationError('dataset_reader and validation_dataset_reader differ in "task"')
-    if known is None:
+def _check_distribution(
+    vocab_sources: list[str] | None, accelerator: DdpAccelerator | None, labels_from_model: bool
+) -> None:
+    # Under `distributed`, AllenNLP itself makes the vocabulary, and by default from all the data.
+    if vocab_sources != ["train"] and (vocab_sources is not None or is_distributed()):
+        raise ConfigurationError('"datasets_for_vocab_creation" must be ["train"]')
+    if accelerator is not None:
+        raise ConfigurationError('"data_aggregation" sets up DDP itself; remove "ddp_accelerator"')
+    if labels_from_model and is_distributed():
+        raise ConfigurationError('"labels_from_model" runs in one process; remove "distributed"')
+
+
+def _save_vocabulary(vocab: Vocabulary, folder: Path) -> None:
+    """With what the model has added. Under `distributed` there is an earlier one without that."""
+    workers.wait_for_all()
+    if workers.rank():
         return
-    counts = Counter(labels)
-    unseen = [label for label in counts if known_spelling(str(label), known) not in known]
-    if len(unseen) == len(counts):
-        raise InputError(
-            f"{path}: none of its labels {shown(unseen)} is among the training labels "
-            f"{shown(sorted(known))}; check train_data_path and validation_data_path"
-        )
-    if unseen:
-        logger.warning(
-            "%s: %d texts have labels that training lacks, and count as errors: %s",
-            path,
-            sum(counts[label] for label in unseen),
-            shown(unseen),
-        )
+    if not folder.exists():
+        with atomic_path(folder) as scratch:
+            vocab.save_to_files(str(scratch))
+        return
+    with TemporaryDirectory(dir=folder.parent) as temporary:
+        vocab.save_to_files(temporary)
+        for file in Path(temporary).glob("*.txt"):
+            file.replace(folder / file.name)

@@ -1,6 +1,7 @@
 import math
 import random
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
 
 from allennlp_budget.collector import collector_paused
+from allennlp_budget.training import workers
 
 
 def seed_everything(seed: str) -> None:
@@ -30,17 +32,20 @@ class EpochLoader(DataLoader):
         vocab: Vocabulary,
         seed: str,
         min_batches: int = 1,
+        instances: int | None = None,
     ) -> None:
+        """`instances` is how many a reading gives this worker. A lazy loader does not know."""
         self._make_loader = make_loader
         self._vocab = vocab
-        self._seed = seed
+        self._seed = f"{seed} worker {workers.rank()}" if workers.rank() else seed
+        self._instances = instances
         self._min_batches = min_batches
         self._device = torch.device("cpu")
         self._readings = 0
         self._loader: DataLoader | None = None
 
     def __len__(self) -> int:
-        batches = len(self._current())
+        batches = workers.largest(self._batches_in(self._current()))
         return batches and batches * math.ceil(self._min_batches / batches)
 
     def __iter__(self) -> Iterator[TensorDict]:
@@ -56,7 +61,7 @@ class EpochLoader(DataLoader):
                 self._loader = None
             seed_everything(seed)
             seeds = random.Random(seed)
-            for batch in loader:
+            for batch in workers.in_step(iter(loader), None):
                 torch.manual_seed(seeds.getrandbits(63))
                 batches += 1
                 yield batch
@@ -71,6 +76,16 @@ class EpochLoader(DataLoader):
 
     def set_target_device(self, device: torch.device) -> None:
         self._device = device
+
+    def _batches_in(self, loader: Any) -> int:
+        chunk = getattr(loader, "max_instances_in_memory", None)
+        if chunk is None or self._instances is None or loader.batches_per_epoch is not None:
+            return len(loader)
+        size = loader.batch_size or loader.batch_sampler.get_batch_size()
+        if size is None:
+            raise TypeError  # As a loader does whose length is unknown.
+        chunks, rest = divmod(self._instances, chunk)
+        return int(chunks * math.ceil(chunk / size) + math.ceil(rest / size))
 
     def _current(self) -> DataLoader:
         if self._loader is None:

@@ -28,7 +28,7 @@ class LinearDecay(PolynomialDecay):
             raise ConfigurationError(f"warm_up must be at least 0 and below 1, not {warm_up}")
         if not num_steps_per_epoch:
             raise ConfigurationError(
-                '"linear_decay" must know the number of batches: with max_instances_in_memory, '
+                '"linear_decay" must know the number of batches: with this lazy batch_sampler, '
                 "also set the data_loader's batches_per_epoch"
             )
         for group in optimizer.param_groups:

@@ -63,6 +63,11 @@ class Progress(TrainerCallback):
             bar.move_to(Path(self.serialization_dir), done)
 
 
+def note_labelled(texts: int) -> None:
+    if bar := _BAR.get():
+        bar.tqdm.set_description_str(f"The model has labelled {texts:,} texts")
+
+
 @contextmanager
 def progress_bar(settings: dict[str, Any], run: Path, file: IO[str] | None) -> Iterator[None]:
     bar = None if file is None else _Bar(settings, run, file)

@@ -108,7 +108,7 @@ def config(
             f"recipes.baseline_selectors + {we if is_extended else 'recipes.without_we'}",
         ),
         "lstm_jump": f"recipes.lstm_jump{jumps}",
-        "skim_rnn": f"recipes.skim_rnn + {{ model+: {{ encoder+: {{ skim_weight: {skim} }} }} }}",
+        "skim_rnn": f"recipes.skim_rnn({skim})",
         "small": "recipes.small",
     }[recipe]
     # Every method keeps its last epoch.

@@ -6,6 +6,7 @@ from allennlp.common.testing import ModelTestCase
 
 from tests.commands import CONFIGS
 from tests.corpus import planted, planted_pairs, write_lines
+from tests.tiny_transformers import save_tiny
 
 
 @pytest.mark.parametrize("config", sorted(CONFIGS.glob("*.jsonnet")), ids=lambda path: path.stem)
@@ -42,6 +43,12 @@ class TestShippedConfigs(ModelTestCase):
             overrides["model.encoder.hidden_size"] = overrides["model.integrator.hidden_size"] = 8
             overrides["model.maxout_dims"] = [8, 4]
             overrides["vectors"] = str(self.TEST_DIR / "glove.txt")
+        if "model.model_name" in settings:
+            has_head = settings["model.type"] == "budget_fine_tuned"
+            overrides["model.model_name"] = save_tiny(self.TEST_DIR / "bert", head=has_head)
+            overrides |= (
+                {"model.labels": ["pos", "neg"], "labels_from_model": False} if has_head else {}
+            )
         if "model.selectors.stop_words.type" in settings:
             overrides["model.selectors.stop_words.words"] = ["w0"]
         return overrides | {"train_data_path": str(path), "validation_data_path": str(path)}
@@ -56,6 +63,7 @@ class TestShippedConfigs(ModelTestCase):
         self.ensure_model_can_train_save_and_load(config, overrides=json.dumps(overrides), seed=0)
 
     def test_a_text_does_not_depend_on_its_batch(self, config):
-        data = self.overrides_for(config, ["", "superb", "w1 w2 " * 90])["train_data_path"]
-        self.set_up_model(config, data, seed=0)
+        overrides = self.overrides_for(config, ["", "superb", "w1 w2 " * 90])
+        Params.from_file(config, overrides).to_file(self.TEST_DIR / "config.json")
+        self.set_up_model(self.TEST_DIR / "config.json", overrides["train_data_path"], seed=0)
         self.ensure_batch_predictions_are_consistent()

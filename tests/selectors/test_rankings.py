@@ -7,6 +7,7 @@ import pytest
 from allennlp.common import Params
 from allennlp.data import Vocabulary
 
+from allennlp_budget.dataset_readers.fields import words_in
 from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.errors import InputError
 from allennlp_budget.selection.lexicon import Lexicon
@@ -26,7 +27,8 @@ def learned(examples, **params):
     vocab = Vocabulary.from_instances(instances)
     rows = vocab.get_token_to_index_vocabulary()
     lexicon = Lexicon(rows, unknown_row=1)
-    corpus = Corpus.of(instances, lexicon, len(rows))
+    texts = [list(map(lexicon.look_up, words_in(each).values())) for each in instances]
+    corpus = Corpus(texts, [label for *_, label in examples], len(rows))
     selector = Selector.from_params(Params(params), vocab=vocab)
     if isinstance(selector, LearnedSelector):
         seed_everything("as training does")

@@ -1,0 +1,78 @@
+"""Validation and test data, of which no worker leaves a row out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from logging import getLogger
+from typing import Any
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
+from allennlp.models import Model
+from allennlp.nn.util import dist_reduce_sum
+
+from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE, label_in
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.files.records import known_spelling
+from allennlp_budget.training import workers
+
+logger = getLogger(__name__)
+
+
+class HeldOut(DataLoader):
+    def __init__(self, loader: DataLoader, path: Any) -> None:
+        self._loader = loader
+        self._path = path
+
+    def __iter__(self) -> Iterator[TensorDict]:
+        # A model gives no loss and no metrics for a batch without texts.
+        return workers.in_step(iter(self._loader), {"label": None})  # type: ignore[dict-item]
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    def iter_instances(self) -> Iterator[Instance]:
+        return self._loader.iter_instances()
+
+    def set_target_device(self, device: torch.device) -> None:
+        self._loader.set_target_device(device)
+
+    def index_with(self, vocab: Vocabulary) -> None:
+        self._check_labels(vocab)
+        self._loader.index_with(vocab)
+
+    @torch.no_grad()
+    def metrics_of(self, model: Model, device: torch.device) -> dict[str, float]:
+        self.set_target_device(device)
+        model.eval().get_metrics(reset=True)
+        losses = [outputs["loss"].item() for batch in self if (outputs := model(**batch))]
+        loss = dist_reduce_sum(float(sum(losses))) / max(1, dist_reduce_sum(len(losses)))
+        return model.get_metrics(reset=True) | {"loss": loss}
+
+    def _check_labels(self, vocab: Vocabulary) -> None:
+        own = Counter(
+            None if isinstance(label, dict) else label
+            for label in map(label_in, self.iter_instances())
+        )
+        counts = sum(workers.from_each(own), Counter())
+        is_regression = TARGET_NAMESPACE in vocab.get_namespaces()
+        if any((label is None) != is_regression for label in counts):
+            raise ConfigurationError(
+                'dataset_reader and validation_dataset_reader differ in "task"'
+            )
+        if is_regression:
+            return
+        known = set(vocab.get_token_to_index_vocabulary("labels"))
+        unseen = [label for label in counts if known_spelling(str(label), known) not in known]
+        if len(unseen) == len(counts):
+            raise InputError(
+                f"{self._path}: none of its labels {shown(unseen)} is among the training labels "
+                f"{shown(sorted(known))}; check train_data_path and validation_data_path"
+            )
+        if unseen:
+            logger.warning(
+                "%s: %d texts have labels that training lacks, and count as errors: %s",
+                self._path,
+                sum(counts[label] for label in unseen),
+                shown(unseen),
+            )
