@@ -25,7 +25,7 @@ benchmark: demo
 	$(BIN)/python -m benchmarks.long_text $(DEMO)/model.tar.gz
 
 benchmark-speed: $(READY)
-	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[peers]'
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[peers]'
 	$(BIN)/python -m benchmarks.headline
 
 benchmark-words: $(READY)
@@ -37,8 +37,8 @@ benchmark-vocabulary: $(READY)
 benchmark-own-files: $(READY)
 	$(BIN)/python -m benchmarks.own_files
 
-$(READY): setup.cfg $(wildcard requirements/*.txt)
+$(READY): setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c requirements/constraints.txt -e '.[train,serve,ray,benchmarks,demo,dev]'
-	$(BIN)/pip install --quiet --no-deps -r requirements/allennlp.txt
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[train,serve,ray,benchmarks,demo,dev]'
+	$(BIN)/pip install --quiet --no-deps allennlp==2.10.1 allennlp-models==2.10.1 fairscale==0.4.6
 	touch $@

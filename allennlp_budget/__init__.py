@@ -7,15 +7,18 @@ if TYPE_CHECKING:
     from allennlp_budget.estimator import BudgetClassifier
     from allennlp_budget.runtime.classifier import Classifier, load
     from allennlp_budget.runtime.prediction import Prediction
+    from allennlp_budget.runtime.word_list import WordList, load_word_list
 
 __version__ = "0.1.0"
-__all__ = ["BudgetClassifier", "Classifier", "Prediction", "load"]
+__all__ = ["BudgetClassifier", "Classifier", "Prediction", "WordList", "load", "load_word_list"]
 
 _MODULES = {
     "BudgetClassifier": "estimator",
     "Classifier": "runtime.classifier",
     "load": "runtime.classifier",
     "Prediction": "runtime.prediction",
+    "WordList": "runtime.word_list",
+    "load_word_list": "runtime.word_list",
 }
 
 

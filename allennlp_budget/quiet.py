@@ -8,17 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 
-from allennlp_budget.errors import InputError
-
-
-def need_training_stack() -> None:
-    if not all(map(find_spec, ["torch", "allennlp", "allennlp_models"])):
-        raise InputError(
-            "training and archives need AllenNLP; in the checkout, run: pip install '.[train]' && "
-            "pip install --no-deps -r requirements/allennlp.txt"
-        )
+from allennlp_budget.extras import need_training_stack
 
 
 @cache
@@ -29,6 +20,9 @@ def import_plugin() -> None:
     import nltk
 
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    # Torch would keep a kernel for each of a thousand batch shapes, and so grow for minutes.
+    for kernels in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
+        os.environ.setdefault(kernels, "32")
     # Importing allennlp-models would try to download NLTK data that we never use.
     with silenced(), mock.patch.object(nltk, "download"):
         import_module("allennlp_budget.plugin")

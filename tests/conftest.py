@@ -1,12 +1,16 @@
 import shutil
 
 import pytest
+import torch
 from allennlp.models import load_archive
 from hypothesis import settings
 
 import allennlp_budget.plugin  # noqa: F401
+from allennlp_budget.commands.main import main
 from tests.commands import CONFIGS, allennlp_process
 from tests.corpus import planted, write_lines
+
+BROWSERS = "chromium", "chromium-browser", "google-chrome"
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -32,6 +36,42 @@ def archive(archive_path):
     loaded = load_archive(archive_path)
     loaded.model.eval()
     return loaded
+
+
+@pytest.fixture(scope="session")
+def export_path(archive_path, tmp_path_factory):
+    """That archive's float export, with auto."""
+    work = tmp_path_factory.mktemp("export")
+    valid = write_lines(work / "valid.jsonl", planted(300, seed=5))
+    flags = "--valid", valid, "--max-drop", "2", "--precision", "float"
+    assert main(["export", str(archive_path), "-o", str(work / "model"), *flags]) == 0
+    return work / "model"
+
+
+@pytest.fixture
+def run(capsys):
+    """Run `allennlp-budget` here. Gives its standard output, and keeps the rest in `run.errors`."""
+
+    def command(*args, status=0):
+        code = main(list(map(str, args)))
+        output, command.errors = capsys.readouterr()
+        assert code == status, command.errors
+        return output
+
+    threads = torch.get_num_threads()
+    yield command
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture
+def browser():
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if path is None:
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
 @pytest.fixture

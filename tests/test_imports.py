@@ -3,7 +3,7 @@ import sys
 
 LIGHT = """
 import importlib, pkgutil, sys
-for name in "text", "selection", "files", "evaluation", "runtime", "commands", "fitting":
+for name in "text selection files evaluation runtime serving commands fitting".split():
     package = importlib.import_module("allennlp_budget." + name)
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
         importlib.import_module(module.name)
@@ -15,7 +15,7 @@ def test_the_light_packages_need_no_torch_and_no_allennlp():
     run = subprocess.run([sys.executable, "-c", LIGHT], capture_output=True, text=True, check=True)
     modules = set(run.stdout.split())
     assert "allennlp_budget.selection.cut" in modules
-    assert not modules & {"torch", "allennlp"}
+    assert not modules & {"torch", "allennlp", "starlette", "uvicorn", "ray", "tokenizers"}
 
 
 def test_inspect_imports_nothing_that_is_slow(tmp_path):

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
@@ -46,9 +45,6 @@ def run(args: Namespace) -> None:
     from allennlp_budget.runtime.streaming import predict_lines
     from allennlp_budget.selection.budget import checked_count, checked_fraction
 
-    # Torch would keep a kernel for each of a thousand batch shapes, and so grow for minutes.
-    for cache in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
-        os.environ.setdefault(cache, "32")
     settings = {key: getattr(args, key) for key in SETTINGS}
     checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
     checked_count(1 if args.threads is None else args.threads, "--threads")

@@ -37,7 +37,8 @@ def run(args: Namespace) -> None:
     path = archive_at(Path(args.archive).expanduser())
     import_plugin()
     from allennlp_budget.export.run import Wishes, export
-    from allennlp_budget.predictors.archive import engine_of, model_in
+    from allennlp_budget.predictors.archive import engine_of
+    from allennlp_budget.predictors.unpacking import model_in
 
     model, valid = model_in(path), []
     if args.valid is not None:

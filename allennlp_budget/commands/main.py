@@ -9,7 +9,17 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from allennlp_budget import __version__
-from allennlp_budget.commands import classify, configs, evaluate, export, inspect, report, train
+from allennlp_budget.commands import (
+    classify,
+    configs,
+    evaluate,
+    export,
+    inspect,
+    report,
+    serve,
+    train,
+    words,
+)
 from allennlp_budget.commands.console import say
 from allennlp_budget.errors import InputError
 
@@ -23,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="allennlp-budget", description=__doc__)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in inspect, train, evaluate, classify, report, export, configs:
+    for module in inspect, train, evaluate, classify, report, export, serve, words, configs:
         name, summary = module.__name__.rpartition(".")[2], module.__doc__
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=module.run)

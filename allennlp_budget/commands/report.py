@@ -4,26 +4,17 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from allennlp_budget.commands.evaluate import add_model_and_data, model_and_data
-from allennlp_budget.errors import InputError
-from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.commands.output_file import add_output_file, check_output_file, write_output
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_and_data(parser)
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
-    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    add_output_file(parser)
 
 
 def run(args: Namespace) -> None:
     from allennlp_budget.evaluation.findings import gather
     from allennlp_budget.evaluation.page import render
 
-    if args.output.is_dir():
-        raise InputError(f"{args.output} is a folder; name a file such as report.html")
-    if args.output.exists() and not args.force:
-        raise InputError(f"{args.output} exists; name another file, or add --force")
-    args.output.parent.mkdir(parents=True, exist_ok=True)
-    page = render(gather(*model_and_data(args)), Path(args.data).name)
-    with atomic_path(args.output) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
-    print(args.output)
+    check_output_file(args, "report.html")
+    write_output(args, render(gather(*model_and_data(args)), Path(args.data).name))

@@ -17,9 +17,9 @@ from allennlp_budget.commands.data_arguments import (
 )
 from allennlp_budget.commands.evaluate import budgets_table
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.extras import need_training_stack
 from allennlp_budget.files.options import CLASSIFICATION, REGRESSION
 from allennlp_budget.files.records import Record, known_spelling
-from allennlp_budget.quiet import need_training_stack
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
 _TEXTS_FOR_A_TRANSFORMER = 500

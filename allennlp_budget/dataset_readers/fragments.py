@@ -29,9 +29,9 @@ from allennlp_budget.errors import shown
 from allennlp_budget.files.records import PAIR, Record, texts_of
 from allennlp_budget.selection.budget import DEFAULT_BUDGETS, checked_fractions
 from allennlp_budget.selection.cut import Positions
+from allennlp_budget.selection.fragment_text import fragment_texts
 from allennlp_budget.selection.lexicon import Lexicon, WordIds
 from allennlp_budget.selection.packed import Packed
-from allennlp_budget.selection.pieces import fragment_texts
 from allennlp_budget.selection.reading import Reading, fragments_of
 from allennlp_budget.text.words import hash_words
 

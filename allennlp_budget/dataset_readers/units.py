@@ -37,4 +37,4 @@ def batch_of_words(words: Sequence[Sequence[str]], word_ids: Sequence[WordIds], 
 
 def _starts(words: Sequence[str]) -> NDArray[np.int64]:
     steps = np.array(list(map(len, words)), np.int64) + 1
-    return steps.cumsum() - steps
+    return np.asarray(steps.cumsum() - steps)

@@ -73,7 +73,7 @@ def best_precision(
 
 def _quantized(graph: onnx.ModelProto, operators: list[str]) -> bytes:
     if not operators:
-        return graph.SerializeToString()
+        return bytes(graph.SerializeToString())
     with TemporaryDirectory() as folder, silenced():
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(graph, source)

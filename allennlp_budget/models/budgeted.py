@@ -7,6 +7,7 @@ from typing import Any, Optional
 import numpy as np
 import torch
 from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TokenEmbedder
@@ -156,6 +157,9 @@ class BudgetedModel(Model):
                 f"this model reads {shown(self.sides)}, but the data has {shown(sorted(texts))}"
             )
         return [get_token_ids_from_text_field_tensors(texts[side]) for side in self.sides]
+
+    def embed(self, word_ids: Tensor) -> Tensor:
+        raise ConfigurationError('this model has no word vectors; give the selector an "embedder"')
 
     def classify_cut(self, fragments: Fragments) -> Tensor:
         raise NotImplementedError

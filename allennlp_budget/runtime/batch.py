@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from allennlp_budget.files.records import Record, pair_of, phrases_of, text_of
 from allennlp_budget.runtime.answers import Logits
+from allennlp_budget.selection.fragment_text import fragment_texts
 from allennlp_budget.selection.lexicon import Lexicon
 from allennlp_budget.selection.packed import Packed
-from allennlp_budget.selection.pieces import Encoding, Pieces, fragment_texts
+from allennlp_budget.selection.pieces import Encoding, Pieces
 from allennlp_budget.selection.reading import Reading
 from allennlp_budget.text.units import UnitNumbers, unit_numbers
 from allennlp_budget.text.words import Offsets

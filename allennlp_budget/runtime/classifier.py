@@ -1,21 +1,23 @@
+import json
 from collections.abc import Iterable
 from os import PathLike
-from typing import Literal
+from typing import Any, Literal
 
 from allennlp_budget.collector import collector_paused
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.records import PAIR, Record
+from allennlp_budget.files.records import PAIR, SETTINGS, Record
 from allennlp_budget.runtime.engine import Engine
 from allennlp_budget.runtime.opening import open_engine
 from allennlp_budget.runtime.prediction import Prediction
 from allennlp_budget.runtime.streaming import predict_lines
+from allennlp_budget.runtime.tables import columns_of, lines_of
 
 
 class Classifier:
     """A trained model with both dials. Get one from `load`."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, threads: int | None = None) -> None:
+        self._engine, self._threads = engine, threads
 
     @property
     def labels(self) -> list[str]:
@@ -42,16 +44,31 @@ class Classifier:
         """
         if isinstance(texts, str | bytes):
             raise InputError("predict takes a list of texts; put a single one in a list")
-        settings = {
-            "budget": budget,
-            "vocab_size": vocab_size,
-            "max_words": max_words,
-            "selector": selector,
-        }
+        settings = dict(zip(SETTINGS, (budget, max_words, vocab_size, selector), strict=True))
         lines = (self._line(row, text) for row, text in enumerate(texts))
         with collector_paused():
             outputs = predict_lines(self._engine, lines, settings, spans)
             return [Prediction(**output) for output in outputs]
+
+    def __call__(
+        self,
+        batch: Any,
+        budget: float | Literal["auto"] | None = None,
+        *,
+        vocab_size: int | None = None,
+        max_words: int | None = None,
+        selector: str | None = None,
+        spans: bool = False,
+    ) -> dict[str, list[Any]]:
+        """For Ray Data's `map_batches`: from input lines' columns to those of `classify`."""
+        settings = dict(zip(SETTINGS, (budget, max_words, vocab_size, selector), strict=True))
+        return columns_of(list(predict_lines(self._engine, lines_of(batch), settings, spans)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An export travels with its files, so that another machine needs no copy of them."""
+        if self._engine.stored is None:
+            raise InputError("only an export can be sent to another process, and not an archive")
+        return _received, (*self._engine.stored, self._threads or 1)
 
     def _line(self, row: int, text: object) -> Record:
         if not self._engine.is_pair and isinstance(text, str):
@@ -67,4 +84,20 @@ def load(model: str | PathLike[str], threads: int | None = None) -> Classifier:
 
     `threads` is how many cores a prediction may use. The default is all.
     """
-    return Classifier(open_engine(model, threads))
+    return Classifier(open_engine(model, threads), threads)
+
+
+_RECEIVED: dict[tuple[str, int], Classifier] = {}
+
+
+def _received(manifest: dict[str, Any], files: dict[str, bytes], threads: int) -> Classifier:
+    """Ray unpickles its callable for each task, so a worker keeps the latest."""
+    from allennlp_budget.runtime.exported import engine_from
+
+    key = json.dumps(manifest), threads
+    if key not in _RECEIVED:
+        engine = engine_from(manifest, files)
+        engine.use_threads(threads)
+        _RECEIVED.clear()
+        _RECEIVED[key] = Classifier(engine, threads)
+    return _RECEIVED[key]

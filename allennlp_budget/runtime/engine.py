@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class Engine:
     answers: Answers
     is_pair: bool = False
     cascade: Cascade | None = None
+    stored: tuple[dict[str, Any], dict[str, bytes]] | None = None
+    """An export's manifest and files."""
     batches_at_once: int = field(default=1, init=False)
 
     @property

@@ -76,7 +76,10 @@ def save_engine(folder: Path, engine: Engine, graph: bytes, about: dict[str, Any
 
 
 def load_engine(folder: Path) -> Engine:
-    manifest, files = read_files(folder)
+    return engine_from(*read_files(folder))
+
+
+def engine_from(manifest: dict[str, Any], files: dict[str, bytes]) -> Engine:
     rankings, vocabulary = _unpacked(files[_RANKINGS]), manifest["vocabulary"]
     selectors, unknown_row = manifest["selectors"], vocabulary["unknown_row"]
     described = manifest.get("pieces")
@@ -101,7 +104,9 @@ def load_engine(folder: Path) -> Engine:
         cascade = Cascade([Stage(**each) for each in manifest["auto"]], linear)
     network, answers = onnx_network(files[GRAPH], dials), Answers(**manifest["outputs"])
     is_pair = pieces is not None and pieces.sides > 1
-    return Engine(Lexicon(rows, unknown_row), dials, network, answers, is_pair, cascade)
+    return Engine(
+        Lexicon(rows, unknown_row), dials, network, answers, is_pair, cascade, (manifest, files)
+    )
 
 
 def _linear(arrays: Arrays) -> NgramModel:

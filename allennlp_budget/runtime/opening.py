@@ -18,7 +18,8 @@ def open_engine(model: str | os.PathLike[str], threads: int | None = None) -> En
     else:
         path = archive_at(path)
         import_plugin()
-        from allennlp_budget.predictors.archive import engine_of, model_in
+        from allennlp_budget.predictors.archive import engine_of
+        from allennlp_budget.predictors.unpacking import model_in
 
         engine = engine_of(model_in(path))
     if threads is not None:

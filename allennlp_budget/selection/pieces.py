@@ -8,33 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from allennlp_budget.errors import InputError
+from allennlp_budget.extras import need_extra
 from allennlp_budget.selection.batches import group_by_length
-from allennlp_budget.selection.cut import spans
-from allennlp_budget.selection.packed import Packed
-from allennlp_budget.text.words import Offsets, without_tags
 
 Encoding = Any
 """One example's pieces, as the `tokenizers` library gives them."""
 Inputs = dict[str, NDArray[np.int64]]
 """`piece_ids`, `mask` and `type_ids`, each as (batch, pieces)."""
-
-
-def fragment_texts(
-    texts: Sequence[str], words: Offsets, totals: NDArray[np.int64], kept: Packed
-) -> list[str]:
-    """Each run of kept words as it was written. A text that loses no word stays as it is."""
-    is_whole = kept.lengths == totals
-    if is_whole.all():
-        return list(texts)
-    return [
-        text if whole else " ".join([_unmarked(text[start:end]) for start, end in runs])
-        for text, whole, runs in zip(texts, is_whole.tolist(), spans(words, kept), strict=True)
-    ]
-
-
-def _unmarked(run: str) -> str:
-    return " ".join(without_tags(run).split()) if "<" in run else run
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +42,7 @@ class Pieces:
         totals = counts.sum(1) * self.window // sizes
         shorter = counts.min(1) if self.sides > 1 else 0
         most = np.maximum(1, np.maximum(totals // self.sides, totals - shorter))
-        return np.minimum(counts, most[:, None])
+        return np.asarray(np.minimum(counts, most[:, None]))
 
     def batches(
         self, encodings: Sequence[Encoding], most_pieces: int, call_cost: int
@@ -98,10 +78,9 @@ class Pieces:
         return tokenizer
 
     def _opened(self) -> Any:
-        try:
-            from tokenizers import Tokenizer
-        except ImportError:
-            raise InputError("a transformer's export needs: pip install tokenizers") from None
+        need_extra("transformer", "a transformer", "tokenizers")
+        from tokenizers import Tokenizer
+
         tokenizer = Tokenizer.from_str(self.tokenizer)
         tokenizer.no_padding()
         tokenizer.no_truncation()

@@ -84,8 +84,8 @@ class Stages(Trainer):
     def train(self) -> dict[str, Any]:
         self._model.task.fit(self._corpus.labels)
         if not self._has_epochs and self._warm_start_trainer is None:
-            self._model.requires_grad_(False)
-            self._model.selectors.requires_grad_(True)
+            for part in set(self._model.children()) - {self._model.selectors}:
+                part.requires_grad_(False)
         learned = [
             (name, selector)
             for name, selector in self._model.selectors.items()

@@ -70,7 +70,7 @@ def _stock(path: Path, with_spacy: bool) -> Classify:
     from allennlp.data.tokenizers import SpacyTokenizer
 
     from allennlp_budget.models.bcn import BudgetedBcn
-    from allennlp_budget.predictors.archive import model_in
+    from allennlp_budget.predictors.unpacking import model_in
     from benchmarks.stock import stock_predictor
     from benchmarks.timing import sorted_by_length
 

@@ -14,7 +14,7 @@ from allennlp_budget.dataset_readers.labelled_texts import read_records
 from allennlp_budget.export.run import Wishes, export
 from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
 from allennlp_budget.files.records import Record
-from allennlp_budget.predictors.archive import model_in
+from allennlp_budget.predictors.unpacking import model_in
 from benchmarks.headline.contender import Contender
 from benchmarks.headline.peers import Trainings, write_fasttext, write_tfidf
 from benchmarks.words.run import Job

@@ -19,7 +19,7 @@ from allennlp_budget.dataset_readers.fields import label_in, words_in
 from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
-from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.word_model import WordModel
 from allennlp_budget.selection.reading import Reading
 from allennlp_budget.selection.vocabulary import VocabularyOrder
 from allennlp_budget.selectors.controls import RandomRankingSelector
@@ -51,7 +51,7 @@ class Job:
         with atomic_path(self.result_path) as scratch:
             scratch.write_text(json.dumps(result), encoding="utf-8")
 
-    def _train(self) -> BudgetedModel:
+    def _train(self) -> WordModel:
         run_folder = self.result_path.with_suffix("")
         with (
             self.result_path.with_suffix(".log").open("w", encoding="utf-8") as log,
@@ -64,10 +64,10 @@ class Job:
             finally:
                 logging.getLogger().handlers.clear()
         shutil.rmtree(run_folder)
-        assert isinstance(model, BudgetedModel)
+        assert isinstance(model, WordModel)
         return model
 
-    def _measure(self, model: BudgetedModel) -> dict[str, Any]:
+    def _measure(self, model: WordModel) -> dict[str, Any]:
         instances = list(LabelledTextsReader().read(f"{self.data}:{self.part}"))
         texts = [model.lexicon.look_up(s) for each in instances for s in words_in(each).values()]
         labels = list(map(label_in, instances))

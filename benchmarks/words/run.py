@@ -25,7 +25,7 @@ from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
 from allennlp_budget.files.records import Record
 from allennlp_budget.models.analysis import cosine_distances
-from allennlp_budget.models.budgeted import BudgetedModel
+from allennlp_budget.models.word_model import WordModel
 from benchmarks.words.plan import TASKS, WHOLE, config, probes
 from benchmarks.words.rationales import agreement
 
@@ -113,7 +113,7 @@ class Job:
     @torch.inference_mode()
     def _measure(self, archive: Archive) -> dict[str, Any]:
         model, records = archive.model.eval(), self.held_out(archive)
-        assert isinstance(model, BudgetedModel)
+        assert isinstance(model, WordModel)
         texts = model.lexicon.read([record["text"] for record in records])[0].split()
         truths = list(map(model.task.truth_of, records))
         result: dict[str, Any] = {}

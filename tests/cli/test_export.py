@@ -7,7 +7,6 @@ import sys
 import pytest
 
 import allennlp_budget
-from allennlp_budget.commands.main import main
 from allennlp_budget.errors import InputError
 from allennlp_budget.runtime.cascade import Stage
 from allennlp_budget.runtime.exported import load_engine, save_engine
@@ -21,42 +20,35 @@ def data(tmp_path_factory):
     return write_lines(tmp_path_factory.mktemp("data") / "valid.jsonl", planted(300, seed=5))
 
 
-@pytest.fixture(scope="module")
-def exported(archive_path, data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("export") / "model"
-    flags = "--valid", data, "--max-drop", "2", "--precision", "float"
-    assert main(["export", str(archive_path), "-o", str(folder), *flags]) == 0
-    return folder
-
-
-def test_classify_takes_the_folder_as_it_takes_the_archive(run, archive_path, exported, data):
+def test_classify_takes_the_folder_as_it_takes_the_archive(run, archive_path, export_path, data):
     flags = "--budget", 0.2, "--vocab-size", 100, "--spans"
     wanted, found = (
         map(json.loads, run("classify", model, data, *flags).splitlines())
-        for model in (archive_path, exported)
+        for model in (archive_path, export_path)
     )
     for one, other in zip(wanted, found, strict=True):
         assert one.pop("probs") == pytest.approx(other.pop("probs"), abs=1e-4)
         assert one == other
 
 
-def test_auto_leaves_an_easy_task_to_the_linear_stage(run, exported, data, tmp_path):
+def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data, tmp_path):
     first = json.loads(
-        run("classify", exported, data, "--budget", "auto", "--spans").split("\n")[0]
+        run("classify", export_path, data, "--budget", "auto", "--spans").split("\n")[0]
     )
     assert (first["stage"], first["words_read"], first["spans"]) == ("linear", 0, [])
-    auto = json.loads(run("evaluate", exported, data, "--json"))["budgets"][-1]
-    assert (auto["budget"], auto["accuracy"], auto["stages"]["linear"]) == ("auto", 1, 1)
-    assert "linear answers 100.0%" in run("evaluate", exported, data)
-    run("report", exported, data, "-o", tmp_path / "report.html")
+    auto = json.loads(run("evaluate", export_path, data, "--json"))["budgets"][-1]
+    assert (auto["budget"], auto["accuracy"]) == ("auto", 1)
+    assert {name: share for name, share in auto["stages"].items() if share} == {"linear": 1}
+    assert "linear answers 100.0%" in run("evaluate", export_path, data)
+    run("report", export_path, data, "-o", tmp_path / "report.html")
     assert "Budget auto" in (tmp_path / "report.html").read_text()
 
 
-def test_unsure_texts_go_on_and_say_what_was_read(exported, tmp_path):
-    engine = load_engine(exported)
+def test_unsure_texts_go_on_and_say_what_was_read(export_path, tmp_path):
+    engine = load_engine(export_path)
     stages = [Stage(None, [1], 0.8), Stage(0.2, [1, 0.1], 0.8), Stage(1.0, [1, 0, 1])]
     engine.cascade = type(engine.cascade)(stages, engine.cascade.linear)
-    save_engine(tmp_path / "staged", engine, (exported / "network.onnx").read_bytes(), {})
+    save_engine(tmp_path / "staged", engine, (export_path / "network.onnx").read_bytes(), {})
     model, generator = allennlp_budget.load(tmp_path / "staged"), random.Random(0)
     words = ["superb", "hollow", *["w1", "w2", "w50", "w51", "w52"] * 3]
     texts = ["", *(" ".join(generator.choices(words, k=10)) for _ in range(300))]
@@ -70,16 +62,16 @@ def test_unsure_texts_go_on_and_say_what_was_read(exported, tmp_path):
             assert (answer.spans, answer.words_read) == (fixed.spans, fixed.words_read)
 
 
-def test_csv_has_the_stage_whichever_line_asks_for_auto(run, exported, tmp_path):
+def test_csv_has_the_stage_whichever_line_asks_for_auto(run, export_path, tmp_path):
     path = write_lines(tmp_path / "a.jsonl", [{"text": "w1", "budget": b} for b in (1, "auto")])
-    lines = run("classify", exported, path, "--format", "csv").splitlines()
-    [auto] = allennlp_budget.load(exported).predict(["w1"], "auto")
+    lines = run("classify", export_path, path, "--format", "csv").splitlines()
+    [auto] = allennlp_budget.load(export_path).predict(["w1"], "auto")
     assert [line.rpartition(",")[2] for line in lines] == ["stage", "", auto.stage]
 
 
-def test_threads_change_neither_order_nor_answers(exported):
+def test_threads_change_neither_order_nor_answers(export_path):
     texts = [each["text"] for each in planted(5000, seed=6)]
-    one, three = (allennlp_budget.load(exported, n).predict(texts, 0.1) for n in (1, 3))
+    one, three = (allennlp_budget.load(export_path, n).predict(texts, 0.1) for n in (1, 3))
     assert one == three
 
 
@@ -90,15 +82,15 @@ def test_a_small_validation_set_is_called_so(run, archive_path, tmp_path):
     assert "times as fast as float" in run.errors
 
 
-def test_it_runs_with_none_of_the_training_stack(exported, archive_path, data, tmp_path):
+def test_it_runs_with_none_of_the_training_stack(export_path, archive_path, data, tmp_path):
     """Only what a plain `pip install` brings may be imported."""
     code = f"""
 import sys
 for name in "torch allennlp allennlp_models sklearn scipy onnx nltk _jsonnet filelock".split():
     sys.modules[name] = None
 from allennlp_budget.commands.main import main
-assert main(["classify", {str(exported)!r}, {data!r}, "--budget", "auto"]) == 0
-assert main(["report", {str(exported)!r}, {data!r}, "-o", {str(tmp_path / "r.html")!r}]) == 0
+assert main(["classify", {str(export_path)!r}, {data!r}, "--budget", "auto"]) == 0
+assert main(["report", {str(export_path)!r}, {data!r}, "-o", {str(tmp_path / "r.html")!r}]) == 0
 assert main(["classify", {str(archive_path)!r}, {data!r}]) == 1
 assert main(["train", {data!r}, "-o", {str(tmp_path / "run")!r}]) == 1
 """
@@ -109,8 +101,8 @@ assert main(["train", {data!r}, "-o", {str(tmp_path / "run")!r}]) == 1
 
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("damage", ["missing", "truncated", "altered"])
-def test_a_damaged_export_is_refused_by_name(exported, tmp_path, name, damage):
-    path = shutil.copytree(exported, tmp_path / "copy") / name
+def test_a_damaged_export_is_refused_by_name(export_path, tmp_path, name, damage):
+    path = shutil.copytree(export_path, tmp_path / "copy") / name
     content = path.read_bytes()
     if damage == "missing":
         path.unlink()
@@ -123,8 +115,8 @@ def test_a_damaged_export_is_refused_by_name(exported, tmp_path, name, damage):
         allennlp_budget.load(path.parent)
 
 
-def test_a_newer_format_is_refused_but_other_line_ends_are_not(exported, tmp_path):
-    path = shutil.copytree(exported, tmp_path / "copy") / "manifest.json"
+def test_a_newer_format_is_refused_but_other_line_ends_are_not(export_path, tmp_path):
+    path = shutil.copytree(export_path, tmp_path / "copy") / "manifest.json"
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     assert sorted(allennlp_budget.load(path.parent).labels) == ["neg", "pos"]
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
@@ -132,20 +124,20 @@ def test_a_newer_format_is_refused_but_other_line_ends_are_not(exported, tmp_pat
         allennlp_budget.load(path.parent)
 
 
-def test_mistakes_are_named(run, archive_path, exported, data, tmp_path):
+def test_mistakes_are_named(run, archive_path, export_path, data, tmp_path):
     other = write_lines(tmp_path / "other.jsonl", [{"text": "w1", "label": "x"}])
     export = "export", archive_path, "-o", tmp_path / "out"
     for args, message in [
-        (["export", archive_path, "-o", exported], "exists; name a new folder"),
-        (["export", exported, "-o", tmp_path / "out"], "is an export already"),
+        (["export", archive_path, "-o", export_path], "exists; name a new folder"),
+        (["export", export_path, "-o", tmp_path / "out"], "is an export already"),
         ([*export, "--max-drop", 1], "--max-drop needs --valid"),
         ([*export, "--valid", data, "--max-drop", "nan"], "from 0 to 100"),
         ([*export, "--valid", other], 'none of its labels ["x"]'),
         (["classify", archive_path, data, "--budget", "auto"], "--max-drop POINTS"),
-        (["classify", exported, data, "--budget", "half"], '"half"'),
+        (["classify", export_path, data, "--budget", "half"], '"half"'),
     ]:
         run(*args, status=1)
         assert message in run.errors.splitlines()[-1]
     assert not (tmp_path / "out").exists()
     with pytest.raises(InputError, match="at most 10,000 words"):
-        allennlp_budget.load(exported).predict(["w1 " * 10_001], max_words=20_000)
+        allennlp_budget.load(export_path).predict(["w1 " * 10_001], max_words=20_000)

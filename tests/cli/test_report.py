@@ -1,28 +1,10 @@
-import html
-import json
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
 from tests.corpus import planted, write_lines
 
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"> w1 w2 superb w3 & w4"
-# Added to the page: it moves the slider as a user would, and notes what is then shown.
-PROBE = """<pre id="seen"></pre><script>
-const dial = document.querySelector("input[type=range]"), seen = [];
-const card = [...document.querySelectorAll(".example")].find(e => e.textContent.includes("<img"));
-for (const at of [dial.min, dial.max]) {
-  dial.value = at;
-  dial.dispatchEvent(new Event("input"));
-  const read = [...card.querySelectorAll(".read")].map(run => run.textContent).join("");
-  seen.push([read, card.innerText.match(/from (\\d+) of/g).length]);
-}
-const counts = ["img", "svg"].map(tag => document.querySelectorAll(tag).length);
-document.getElementById("seen").textContent = JSON.stringify([document.title, counts, seen]);
-</script></body>"""
 
 
 @pytest.fixture
@@ -48,24 +30,13 @@ def test_the_page_stands_alone_escapes_and_is_not_overwritten(run, archive_path,
     assert "exists; name another file, or add --force" in run.errors
 
 
-def test_the_slider_in_a_browser(page, tmp_path):
-    browser = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if browser is None:
-        pytest.skip("Chromium is not installed")
-    page.write_text(page.read_text().replace("</body>", PROBE))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [
-        browser,
-        *flags,
-        f"--user-data-dir={tmp_path / 'profile'}",
-        "--dump-dom",
-        page.as_uri(),
-    ]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=90, check=True).stdout
-    title, counts, seen = json.loads(html.unescape(re.search('id="seen">(.*?)</pre>', dom)[1]))
-    assert (title, counts) == ("Word budgets on a.jsonl", [0, 6])
-    assert seen == [["superb", 1], ["w1 w2 superb w3 & w4", 1]]
+def test_the_slider_in_a_browser(page, browser):
+    tab = browser.new_page()
+    tab.goto(page.as_uri())
+    card = tab.locator(".example", has_text="<img")
+    for key, words in ("Home", "superb"), ("End", "w1 w2 superb w3 & w4"):
+        tab.locator("input[type=range]").first.press(key)
+        assert "".join(card.locator(".read").all_text_contents()) == words
+        assert len(re.findall(r"from \d+ of", card.inner_text())) == 1
+    assert tab.title() == "Word budgets on a.jsonl"
+    assert (tab.locator("img").count(), tab.locator("svg").count()) == (0, 6)

@@ -1,0 +1,73 @@
+"""Answer POST /classify over HTTP, with a page at / for trying budgets."""
+
+import signal
+import socket
+from argparse import ArgumentParser, Namespace
+
+from allennlp_budget.commands.console import say
+from allennlp_budget.commands.data_arguments import MODEL_HELP
+from allennlp_budget.errors import InputError
+from allennlp_budget.extras import need_extra
+from allennlp_budget.serving.limits import Limits
+
+_LIMITS = {
+    "max_body_bytes": "a larger body gets 413",
+    "max_texts": "a request with more gets 413",
+    "max_queue": "with this many requests in hand, the next gets 503",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    parser.add_argument("--host", default="127.0.0.1", help="the default is this machine alone")
+    parser.add_argument("--port", type=int, default=8000, help="the default is 8000; 0 is any")
+    parser.add_argument("--threads", type=int, metavar="N", help="the default is all cores")
+    for name, meaning in _LIMITS.items():
+        flag, usual = f"--{name.replace('_', '-')}", getattr(Limits, name)
+        parser.add_argument(flag, type=int, default=usual, metavar="N", help=f"{meaning} ({usual})")
+
+
+def run(args: Namespace) -> None:
+    need_extra("serve", "serving", "starlette", "uvicorn")
+    import uvicorn
+
+    from allennlp_budget.runtime.opening import open_engine
+    from allennlp_budget.selection.budget import checked_count
+    from allennlp_budget.serving.app import app_of
+
+    limits = {n: checked_count(getattr(args, n), f"--{n.replace('_', '-')}") for n in _LIMITS}
+    with _bound(args.host, args.port) as listener:
+        engine = open_engine(args.model, args.threads)
+        # The first call is slow.
+        engine.predict(
+            [{"premise": "a", "hypothesis": "b"} if engine.is_pair else {"text": "a"}], {}
+        )
+        app = app_of(engine, Limits(**limits))
+        config = uvicorn.Config(app, log_level="error", access_log=False, lifespan="off")
+        server = uvicorn.Server(config)
+        # uvicorn finishes the requests in flight, and then passes the signal on to this handler.
+        signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+        listener.listen(config.backlog)
+        host, port = listener.getsockname()[:2]
+        say(f"Serving {args.model}; stop it with Ctrl-C")
+        print(f"http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
+        server.run([listener])
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    """Before the model loads, so that a port in use is reported at once."""
+    if not 0 <= port < 2**16:
+        raise InputError(f"--port must be from 0 to 65535, not {port}")
+    if not host:
+        raise InputError("--host is empty; 0.0.0.0 means every address")
+    # asyncio turns off Nagle's delay only if the socket names its protocol.
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except (OSError, TypeError) as error:
+        listener.close()
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot listen on {host}, port {port}: {cause}") from None
+    return listener

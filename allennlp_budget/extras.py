@@ -1,0 +1,29 @@
+"""What to install when an optional part is missing."""
+
+import sys
+from importlib.util import find_spec
+
+from allennlp_budget.errors import InputError
+
+ALLENNLP_LINE = "pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1 fairscale==0.4.6"
+
+
+def need_extra(extra: str, purpose: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise InputError(f"{purpose} needs {' and '.join(modules)}; {_again(extra)}")
+
+
+def need_training_stack() -> None:
+    is_apart = sys.version_info >= (3, 11)
+    steps = []
+    has_allennlp = all(map(find_spec, ["allennlp", "allennlp_models", "fairscale"]))
+    if not all(map(find_spec, ["torch", "_jsonnet", "onnx"])) or not (has_allennlp or is_apart):
+        steps.append(_again("train"))
+    if is_apart and not has_allennlp:
+        steps.append(f"run: {ALLENNLP_LINE}")
+    if steps:
+        raise InputError(f"training and archives need AllenNLP; {'; then '.join(steps)}")
+
+
+def _again(extra: str) -> str:
+    return f"install this package again with its extra, as in pip install '.[{extra}]'"

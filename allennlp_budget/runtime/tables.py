@@ -1,0 +1,40 @@
+"""A batch of Ray Data, as input lines; and output lines as a batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.files.records import PAIR, SETTINGS, Record
+
+_KEYS = "text", "sentence", *PAIR, "sentence1", "sentence2", "id", *SETTINGS
+
+
+def lines_of(batch: Any) -> list[Record]:
+    """From a dict of columns, a pandas frame or an Arrow table."""
+    names = getattr(batch, "column_names", None) or getattr(batch, "keys", lambda: None)()
+    if names is None:
+        raise InputError(
+            f"expected a batch of columns, not {shown(batch)}; for a list, use predict"
+        )
+    columns = {key: _values(batch[key]) for key in _KEYS if key in names}
+    if not columns.keys() - {"id", *SETTINGS}:
+        raise InputError(f'expected a column "text", but the batch has {shown(list(names))}')
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def columns_of(outputs: Sequence[Record]) -> dict[str, list[Any]]:
+    keys = dict.fromkeys(key for output in outputs for key in output)
+    return {key: [output.get(key) for output in outputs] for key in keys}
+
+
+def _values(column: Any) -> list[Any]:
+    if hasattr(column, "to_pylist"):
+        column = column.to_pylist()
+    elif hasattr(column, "to_numpy"):
+        column = column.astype(object).where(column.notna(), None)
+    # A float32's own digits, or a budget of 0.2 would become a little more.
+    values = [float(str(each)) if isinstance(each, np.floating) else each for each in column]
+    values = [each.item() if isinstance(each, np.generic) else each for each in values]
+    return [None if each != each else each for each in values]  # NaN marks an empty cell.

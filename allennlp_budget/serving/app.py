@@ -1,0 +1,131 @@
+"""The routes."""
+
+import asyncio
+import base64
+import hashlib
+import json
+import logging
+import re
+import traceback
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from allennlp_budget.errors import InputError
+from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.serving.batcher import Batcher
+from allennlp_budget.serving.jobs import job_of
+from allennlp_budget.serving.limits import Limits, Refusal
+
+if TYPE_CHECKING:
+    from starlette.applications import Starlette
+    from starlette.requests import Request
+    from starlette.responses import Response
+
+logger = logging.getLogger(__name__)
+
+
+def app_of(engine: Engine, limits: Limits) -> "Starlette":
+    from starlette.applications import Starlette
+    from starlette.exceptions import HTTPException
+    from starlette.routing import Route
+
+    service = _Service(engine, limits)
+    routes = [
+        Route("/", service.page),
+        Route("/health", service.health),
+        Route("/classify", service.classify, methods=["POST"]),
+    ]
+    return Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
+
+
+class _Service:
+    def __init__(self, engine: Engine, limits: Limits) -> None:
+        self._engine, self._limits, self._batcher = engine, limits, Batcher(engine)
+        self._page = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+        self._queue = 0
+
+    async def page(self, _: "Request") -> "Response":
+        from starlette.responses import HTMLResponse
+
+        return HTMLResponse(self._page, headers={"Content-Security-Policy": _policy(self._page)})
+
+    async def health(self, _: "Request") -> "Response":
+        engine, limits = self._engine, self._limits
+        is_full = self._queue >= limits.max_queue
+        state = {
+            "status": "busy" if is_full else "ready",
+            "queue": self._queue,
+            "labels": engine.answers.names,
+            "selectors": sorted(engine.dials.scorers),
+            "pairs": engine.is_pair,
+            "auto": engine.cascade is not None,
+            "max_vocab_size": None if engine.dials.pieces else engine.dials.vocabulary.full_size,
+            "limits": {k: v for k, v in vars(limits).items() if k.startswith("max_")},
+        }
+        return _json(state, 503 if is_full else 200)
+
+    async def classify(self, request: "Request") -> "Response":
+        from starlette.requests import ClientDisconnect
+
+        if self._queue >= self._limits.max_queue:
+            message = f"the queue is full, at {self._queue:,} requests; try again shortly"
+            return _json({"error": message}, 503, {"Retry-After": "1"})
+        self._queue += 1
+        try:
+            job = job_of(await self._body(request), self._engine, self._limits)
+            outputs = await self._batcher.answer(job)
+            return _json(outputs[0] if job.is_single else {"results": outputs})
+        except InputError as error:
+            return _json({"error": str(error)}, getattr(error, "status", 400))
+        except ClientDisconnect:
+            return _json({"error": "the body ended early"}, 400)
+        except Exception as error:
+            # Not its message, which might quote a text.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("A request failed with %s:\n%s", type(error).__name__, place)
+            return _json({"error": f"the server failed, with {type(error).__name__}"}, 500)
+        finally:
+            self._queue -= 1
+
+    async def _body(self, request: "Request") -> bytes:
+        most, seconds = self._limits.max_body_bytes, self._limits.body_seconds
+        too_large = Refusal(413, f"the body may have {most:,} bytes at most")
+        if int(request.headers.get("content-length", 0)) > most:
+            raise too_large
+
+        async def read() -> bytes:
+            body = bytearray()
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > most:
+                    raise too_large
+            return bytes(body)
+
+        try:
+            return await asyncio.wait_for(read(), seconds)
+        except asyncio.TimeoutError:
+            raise Refusal(408, f"the body did not arrive within {seconds:g} seconds") from None
+
+
+async def _no_route(_: "Request", error: Any) -> "Response":
+    message = f"{error.detail.lower()}; the routes are POST /classify, GET /health and GET /"
+    return _json({"error": message}, error.status_code, error.headers)
+
+
+def _json(
+    content: object, status: int = 200, headers: Mapping[str, str] | None = None
+) -> "Response":
+    from starlette.responses import Response
+
+    own = {"X-Content-Type-Options": "nosniff", **(headers or {})}
+    return Response(json.dumps(content) + "\n", status, own, "application/json")
+
+
+def _policy(page: str) -> str:
+    """The page may run its own script and style, and call this server."""
+    rules = ["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'"]
+    for tag, content in re.findall(r"<(script|style)>(.*?)</\1>", page, re.DOTALL):
+        digest = base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()
+        rules.append(f"{tag}-src 'sha256-{digest}'")
+    return "; ".join(rules)
