@@ -90,4 +90,5 @@ def _session(graph: bytes, threads: int) -> Any:
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.enable_mem_pattern = False  # No two calls have the same shapes.
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    providers, slower = ["CPUExecutionProvider"], ["SkipLayerNormFusion", "BiasGeluFusion"]
+    return onnxruntime.InferenceSession(graph, options, providers, disabled_optimizers=slower)

@@ -8,6 +8,9 @@ from allennlp_budget.selection.cut import Scores
 from allennlp_budget.selectors.selector import LearnedRanking, Selector
 from allennlp_budget.selectors.stage import SelectorStage
 
+# scikit-learn 1.8 renamed it, and has no build for Python 3.10.
+_L1 = {"l1_ratio": 1} if LogisticRegression().l1_ratio is not None else {"penalty": "l1"}
+
 
 @Selector.register("bag_of_words")
 class BagOfWordsSelector(LearnedRanking):
@@ -42,7 +45,7 @@ class BagOfWordsSelector(LearnedRanking):
             lasso = Lasso(alpha=self._l1 / len(targets), tol=1e-3)
             weights = np.atleast_2d(lasso.fit(presence, targets).coef_)
         else:
-            regression = LogisticRegression(C=1 / self._l1, l1_ratio=1, solver="liblinear")
+            regression = LogisticRegression(C=1 / self._l1, solver="liblinear", **_L1)
             fitted = OneVsRestClassifier(regression).fit(presence, targets)
             weights = np.array([each.coef_[0] for each in fitted.estimators_])
         sizes = np.linalg.norm(weights, axis=0)

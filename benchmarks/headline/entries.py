@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from allennlp_budget.dataset_readers.corpora import SstTreesReader
 from allennlp_budget.dataset_readers.fields import record_in
 from allennlp_budget.dataset_readers.labelled_texts import read_records
 from allennlp_budget.export.run import Wishes, export
@@ -38,11 +39,7 @@ class Entries:
 
     @cached_property
     def stamp(self) -> str:
-        """A rerun must not show the figures of other code."""
-        package = _HERE.parents[1] / "allennlp_budget"
-        roles = "text", "selection", "runtime", "export"
-        files = [file for role in roles for file in (package / role).glob("*.py")]
-        return _stamp(files + [each for each in _HERE.glob("*.py") if each.stem != "report"])
+        return code_stamp(_HERE)
 
     def records(self, part: str) -> list[Record]:
         return list(read_records(f"{self.job.data}:{part}"))
@@ -89,11 +86,7 @@ class Entries:
 
     @cached_property
     def _trainings(self) -> Trainings:
-        trainings = [self.records("train")]
-        if self.job.data == "sst":
-            phrases = self.job.archive().dataset_reader.read("sst:train")
-            trainings.append([record for each in phrases if (record := record_in(each))])
-        return [random.Random(0).sample(each, len(each)) for each in trainings]
+        return trainings_of(self.job.data)
 
     def _export(self, job: Job, wishes: Wishes) -> str:
         given = (f"{key}={value}" for key, value in vars(wishes).items() if value is not None)
@@ -103,11 +96,30 @@ class Entries:
         return str(path)
 
     def _peer(self, kind: str, suffix: str, write: Callable[..., None], *more: int) -> Contender:
-        stamp = _stamp([_HERE / "peers.py", _HERE / "contender.py"])
-        path = self.folder / f"{self.job.data}-{stamp}-{kind}{suffix}"
+        path = peer_path(self.folder, self.job.data, kind + suffix)
         if not path.exists():
             write(path, self._trainings, self.valid, *more)
         return Contender(kind, str(path))
+
+
+def code_stamp(benchmark: Path) -> str:
+    """A rerun must not show the figures of other code."""
+    package = _HERE.parents[1] / "allennlp_budget"
+    roles = "text", "selection", "runtime", "export"
+    files = [file for role in roles for file in (package / role).glob("*.py")]
+    return _stamp(files + [each for each in benchmark.glob("*.py") if each.stem != "report"])
+
+
+def peer_path(folder: Path, data: str, name: str) -> Path:
+    return folder / f"{data}-{_stamp([_HERE / 'peers.py', _HERE / 'contender.py'])}-{name}"
+
+
+def trainings_of(data: str) -> Trainings:
+    trainings = [list(read_records(f"{data}:train"))]
+    if data == "sst":
+        phrases = SstTreesReader(subtrees=True).read("sst:train")
+        trainings.append([record for each in phrases if (record := record_in(each))])
+    return [random.Random(0).sample(each, len(each)) for each in trainings]
 
 
 def _stamp(files: list[Path]) -> str:

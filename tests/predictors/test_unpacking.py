@@ -61,7 +61,7 @@ def test_pickled_code_is_not_run(altered, sign, monkeypatch, is_zip):
     monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # As torch 1.12 behaves.
     file = io.BytesIO()
     torch.save({"weight": Touch(sign)}, file, _use_new_zipfile_serialization=is_zip)
-    with pytest.raises(InputError, match="its weights would run|not in torch's zip format"):
+    with pytest.raises(InputError, match=r"its weights would run|not in torch's zip format"):
         load(altered({"weights.th": file.getvalue()}))
 
 

@@ -112,7 +112,8 @@ def test_lazy_loading_trains_on_every_text_with_a_sample_for_the_selectors(tmp_p
     assert sorted(notes_in(tmp_path / "run" / "warm_start")["ids"]) == list(range(650))
     assert 150 < len(torch.load(tmp_path / "run" / "warm_start" / "teacher.th")) < 250
     state = torch.load(next((tmp_path / "run").glob("training_state_*")))
-    assert state["learning_rate_scheduler"]["total_steps"] == state["total_batches_completed"]
+    schedule = state["learning_rate_scheduler"]
+    assert schedule["total_steps"] == schedule["steps"] == 2 * (6 * 4 + 2)
     metrics = json.loads((tmp_path / "run" / "metrics.json").read_text())
     assert metrics["best_validation_accuracy@0.2"] > 0.9
 

@@ -1,0 +1,101 @@
+"""Install the last commit as the README says, and run the README's main job with it.
+
+Each Python gets a fresh environment outside the checkout, for a wheel and for `git+file://`.
+It needs the package index, about 7 GB, and some minutes for each.
+"""
+
+import argparse
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+ROOT = Path(__file__).resolve().parents[1]
+_WORDS = {"good": ["splendid", "superb", "lovely"], "bad": ["dreadful", "tedious", "hollow"]}
+
+
+def readme_lines(start: str) -> list[str]:
+    """The lines of the README's first shell block that begins so."""
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    block = next(each for each in blocks if each.startswith(start))
+    return [line.partition(" #")[0].strip() for line in block.splitlines()]
+
+
+def shell(line: str, folder: Path, status: int = 0) -> str:
+    """Run a line in the folder's environment, and give its standard error."""
+    print(f"  $ {line}", flush=True)
+    own = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    own["PATH"] = f"{folder / 'venv' / 'bin'}{os.pathsep}{own['PATH']}"
+    run = subprocess.run(line, shell=True, cwd=folder, env=own, capture_output=True, text=True)
+    if run.returncode != status:
+        sys.exit(f"{run.stdout[-2000:]}{run.stderr[-4000:]}\nIt ended with {run.returncode}.")
+    return run.stderr
+
+
+def write_texts(folder: Path) -> list[str]:
+    """Gives the right labels for new.csv."""
+    generator = random.Random(0)
+    labels, texts = generator.choices(list(_WORDS), k=420), []
+    for label in labels:
+        words = [f"w{generator.randrange(50)}" for _ in range(15)]
+        words += generator.choices(_WORDS[label], k=2)
+        texts.append(" ".join(generator.sample(words, len(words))))
+    rows = [f"{text},{label}\n" for text, label in zip(texts, labels, strict=True)]
+    (folder / "reviews.csv").write_text("text,label\n" + "".join(rows[20:]))
+    (folder / "new.csv").write_text("text\n" + "\n".join(texts[:20]))
+    return labels[:20]
+
+
+def check(python: str, version: str, requirement: str, folder: Path) -> None:
+    subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
+    wanted, job = write_texts(folder), readme_lines("allennlp-budget train")
+    package, allennlp = readme_lines("pip install")
+    shell(re.sub(r"'\.(\[.*\])'", rf"'allennlp-budget\1 @ {requirement}'", package), folder)
+    if version != "3.10":
+        if allennlp not in shell(job[0], folder, status=1):
+            sys.exit("Without AllenNLP, the command did not print the line that adds it.")
+        shell(allennlp, folder)
+    for line in job:
+        if noise := re.findall(r".*(?:Warning|Traceback|nltk).*", shell(line, folder)):
+            sys.exit(f"It printed: {noise}")
+    found = [row.partition(",")[0] for row in (folder / "labels.csv").read_text().split()[1:]]
+    if found != wanted:
+        sys.exit(f"labels.csv has {found}, and not {wanted}")
+    shell("allennlp-budget configs configs", folder)
+    data = """'{"train_data_path": "reviews.csv", "validation_data_path": null}'"""
+    plugin = "--include-package allennlp_budget"
+    shell(f"allennlp train configs/bcn_dag.jsonnet -s bcn -o {data} {plugin}", folder)
+    shell("ls venv/lib/*/site-packages/allennlp_budget/py.typed", folder)
+    shell("ls venv/lib/*/site-packages/allennlp_budget/serving/page.html", folder)
+    shell("find venv/lib/*/site-packages/allennlp_budget-* -name LICENSE | grep .", folder)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    usual = ["python3.10", "python3.11", "python3.12"]
+    parser.add_argument("pythons", nargs="*", default=usual, help="names or paths")
+    parser.add_argument("--sources", nargs="+", default=["wheel", "git"], choices=["wheel", "git"])
+    args = parser.parse_args()
+    if missing := [each for each in args.pythons if not shutil.which(each)]:
+        sys.exit(f"Not found: {', '.join(missing)}")
+    with TemporaryDirectory() as built:
+        git = f"git+{ROOT.as_uri()}"
+        build = sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", built, git
+        subprocess.run(build, check=True)
+        sources = {"wheel": next(Path(built).glob("*.whl")).as_uri(), "git": git}
+        for python in args.pythons:
+            said = subprocess.check_output([python, "--version"], text=True)
+            version = said.split()[1].rpartition(".")[0]
+            for source in args.sources:
+                print(f"Python {version}, from {source}", flush=True)
+                with TemporaryDirectory() as folder:
+                    check(python, version, sources[source], Path(folder))
+    print("Every install works.")
+
+
+if __name__ == "__main__":
+    main()
