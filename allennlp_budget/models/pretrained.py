@@ -26,8 +26,8 @@ _NAMESPACE = "transformer_file_tags"  # AllenNLP adds no padding entry to a name
 _FILES = "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"
 _USUAL_WINDOW = 512
 _LEAST_WINDOW = 8
-# Any of these could make transformers run code from elsewhere.
-_NEVER_KEPT = "auto_map", "custom_pipelines", "_name_or_path", "name_or_path"
+# Keys that point at code or files elsewhere.
+_NEVER_KEPT = re.compile(r"auto_map|custom_pipelines|_?name_or_path|\w+_files?")
 
 
 @contextmanager
@@ -127,4 +127,4 @@ def _unpack(vocab: Vocabulary, folder: Path) -> None:
 
 
 def _harmless(content: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in content.items() if key not in _NEVER_KEPT}
+    return {key: value for key, value in content.items() if not _NEVER_KEPT.fullmatch(key)}

@@ -270,7 +270,8 @@ def test_a_mistake_gets_one_line(run, tmp_path, monkeypatch, flags, send, messag
     }
     if flags[1] in kinds:
         save_tiny(tmp_path / flags[1], **kinds[flags[1]])
-    (tmp_path / "no_weights" / "model.safetensors").unlink(missing_ok=True)
+    for weights in tmp_path.glob("no_weights/*model*"):
+        weights.unlink()
     run("train", write_lines(tmp_path / "a.jsonl", planted(20, 0)), "-o", "run", *flags, status=1)
     assert message in run.errors.splitlines()[-1]
     assert "Traceback" not in run.errors
