@@ -1,5 +1,8 @@
+import re
 import subprocess
 import sys
+
+from tests.manual import ROOT
 
 LIGHT = """
 import importlib, pkgutil, sys
@@ -27,3 +30,18 @@ def test_inspect_imports_nothing_that_is_slow(tmp_path):
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "1 rows" in run.stdout
     assert not set(run.stdout.split()) & {"torch", "allennlp", "sklearn", "numpy", "nltk"}
+
+
+def test_imports_point_the_way_that_the_manual_says():
+    table = (ROOT / "docs/how-it-works.md").read_text(encoding="utf-8").partition("| Package")[2]
+    order = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE)))
+    against = set()
+    for file in (ROOT / "allennlp_budget").glob("*/*.py"):
+        named = re.findall(r"from allennlp_budget\.(\w+)[. ]", file.read_text(encoding="utf-8"))
+        later = set(named) & set(order[order.index(file.parent.name) + 1 :])
+        against |= {(f"{file.parent.name}/{file.stem}", each) for each in later}
+    assert against == {
+        ("runtime/opening", "predictors"),
+        ("selectors/joint_objective", "models"),
+        ("selectors/stage", "models"),
+    }

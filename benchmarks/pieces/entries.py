@@ -87,7 +87,7 @@ class Entries:
                 for name, selector in (("first", "first"), ("best", "words"))
             }
         budgets = (1, 0.3, 0.2, 0.1) if self.data == "imdb" else (1, 0.5)
-        drops = (0.5,) if self.data == "imdb" else (0.5, 1)
+        drops = (0.5,) if self.data == "imdb" else (0.5, 1, 1.5)
         return {
             **self._peers(plain),
             TFIDF: self._tfidf,

@@ -1,0 +1,116 @@
+"""Every command and example in the README and docs/, on made-up data.
+
+scripts/check_installs.py runs the `pip` lines, and tests/runtime/test_ray.py the Ray example.
+"""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import _jsonnet
+import pytest
+
+from allennlp_budget import load_word_list
+from tests.commands import CONFIGS, allennlp
+from tests.corpus import planted, write_lines
+from tests.manual import PAGES, ROOT, blocks_in
+from tests.server import serving
+from tests.tiny_transformers import save_tiny
+
+ADDRESS = "http://127.0.0.1:8000"
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch, archive_path, export_path):
+    """What the manual takes a reader to have."""
+    monkeypatch.chdir(tmp_path)
+    records = planted(60, seed=0)
+    monkeypatch.setattr("allennlp_budget.files.demo_reviews.read_demo", lambda _: iter(records))
+    rows = [f"{each['text']},{'good' if each['label'] == 'pos' else 'bad'}\n" for each in records]
+    for name in "reviews", "new", "texts":
+        Path(f"{name}.csv").write_text("text,label\n" + "".join(rows))
+    for name in "runs/demo", "runs/mine", "sentence-transformers", "distilbert":
+        Path(name).mkdir(parents=True)
+    for name in "train", "valid", "texts", "labelled", "runs/mine/valid":
+        write_lines(Path(f"{name}.jsonl"), records)
+    for name in "runs/demo", "runs/mine":
+        shutil.copy(archive_path, name)
+    shutil.copytree(export_path, "exports/mine")
+    shutil.copytree(CONFIGS, "training_configs")
+    save_tiny(Path("sentence-transformers/all-MiniLM-L6-v2"))
+    save_tiny(Path("distilbert/distilbert-base-uncased-finetuned-sst-2-english"), head=True)
+
+
+class Reader:
+    def __init__(self, run, stack):
+        self.run, self.stack, self.address = run, stack, ADDRESS
+
+    def sh(self, code):
+        for line in code.replace("\\\n", "").splitlines():
+            words = shlex.split(line.replace(ADDRESS, self.address), comments=True)
+            program, *args = words[1:] if "=" in words[0] else words
+            for flag in set(args) & {"-o", "-s"}:  # The example makes this one itself.
+                shutil.rmtree(args[args.index(flag) + 1], ignore_errors=True)
+            getattr(self, program.replace("-", "_"))(*args)
+
+    def allennlp_budget(self, *args):
+        if args[0] == "serve":
+            self.address = self.stack.enter_context(serving(*args[1:-1])).url
+        else:
+            assert self.run(*(args[: args.index(">")] if ">" in args else args))
+
+    def allennlp(self, *args):
+        allennlp(*args)
+        flag = "-s" if args[0] == "train" else "--output-file"
+        assert Path(args[args.index(flag) + 1]).stat().st_size
+
+    def curl(self, *args):
+        answer = subprocess.check_output(["curl", "--fail", "--silent", "--noproxy", "*", *args])
+        assert b'"words_read"' in answer
+
+    def make(self, *args):
+        subprocess.run(["make", "--dry-run", *args], cwd=ROOT, check=True, capture_output=True)
+
+    def pip(self, *args):
+        for extra in re.findall(r"\w+", " ".join(re.findall(r"\[(.*)\]", " ".join(args)))):
+            assert f"\n{extra} =" in (ROOT / "setup.cfg").read_text()
+
+    def python(self, code):
+        if "import ray" not in code:
+            exec(code.replace(ADDRESS, self.address), {})
+
+    def jsonnet(self, code):
+        is_whole = "import" in code
+        for part in [code] if is_whole else re.split(r"\n(?=\w)", code):
+            snippet = part if is_whole else f"(import 'bcn_dag.jsonnet') + {{ {part} }}"
+            assert "model" in json.loads(_jsonnet.evaluate_snippet(str(CONFIGS / "a"), snippet))
+
+    def text(self, code):
+        Path("sample.txt").write_text(code)
+        assert load_word_list("sample.txt").fragments(["a dull, pointless film"], 0.4) == [
+            "dull pointless"
+        ]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_in(page)])
+def test_the_examples_run(page, home, run):
+    with ExitStack() as stack:
+        reader = Reader(run, stack)
+        for language, code in blocks_in(page):
+            getattr(reader, language)(code)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_links_lead_somewhere(page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = (ROOT / page).parent / (path or Path(page).name)
+        assert target.is_file(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in slugs, path
