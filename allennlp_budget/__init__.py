@@ -4,17 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from allennlp_budget.errors import InputError
     from allennlp_budget.estimator import BudgetClassifier
     from allennlp_budget.runtime.classifier import Classifier, load
     from allennlp_budget.runtime.prediction import Prediction
     from allennlp_budget.runtime.word_list import WordList, load_word_list
 
 __version__ = "0.1.0"
-__all__ = ["BudgetClassifier", "Classifier", "Prediction", "WordList", "load", "load_word_list"]
+__all__ = [
+    "BudgetClassifier",
+    "Classifier",
+    "InputError",
+    "Prediction",
+    "WordList",
+    "load",
+    "load_word_list",
+]
 
 _MODULES = {
     "BudgetClassifier": "estimator",
     "Classifier": "runtime.classifier",
+    "InputError": "errors",
     "load": "runtime.classifier",
     "Prediction": "runtime.prediction",
     "WordList": "runtime.word_list",

@@ -9,7 +9,6 @@ from allennlp.common.from_params import infer_constructor_params
 
 import allennlp_budget
 from allennlp_budget.commands.main import parser_of
-from allennlp_budget.errors import InputError
 from allennlp_budget.runtime.opening import open_engine
 from allennlp_budget.serving.app import app_of
 from allennlp_budget.serving.limits import Limits
@@ -21,7 +20,7 @@ PASSED = {"self", "kwargs", "vocab", "serialization_dir", "optimizer", "from_arc
 
 
 def python_names():
-    yield f"python errors.InputError({InputError.__base__.__name__})"
+    yield f"python InputError({allennlp_budget.InputError.__base__.__name__})"
     for name in allennlp_budget.__all__:
         value = getattr(allennlp_budget, name)
         members = {name: value} if inspect.isfunction(value) else vars(value)

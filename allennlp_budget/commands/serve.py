@@ -10,6 +10,8 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.extras import need_extra
 from allennlp_budget.serving.limits import Limits
 
+# After SIGTERM. A client that never reads its answer would otherwise keep the server alive.
+_LAST_SECONDS = 300
 _LIMITS = {
     "max_body_bytes": "a larger body gets 413",
     "max_texts": "a request with more gets 413",
@@ -43,7 +45,13 @@ def run(args: Namespace) -> None:
             [{"premise": "a", "hypothesis": "b"} if engine.is_pair else {"text": "a"}], {}
         )
         app = app_of(engine, Limits(**limits))
-        config = uvicorn.Config(app, log_level="error", access_log=False, lifespan="off")
+        config = uvicorn.Config(
+            app,
+            log_level="error",
+            access_log=False,
+            lifespan="off",
+            timeout_graceful_shutdown=_LAST_SECONDS,
+        )
         server = uvicorn.Server(config)
         # uvicorn finishes the requests in flight, and then passes the signal on to this handler.
         signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))

@@ -9,7 +9,9 @@ from allennlp_budget.commands.output_file import add_output_file, check_output_f
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     add_output_file(parser)
-    parser.add_argument("--selector", default="words", metavar="NAME", help="the default is words")
+    parser.add_argument(
+        "--selector", metavar="NAME", help="the default is the model's own, if that ranks words"
+    )
 
 
 def run(args: Namespace) -> None:

@@ -102,7 +102,8 @@ def _train(
         with progress_bar(settings, run, progress), _logging_to(log):
             train_model(Params(settings), run, resumes, not resumes, file_friendly_logging=True)
     except Exception as error:
-        if not any(run.rglob("model_state_*")):
+        labelled = [each for each in run.glob("model_labelled/*") if each.stat().st_size]
+        if not (labelled or any(run.rglob("model_state_*"))):
             # Nothing worth keeping was learned, so the folder is free for other settings.
             shutil.rmtree(run, ignore_errors=True)
             (folder / _STAMP).write_text("", encoding="utf-8")

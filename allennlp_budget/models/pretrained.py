@@ -16,7 +16,11 @@ from typing import Any
 import requests
 from allennlp.common import cached_transformers
 from allennlp.data import Vocabulary
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer, PretrainedConfig
+from transformers.models.auto.modeling_auto import (
+    MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+    MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES,
+)
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.selection.budget import checked_count
@@ -27,7 +31,7 @@ _FILES = "config.json", "tokenizer.json", "tokenizer_config.json", "special_toke
 _USUAL_WINDOW = 512
 _LEAST_WINDOW = 8
 # Keys that point at code or files elsewhere.
-_NEVER_KEPT = re.compile(r"auto_map|custom_pipelines|_?name_or_path|\w+_files?")
+_NEVER_KEPT = re.compile(r"auto_map|custom_pipelines|_?name_or_path|\w+_files?|_?attn_impl\w+")
 
 
 @contextmanager
@@ -54,8 +58,14 @@ def pretrained_source(vocab: Vocabulary, name: str, from_archive: bool) -> Itera
             cached_transformers._clear_caches()
 
 
-def tokenizer_at(source: str) -> Any:
+def tokenizer_at(source: str, needs_encoder: bool = False) -> Any:
+    # Other kinds, such as those for images, may fetch a backbone that their config names.
+    kind = PretrainedConfig.get_config_dict(source)[0].get("model_type")
+    if kind not in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES:
+        raise ValueError(f"transformers has no text classifier for its model_type, {shown(kind)}")
     config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+    if needs_encoder and (config.is_decoder or kind not in MODEL_FOR_MASKED_LM_MAPPING_NAMES):
+        raise ValueError(f"this {kind} model is a decoder; name an encoder such as BERT")
     if config.is_encoder_decoder:
         raise InputError(f"{shown(source)} is an encoder-decoder; name an encoder such as BERT")
     tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)

@@ -39,7 +39,7 @@ class BudgetedTransformer(PieceModel):
     ) -> None:
         super().__init__(vocab, **kwargs)
         with pretrained_source(vocab, model_name, from_archive) as source:
-            tokenizer = tokenizer_at(source)
+            tokenizer = tokenizer_at(source, needs_encoder=True)
             self.encoder = PretrainedTransformerEmbedder(source, load_weights=not from_archive)
         self.transformer.float()
         if hasattr(self.transformer, "pooler"):  # Nothing would train it.

@@ -25,11 +25,11 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.models import Model
 
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.limits import check_unpacked_size
 from allennlp_budget.files.records import located
 from allennlp_budget.models.budgeted import BudgetedModel
 from allennlp_budget.quiet import silenced
 
+_MOST_GIB = 32
 _MEMBER = re.compile(r"config\.json|weights\.th|vocabulary/\w[\w.*-]*\.txt")
 _TENSOR_PARTS = re.compile(
     r"collections\.OrderedDict|torch\._utils\._rebuild_(tensor_v2|parameter)|torch\.\w+Storage"
@@ -66,7 +66,10 @@ def _unpack(path: Path, folder: Path) -> None:
         with tarfile.open(path, "r:gz") as archive:
             for member in archive:
                 size, name = size + member.size, member.name.removeprefix("./")
-                check_unpacked_size(size, str(path))
+                if size > _MOST_GIB * 2**30:
+                    raise InputError(
+                        f"{path}: it unpacks to more than the limit of {_MOST_GIB} GiB"
+                    )
                 if member.isfile() and _MEMBER.fullmatch(name):
                     with archive.extractfile(member) as file, (folder / name).open("wb") as copy:  # type: ignore[union-attr]
                         shutil.copyfileobj(file, copy, 2**20)

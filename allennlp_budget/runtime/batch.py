@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from more_itertools import chunked
 from numpy.typing import NDArray
 
 from allennlp_budget.files.records import Record, pair_of, phrases_of, text_of
@@ -15,6 +14,7 @@ from allennlp_budget.selection.lexicon import Lexicon
 from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selection.pieces import Encoding, Pieces
 from allennlp_budget.selection.reading import Reading
+from allennlp_budget.selection.window import Counts, most_that_fit
 from allennlp_budget.text.units import UnitNumbers, unit_numbers
 from allennlp_budget.text.words import Offsets
 
@@ -67,30 +67,33 @@ class Batch:
         fragments = Fragments(self, *reading.select(self.word_ids, self.units))
         if reading.pieces is None:
             return fragments
-        encodings = reading.pieces.encode(fragments.texts())
-        caps = self._fit(reading, reading.pieces, fragments.kept.lengths, encodings)
-        if (caps < fragments.kept.lengths).any():
-            return Fragments(self, *reading.select(self.word_ids, self.units, caps), encodings)
-        return replace(fragments, encodings=encodings)
+        return self._fitted(reading, reading.pieces, fragments)
 
-    def _fit(
-        self, reading: Reading, pieces: Pieces, counts: NDArray[np.int64], encodings: list[Encoding]
-    ) -> NDArray[np.int64]:
-        """Drop the worst words until each of `encodings` fits the window; give the new counts."""
-        sides, over = pieces.sides, np.arange(len(encodings))
-        caps = counts.reshape(-1, sides).copy()
-        while True:
-            sizes = np.array([len(encodings[example]) for example in over.tolist()], np.int64)
-            over, sizes = over[sizes > pieces.window], sizes[sizes > pieces.window]
-            if not len(over):
-                return caps.ravel()
-            caps[over] = pieces.lowered(caps[over], sizes)
-            part = self.take((over[:, None] * sides + np.arange(sides)).ravel())
-            kept = reading.select(part.word_ids, part.units, caps[over].ravel())
-            texts = chunked(Fragments(part, *kept).texts(), sides)
-            for example, own in zip(over.tolist(), texts, strict=True):
-                # A single word may be longer than the window.
-                [encodings[example]] = pieces.encode(own, truncate=caps[example].max() <= 1)
+    def _fitted(self, reading: Reading, pieces: Pieces, fragments: "Fragments") -> "Fragments":
+        """Drop the worst words until each example fits. A pair's longer side gives way first."""
+        encodings, sides = pieces.encode(fragments.texts()), pieces.sides
+        sizes = np.array(list(map(len, encodings)), np.int64)
+        over = (sizes > pieces.window).nonzero()[0]
+        if not len(over):
+            return replace(fragments, encodings=encodings)
+
+        def encoded(examples: Counts, words: Counts, truncate: bool = False) -> list[Encoding]:
+            part = self.take((examples[:, None] * sides + np.arange(sides)).ravel())
+            kept = reading.select(part.word_ids, part.units, words.repeat(sides))
+            return pieces.encode(Fragments(part, *kept).texts(), truncate)
+
+        caps = fragments.kept.lengths.reshape(-1, sides).max(1)
+        caps[over] = most_that_fit(
+            caps[over],
+            sizes[over],
+            pieces.window,
+            lambda rows, words: np.array(list(map(len, encoded(over[rows], words)))),
+        )
+        # A single word may be longer than the window.
+        for example, own in zip(over, encoded(over, caps[over], truncate=True), strict=True):
+            encodings[example] = own
+        kept = reading.select(self.word_ids, self.units, caps.repeat(sides))
+        return Fragments(self, *kept, encodings)
 
 
 @dataclass(frozen=True)

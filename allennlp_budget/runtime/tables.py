@@ -8,7 +8,7 @@ import numpy as np
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.records import PAIR, SETTINGS, Record
 
-_KEYS = "text", "sentence", *PAIR, "sentence1", "sentence2", "id", *SETTINGS
+_KEYS = "text", "sentence", *PAIR, "sentence1", "sentence2", "phrases", "id", *SETTINGS
 
 
 def lines_of(batch: Any) -> list[Record]:
@@ -19,7 +19,7 @@ def lines_of(batch: Any) -> list[Record]:
             f"expected a batch of columns, not {shown(batch)}; for a list, use predict"
         )
     columns = {key: _values(batch[key]) for key in _KEYS if key in names}
-    if not columns.keys() - {"id", *SETTINGS}:
+    if not columns.keys() - {"phrases", "id", *SETTINGS}:
         raise InputError(f'expected a column "text", but the batch has {shown(list(names))}')
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
@@ -34,7 +34,13 @@ def _values(column: Any) -> list[Any]:
         column = column.to_pylist()
     elif hasattr(column, "to_numpy"):
         column = column.astype(object).where(column.notna(), None)
-    # A float32's own digits, or a budget of 0.2 would become a little more.
-    values = [float(str(each)) if isinstance(each, np.floating) else each for each in column]
-    values = [each.item() if isinstance(each, np.generic) else each for each in values]
-    return [None if each != each else each for each in values]  # NaN marks an empty cell.
+    return list(map(_plain, column))
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, np.ndarray | list):
+        return list(map(_plain, cell))
+    if isinstance(cell, np.generic):
+        # A float32's own digits, or a budget of 0.2 would become a little more.
+        cell = float(str(cell)) if isinstance(cell, np.floating) else cell.item()
+    return None if cell != cell else cell  # NaN marks an empty cell.

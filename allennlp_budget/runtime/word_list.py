@@ -34,7 +34,8 @@ class WordList:
     """Selects a text's words as its model would. Get one from `load_word_list`."""
 
     def __init__(self, scores: Mapping[str, float], header: Mapping[str, Any]) -> None:
-        table = np.array([-np.inf, *scores.values()], np.float32)
+        table = np.array([header.get("unlisted", -np.inf), *scores.values()], np.float32)
+        self._selector = str(header["selector"])
         self._lexicon = Lexicon({word: row for row, word in enumerate(scores, 1)}, _UNKNOWN_ROW)
         self._dials = Dials(
             scorers={WORDS: Ranking(table)},
@@ -46,6 +47,11 @@ class WordList:
             vocab_size=None,
             unknown_row=_UNKNOWN_ROW,
         )
+
+    @property
+    def selector(self) -> str:
+        """The model's name for this ranking."""
+        return self._selector
 
     def fragments(self, texts: Iterable[str], budget: float) -> list[str]:
         """What to send in place of each text, with budget 1."""
@@ -60,19 +66,31 @@ class WordList:
         return Batch.read(checked, self._lexicon, self._dials.cutting.unit).cut(reading).texts()
 
 
-def word_list_of(engine: Engine, selector: str = WORDS) -> str:
-    dials, reading = engine.dials, engine.dials.reading(selector=selector)
+def word_list_of(engine: Engine, selector: str | None = None) -> str:
+    dials = engine.dials
+    if selector is None:
+        selector = dials.selector if isinstance(dials.scorers[dials.selector], Ranking) else WORDS
+    reading = dials.reading(selector=selector)
+    if dials.cutting.cut == "positive" and dials.cutting.unit != "word":
+        raise InputError(
+            f'with the cut "positive" and the unit {shown(dials.cutting.unit)}, the server would '
+            "cut a client's fragment again, so this model has no word list"
+        )
     if not isinstance(reading.scorer, Ranking):
         rankings = sorted(name for name, s in dials.scorers.items() if isinstance(s, Ranking))
         raise InputError(
             f"the selector {shown(selector)} does not rank single words; name one of "
             f"{shown(rankings)}"
         )
-    words, rows = list(engine.lexicon.rows), np.array(list(engine.lexicon.rows.values()))
-    scores = reading.scorer.score(reading.known(Packed.of([rows])))
-    best = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > -np.inf)]
+    words, rows = list(engine.lexicon.rows), [*engine.lexicon.rows.values(), dials.unknown_row]
+    table = reading.scores(reading.known(Packed.of([np.array(rows)])))
+    scores, unlisted = table[:-1], float(table[-1])
+    best = (-scores).argsort(kind="stable")
+    best = best[scores[best] != unlisted]
     header = {"format_version": FORMAT_VERSION, "words": len(best), "selector": selector}
     header |= {"max_words": dials.budget.max_words, **asdict(dials.cutting)}
+    if math.isfinite(unlisted):
+        header["unlisted"] = unlisted
     if dials.cutting.cut == "threshold":
         header["quantiles"] = list(map(str, dials.quantiles[selector]))
     lines = (f"{words[place]}\t{scores[place]!s}\n" for place in best.tolist())
@@ -101,6 +119,8 @@ def load_word_list(path: str | PathLike[str]) -> WordList:
             return WordList(scores, header)
         except KeyError as error:
             raise InputError(f"its first line lacks {shown(error.args[0])}") from None
+        except (TypeError, ValueError) as error:
+            raise InputError(f"its first line has a bad value: {error}") from None
 
 
 def _text_of(path: Path) -> str:

@@ -34,16 +34,6 @@ class Pieces:
         texts = [each.encode(errors="replace").decode() for each in texts]
         return [encode(*texts[row : row + self.sides]) for row in range(0, len(texts), self.sides)]
 
-    def lowered(self, counts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Fewer words for examples whose `counts`, (examples, sides), made too many pieces.
-
-        The longer side of a pair gives way first. A side that has a word keeps one.
-        """
-        totals = counts.sum(1) * self.window // sizes
-        shorter = counts.min(1) if self.sides > 1 else 0
-        most = np.maximum(1, np.maximum(totals // self.sides, totals - shorter))
-        return np.asarray(np.minimum(counts, most[:, None]))
-
     def batches(
         self, encodings: Sequence[Encoding], most_pieces: int, call_cost: int
     ) -> Iterator[tuple[NDArray[np.int64], Inputs]]:

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from allennlp_budget.selection.budget import Budget
-from allennlp_budget.selection.cut import PER_TEXT, CutRule, Positions, cut
+from allennlp_budget.selection.cut import PER_TEXT, CutRule, Positions, Scores, cut
 from allennlp_budget.selection.lexicon import WordIds
 from allennlp_budget.selection.packed import Packed
 from allennlp_budget.selection.pieces import Pieces
@@ -47,11 +47,14 @@ class Reading:
         texts = self.known(texts)
         if caps is None and self._keeps_all(texts):  # A selector may be slow, and has no say here.
             return Packed(np.arange(len(texts.values)), texts.lengths), texts
-        scores = self.scorer.score(texts)
-        if self.vocab_size is not None:
-            scores = np.where(texts.values == self.unknown_row, np.float32(-np.inf), scores)
-        kept = cut(Packed(scores, texts.lengths), self.budget, units, self.rule, caps)
+        kept = cut(Packed(self.scores(texts), texts.lengths), self.budget, units, self.rule, caps)
         return kept, texts.at(kept)
+
+    def scores(self, known: Packed) -> Scores:
+        scores = self.scorer.score(known)
+        if self.vocab_size is None:
+            return scores
+        return np.where(known.values == self.unknown_row, np.float32(-np.inf), scores)
 
     def fragments(
         self, texts: Sequence[WordIds], units: Sequence[UnitNumbers | None] = ()

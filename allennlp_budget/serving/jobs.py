@@ -38,6 +38,10 @@ def job_of(body: bytes, engine: Engine, limits: Limits) -> Job:
     else:
         _check_keys(given, {"texts"})
         lines = _lines(given["texts"], engine, settings, limits)
+    most = engine.dials.budget.max_words
+    asked = max(each.get("max_words") or 0 for each in [settings, *lines])
+    if asked > most:  # Attention takes memory by the square of a fragment's length.
+        raise InputError(f"max_words may be the model's {most:,} at most, not {shown(asked)}")
     return Job(lines, settings, spans is not False, is_single, len(body))
 
 

@@ -68,7 +68,9 @@ def test_a_long_text_is_cut_to_its_best_words_and_not_to_its_first(tuned):
     assert first.spans[0][0] == 0
     assert not SIGNAL_WORDS & set(read_words(text, first))
     # "w150" is "w15" and "##0", so three words take four of the 62 pieces that are free.
-    assert 44 <= first.words_read == len(read_words(text, first)) <= 46
+    assert first.words_read == len(read_words(text, first)) == 46
+    tagged, uneven = model.predict(["w1 <br /><br />" * 100, "w1 " * 99 + "x" * 90 + " y" * 90])
+    assert tagged.words_read == uneven.words_read == WINDOW - 2
 
 
 def test_the_archive_needs_no_source_no_cache_and_no_network(tuned, tmp_path, monkeypatch):
@@ -163,7 +165,11 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     wanted = [LABELS[row] for row in np.argmax(original_probs(source, texts), 1)]
     (tmp_path / "a.txt").write_text("\n".join(texts))
 
-    output = run("train", tmp_path / "a.txt", "-o", tmp_path / "cli", "--classifier", source)
+    flags = tmp_path / "a.txt", "-o", tmp_path / "cli", "--classifier", source
+    with mock.patch("allennlp_budget.training.model_labels.note_labelled", side_effect=MemoryError):
+        run("train", *flags, status=1)
+    assert read_lines(tmp_path / "cli" / "run" / "model_labelled" / "train.unfinished")
+    output = run("train", *flags)
     assert "against the model's own labels" in output
     assert load(tmp_path / "cli").labels == ["POSITIVE", "NEGATIVE"]
 
@@ -222,7 +228,7 @@ def test_pairs_share_the_window(run, tmp_path):
         [long] = model.predict([("w1 w2 w3", "w4 " * 300 + "superb")])
         assert long.premise_spans == [[0, 8]]
         assert long.hypothesis_spans[-1][1] == 906
-        assert WINDOW - 6 <= long.words_read <= WINDOW - 3
+        assert long.words_read == WINDOW - 3
 
 
 def answering(status):
@@ -252,6 +258,8 @@ def unreachable(*_, **__):
         (["--classifier", "head"], None, 'has the labels ["neg", "pos"], but'),
         (["--classifier", "head", "--labels", "pos"], None, "labels must be 2 different names"),
         (["--classifier", "many"], None, "several labels for a text"),
+        (["--encoder", "decoder"], None, "name an encoder such as BERT"),
+        (["--encoder", "images"], None, 'no text classifier for its model_type, "detr"'),
         (["--labels", "a", "b"], None, "--labels renames the labels of a --classifier"),
         (["--encoder", "encoder", "--config", "bcn_dag"], None, '"budget_transformer"'),
         (["--encoder", "encoder", "--overrides", '{"model.max_pieces": 65}'], None, "8 to 64"),
@@ -265,11 +273,14 @@ def test_a_mistake_gets_one_line(run, tmp_path, monkeypatch, flags, send, messag
     kinds = {
         "encoder": {},
         "no_weights": {},
+        "decoder": {"is_decoder": True},
         "head": {"head": True},
         "many": {"head": True, "problem_type": "multi_label_classification"},
     }
     if flags[1] in kinds:
         save_tiny(tmp_path / flags[1], **kinds[flags[1]])
+    (tmp_path / "images").mkdir()
+    (tmp_path / "images" / "config.json").write_text('{"model_type": "detr", "backbone": "a/b"}')
     for weights in tmp_path.glob("no_weights/*model*"):
         weights.unlink()
     run("train", write_lines(tmp_path / "a.jsonl", planted(20, 0)), "-o", "run", *flags, status=1)

@@ -1,5 +1,6 @@
 """Archives that were made to do harm. Each would write the file `sign`."""
 
+import gzip
 import io
 import json
 import tarfile
@@ -78,3 +79,12 @@ def test_the_config_cannot_name_code_or_other_files(altered, sign):
             load(altered(**model))
     with pytest.raises(InputError, match="could not load the model"):
         load(altered({"config.json": b"{model: importstr '/dev/null'}"}))
+
+
+def test_an_archive_past_the_limit_is_refused_unread(tmp_path):
+    member = tarfile.TarInfo("weights.th")
+    for gib, message in (3, "not a whole model archive"), (33, "more than the limit of 32 GiB"):
+        member.size = gib * 2**30
+        (tmp_path / "model.tar.gz").write_bytes(gzip.compress(member.tobuf()))
+        with pytest.raises(InputError, match=message):
+            load(tmp_path)

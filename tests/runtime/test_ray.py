@@ -9,6 +9,7 @@ import pytest
 
 from allennlp_budget import load
 from allennlp_budget.errors import InputError
+from allennlp_budget.runtime.tables import lines_of
 from tests.corpus import planted, read_lines, write_lines
 from tests.manual import blocks_in
 
@@ -56,6 +57,12 @@ def test_each_batch_format_with_a_row_s_own_budget(export_path, table):
     columns = {"text": np.array(["w1 " * 10] * 2, object), "budget": np.array([0.2, np.nan])}
     outputs = pickle.loads(pickle.dumps(load(export_path)))(table(columns), 0.5)
     assert outputs["words_read"] == [2, 5]
+
+
+@pytest.mark.parametrize("table", [dict, pa.table, lambda each: pa.table(each).to_pandas()])
+def test_a_row_keeps_its_phrases(table):
+    columns = {"text": ["a b c", "d"], "phrases": [[[0, 3], [4, 5]], None]}
+    assert [line["phrases"] for line in lines_of(table(columns))] == columns["phrases"]
 
 
 def test_what_cannot_be_a_batch_or_cannot_travel(export_path, archive_path):

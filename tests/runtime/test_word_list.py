@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from allennlp_budget.runtime.opening import open_engine
 from allennlp_budget.runtime.word_list import word_list_of
 from allennlp_budget.selection.budget import Budget
 from allennlp_budget.selection.cutting import Cutting
+from allennlp_budget.selection.scorer import Ranking
 from tests.corpus import FILLER, SIGNAL_WORDS, planted
 from tests.server import serving
 
@@ -39,7 +41,10 @@ DIALS = [
 def pairs(export_path, tmp_path_factory):
     """Each of `DIALS` as a server's engine and a client's list."""
     path, engine, made = tmp_path_factory.mktemp("list") / "w.txt", open_engine(export_path), []
-    for dials in DIALS:
+    stop_words = np.ones_like(engine.dials.scorers["words"].table)
+    stop_words[engine.lexicon.look_up(FILLER[:4])] = 0
+    other = {"selector": "first", "scorers": {"first": Ranking(stop_words)}}
+    for dials in [*DIALS, *(other | each for each in DIALS[:2] + DIALS[4:5])]:
         own = replace(engine, dials=replace(engine.dials, **dials))
         path.write_text(word_list_of(own), encoding="utf-8")
         made.append((own, load_word_list(path)))
@@ -61,9 +66,17 @@ def test_the_fragment_at_budget_1_gets_the_whole_text_s_answer(pairs, text, budg
         assert (sent["probs"], sent["words_read"]) == (whole["probs"], whole["words_read"])
 
 
+def test_a_list_names_its_selector_and_refuses_a_cut_that_would_be_made_twice(pairs):
+    assert [pairs[row][1].selector for row in (0, -1)] == ["words", "first"]
+    engine = pairs[0][0]
+    dials = replace(engine.dials, cutting=Cutting("positive", "sentence"))
+    with pytest.raises(InputError, match="would cut a client's fragment again"):
+        word_list_of(replace(engine, dials=dials))
+
+
 def test_words_that_meet_do_not_become_a_tag(tmp_path):
     header = '{"format_version": 1, "words": 3, "max_words": 9, "cut": "per_text", '
-    header += '"unit": "word", "unit_rule": "within_budget"}'
+    header += '"selector": "words", "unit": "word", "unit_rule": "within_budget"}'
     (tmp_path / "w.txt").write_text(f"# allennlp-budget word list {header}\n<\t3\nb\t2\n>\t1\n")
     assert load_word_list(tmp_path / "w.txt").fragments(["<b x, y>"], 0.5) == ["< b >"]
 
@@ -104,6 +117,7 @@ def test_a_list_saved_on_windows_selects_the_same_words(path, encoding):
         (lambda text: text.replace("\t", " ", 1), "line 2: expected a new word, a tab and a score"),
         (lambda text: text.replace('version": 1', 'version": 2'), "format version 2"),
         (lambda text: text.replace('"unit"', '"other"'), 'lacks "unit"'),
+        (lambda text: text.replace('"unit"', '"unlisted": "x", "unit"'), "a bad value"),
         (lambda text: text.partition("\n")[2], "not a word list"),
     ],
 )

@@ -88,7 +88,8 @@ def test_concurrent_clients_each_get_their_own_answer(server, export_path):
         ({"texts": "a"}, 400, '"texts" must be a list'),
         ({"texts": ["a", None]}, 400, 'texts[1]: "text" must be a string, not null'),
         ({"texts": [{"text": "a", "selector": []}]}, 400, "texts[0]: selector must be one of"),
-        ({"text": "." * 10_001, "max_words": 10**30}, 400, "lower max_words"),
+        ({"text": "a", "max_words": 10**30}, 400, "the model's 2,000 at most"),
+        ({"texts": [{"text": "a", "max_words": 2001}]}, 400, "2,000 at most, not 2001"),
         ({"texts": ["a"] * 41}, 413, "40 texts, not 41"),
         ({"text": "a" * 20_000}, 413, "20,000 bytes"),
         ([b" " * 7000] * 3, 413, "20,000 bytes"),  # In chunks, with no stated length.
