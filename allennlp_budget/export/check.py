@@ -17,9 +17,9 @@ _FLOAT_GAP = 1e-3
 _INT8_MEAN_GAP = 0.05
 
 
-def probe_lines(source: Engine, valid: Sequence[Record]) -> list[Record]:
+def probe_lines(source: Engine, valid: Sequence[Record], seed: int = 0) -> list[Record]:
     """Edge cases, texts made up of the model's own words, and some real ones if there are any."""
-    generator, words = random.Random(0), list(source.lexicon.rows)
+    generator, words = random.Random(seed), list(source.lexicon.rows)
     pools = words, words[:300], source.top_words(300) or words
     sizes, real = [*range(1, 25), 60, 150, 400], _REAL_TEXTS
     if source.dials.pieces:  # Each text takes a thousand times as long.

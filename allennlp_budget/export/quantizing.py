@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +10,8 @@ import onnx
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from allennlp_budget.evaluation.trial import Trial
+from allennlp_budget.export.check import probe_lines
+from allennlp_budget.export.fixed_scales import fix_scales
 from allennlp_budget.export.networks import graph_of
 from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.export.tracing import traced_graph
@@ -36,10 +38,9 @@ Graphs = Callable[[str], bytes]
 """Gives a model's graph in a precision."""
 
 
-def graphs_of(model: BudgetedModel, kept: Pruned) -> Graphs:
+def graphs_of(model: BudgetedModel, kept: Pruned, valid: Sequence[Record] = ()) -> Graphs:
     if isinstance(model, PieceModel):
-        traced = traced_graph(model)
-        return cache(lambda precision: _quantized(traced, _TRANSFORMER_OPERATORS[precision]))
+        return partial(_transformer_graph, traced_graph(model), kept.source, valid)
     assert isinstance(model, WordModel)
     return lambda precision: _quantized(
         graph_of(model, kept.rows, int8_table=precision != FLOAT),
@@ -69,6 +70,21 @@ def best_precision(
         if is_taken:
             return precision
     return FLOAT
+
+
+def _transformer_graph(
+    traced: onnx.ModelProto, source: Engine, valid: Sequence[Record], precision: str
+) -> bytes:
+    graph = _quantized(traced, _TRANSFORMER_OPERATORS[precision])
+    if precision != INT8:
+        return graph
+    assert source.dials.pieces
+    # Other texts than the export's check reads, so that it can see a range that is too narrow.
+    batch = source.read(probe_lines(source, valid[::-1], seed=1))
+    encodings = batch.cut(source.dials.reading(1)).encodings
+    model = onnx.load_from_string(graph)
+    fix_scales(model, (inputs for _, inputs in source.dials.pieces.batches(encodings, 1, 0)))
+    return bytes(model.SerializeToString())
 
 
 def _quantized(graph: onnx.ModelProto, operators: list[str]) -> bytes:

@@ -41,7 +41,7 @@ def narrow_last_layer(graph: onnx.GraphProto) -> None:
                     cut = helper.make_node("Gather", [name, "first_position"], [first], axis=1)
                     ordered.append(cut)
         ordered.append(node)
-    _replace_nodes(graph, ordered)
+    replace_nodes(graph, ordered)
 
 
 def split_slow_kernels(graph: onnx.GraphProto) -> None:
@@ -65,10 +65,10 @@ def split_slow_kernels(graph: onnx.GraphProto) -> None:
             nodes[-1].attribute.extend(each for each in node.attribute if each.name == "epsilon")
         else:
             nodes.append(node)
-    _replace_nodes(graph, nodes)
+    replace_nodes(graph, nodes)
 
 
-def _replace_nodes(graph: onnx.GraphProto, nodes: Sequence[onnx.NodeProto]) -> None:
+def replace_nodes(graph: onnx.GraphProto, nodes: Sequence[onnx.NodeProto]) -> None:
     copies = list(map(copy.deepcopy, nodes))
     del graph.node[:], graph.value_info[:]
     graph.node.extend(copies)

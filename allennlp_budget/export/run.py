@@ -44,7 +44,7 @@ def export(
     if wishes.max_drop is not None and source.is_pair:
         raise InputError('budget "auto" is for single texts; export pairs without --max-drop')
     kept = pruned(source, wishes.vocab_size)
-    graphs = graphs_of(model, kept)
+    graphs = graphs_of(model, kept, valid)
     graph = graphs(FLOAT)
     engine, lines = kept.engine(graph), probe_lines(source, valid)
     check_agreement(source, engine, lines, wishes.vocab_size, is_float=True)

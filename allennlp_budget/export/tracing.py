@@ -33,17 +33,16 @@ class _Logits(torch.nn.Module):
 def traced_graph(model: PieceModel) -> onnx.ModelProto:
     """With ONNX Runtime's fused kernels, and no more of the last layer than the head reads."""
     graph = plain_graph(model)
-    if model.pieces.pads_left:  # The fused attention takes padding to come last.
-        return graph
-    with silenced():
-        fused = optimize_model(graph, "bert", opt_level=0)
-        fused.topological_sort()
-    result: onnx.ModelProto = fused.model
-    if all(each.domain != _FUSED for each in result.opset_import):
-        result.opset_import.append(helper.make_opsetid(_FUSED, 1))
-    narrow_last_layer(result.graph)
-    split_slow_kernels(result.graph)
-    return result
+    if not model.pieces.pads_left:  # The fused attention takes padding to come last.
+        with silenced():
+            fused = optimize_model(graph, "bert", opt_level=0)
+            fused.topological_sort()
+        graph = fused.model
+        narrow_last_layer(graph.graph)
+        split_slow_kernels(graph.graph)
+    if all(each.domain != _FUSED for each in graph.opset_import):
+        graph.opset_import.append(helper.make_opsetid(_FUSED, 1))
+    return graph
 
 
 def plain_graph(model: PieceModel) -> onnx.ModelProto:

@@ -141,3 +141,8 @@ def test_mistakes_are_named(run, archive_path, export_path, data, tmp_path):
     assert not (tmp_path / "out").exists()
     with pytest.raises(InputError, match="at most 10,000 words"):
         allennlp_budget.load(export_path).predict(["w1 " * 10_001], max_words=20_000)
+
+
+def test_an_exported_bcn_refuses_more_words_than_it_can_attend_to(export_path):
+    with pytest.raises(InputError, match="at most 10,000 words of a text, not 10,001"):
+        allennlp_budget.load(export_path).predict(["." * 10_001], max_words=10**30)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tarfile
 import time
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -18,6 +19,8 @@ from transformers import AutoModelForSequenceClassification
 from allennlp_budget import load
 from allennlp_budget.commands.main import main
 from allennlp_budget.errors import InputError
+from allennlp_budget.export.run import Wishes, export
+from allennlp_budget.predictors.unpacking import model_in
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import SIGNAL_WORDS, planted, planted_pairs, read_lines, write_lines
 from tests.tiny_transformers import LABELS, WINDOW, original_probs, save_tiny
@@ -121,6 +124,16 @@ def test_the_export_is_int8_has_auto_and_a_report_and_needs_no_torch(run, tuned,
     assert not {"torch", "transformers", "allennlp"} & set(modules)
 
 
+def test_auto_asks_the_transformer_where_it_has_no_linear_stage(tuned, tmp_path):
+    model, records = model_in(Path(tuned)), planted(200, seed=1)
+    model.linear_stage = None
+    export(model, tmp_path / "export", Wishes(max_drop=3), records)
+    answers = load(tmp_path / "export").predict([each["text"] for each in records], "auto")
+    assert all(each.stage.startswith("network@") for each in answers)
+    assert sum(each.words_read for each in answers) < sum(each.words_total for each in answers) / 2
+    assert np.mean([a.label == r["label"] for a, r in zip(answers, records, strict=True)]) > 0.9
+
+
 def test_the_loss_is_finite_in_mixed_precision(tuned, tmp_path):
     archive = load_archive(tuned)
     data = write_lines(tmp_path / "a.jsonl", planted(4, seed=1))
@@ -152,6 +165,12 @@ def test_a_fine_tuned_classifier_keeps_its_probabilities(run, kind, tmp_path):
         [cut] = model.predict([records[0]["text"]], 0.1)
         assert SIGNAL_WORDS & set(read_words(records[0]["text"], cut))
         assert model.predict(["\ud800" + "y" * 5000])[0].words_read == 1
+
+    run("export", tmp_path / "run", "-o", tmp_path / "int8")
+    model = load(tmp_path / "int8")
+    together = probs_of(model.predict(texts))
+    assert together == pytest.approx(wanted, abs=0.05)
+    assert together == pytest.approx(probs_of(model.predict([t])[0] for t in texts), abs=1e-6)
 
 
 def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
