@@ -1,5 +1,6 @@
 """Int8, where it pays."""
 
+import copy
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,8 +11,8 @@ import onnx
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from allennlp_budget.evaluation.trial import Trial
+from allennlp_budget.export.activations import even_out, fix_scales
 from allennlp_budget.export.check import probe_lines
-from allennlp_budget.export.fixed_scales import fix_scales
 from allennlp_budget.export.networks import graph_of
 from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.export.tracing import traced_graph
@@ -75,16 +76,20 @@ def best_precision(
 def _transformer_graph(
     traced: onnx.ModelProto, source: Engine, valid: Sequence[Record], precision: str
 ) -> bytes:
-    graph = _quantized(traced, _TRANSFORMER_OPERATORS[precision])
+    operators, pieces = _TRANSFORMER_OPERATORS[precision], source.dials.pieces
     if precision != INT8:
-        return graph
-    assert source.dials.pieces
+        return _quantized(traced, operators)
+    assert pieces
     # Other texts than the export's check reads, so that it can see a range that is too narrow.
     batch = source.read(probe_lines(source, valid[::-1], seed=1))
-    encodings = batch.cut(source.dials.reading(1)).encodings
-    model = onnx.load_from_string(graph)
-    fix_scales(model, (inputs for _, inputs in source.dials.pieces.batches(encodings, 1, 0)))
-    return bytes(model.SerializeToString())
+    examples = [
+        each for _, each in pieces.batches(batch.cut(source.dials.reading(1)).encodings, 1, 0)
+    ]
+    graph = copy.deepcopy(traced)
+    even_out(graph, examples)
+    graph = onnx.load_from_string(_quantized(graph, operators))
+    fix_scales(graph, examples)
+    return bytes(graph.SerializeToString())
 
 
 def _quantized(graph: onnx.ModelProto, operators: list[str]) -> bytes:

@@ -26,7 +26,7 @@ class OnnxNetwork:
 
     def __init__(self, graph: bytes, unknown_row: int) -> None:
         # These kernels are too small to share out. Threads take whole batches instead.
-        self._session = _session(graph, threads=1)
+        self._session = session_of(graph, threads=1)
         self._unknown_row = unknown_row
         self._attends = "attends" in self._session.get_modelmeta().custom_metadata_map
 
@@ -62,7 +62,7 @@ class OnnxTransformer:
 
     @cached_property
     def _session(self) -> Any:
-        return _session(self._graph, self._threads)
+        return session_of(self._graph, self._threads)
 
     def __call__(self, fragments: Fragments) -> Logits:
         names, order, outputs = [each.name for each in self._session.get_inputs()], [], []
@@ -85,7 +85,7 @@ def onnx_network(graph: bytes, dials: Dials) -> Network:
     return OnnxTransformer(graph, dials.pieces)
 
 
-def _session(graph: bytes, threads: int) -> Any:
+def session_of(graph: bytes, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.enable_mem_pattern = False  # No two calls have the same shapes.

@@ -1,0 +1,45 @@
+"""What each release stored must still open, and give the answers that it gave."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from allennlp.models import load_archive
+from allennlp.predictors import Predictor
+
+from allennlp_budget import load, load_word_list
+
+# The folder must be named here, so that losing one fails.
+RELEASES = [Path(__file__).with_name(each) for each in ["0.1.0"]]
+pytestmark = pytest.mark.parametrize("folder", RELEASES, ids=lambda each: each.name)
+
+
+def stored(folder):
+    return json.loads((folder / "answers.json").read_bytes())
+
+
+def assert_same(found, wanted):
+    # Int8 kernels round a little differently from one processor to another.
+    assert found["probs"] == pytest.approx(wanted.pop("probs"), abs=2e-3)
+    assert {key: found.get(key) for key in wanted} == wanted
+
+
+@pytest.mark.parametrize("name", ["bcn.tar.gz", "bcn", "transformer.tar.gz", "transformer"])
+def test_a_model_gives_its_old_answers(folder, name):
+    model, old = load(folder / name), stored(folder)
+    for settings, answers in old["models"][name]:
+        for found, wanted in zip(model.predict(old["texts"], **settings), answers, strict=True):
+            assert_same(asdict(found), wanted)
+
+
+@pytest.mark.parametrize("name", ["bcn.tar.gz", "transformer.tar.gz"])
+def test_allennlp_s_own_loader_opens_an_archive(folder, name):
+    predictor, old = Predictor.from_archive(load_archive(folder / name)), stored(folder)
+    settings, answers = old["models"][name][1]
+    assert_same(predictor.predict_json({"text": old["texts"][-1]} | settings), answers[-1])
+
+
+def test_a_word_list_selects_its_old_words(folder):
+    old = stored(folder)
+    assert load_word_list(folder / "words.txt").fragments(old["texts"], 0.2) == old["fragments"]
