@@ -17,7 +17,7 @@ Ranges = dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]]
 """For each tensor, each channel's least and greatest value. They span 0."""
 
 # Evening out costs a pass over the tensor, so its widest channel must be this many medians wide.
-_UNEVEN = 6
+_UNEVEN = 12
 
 
 def even_out(model: onnx.ModelProto, examples: Sequence[Inputs]) -> None:
