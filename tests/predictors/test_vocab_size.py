@@ -135,8 +135,9 @@ def test_aggregation_gives_each_training_example_one_of_the_sizes(archive_path):
     seen = []
     model.embedder.register_forward_pre_hook(lambda _, args: seen.append(args[0][0]))
     torch.manual_seed(0)
-    for mode in True, False:
-        model.train(mode)(tokens={"tokens": {"tokens": torch.tensor([[2, 3, 50]] * 40)}})
+    tokens = {"tokens": {"tokens": torch.tensor([[2, 3, 50]] * 40)}}
+    model.train()(tokens=tokens, label=torch.zeros(40, dtype=torch.long))
+    model.eval()(tokens=tokens)
     trained, evaluated = seen
     assert {tuple(row) for row in trained.view(-1, 3).tolist()} == {
         (2, 1, 1),
