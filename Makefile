@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEMO := runs/demo
 
-.PHONY: demo test lint check-installs benchmark benchmark-speed benchmark-deployment benchmark-words benchmark-vocabulary benchmark-own-files
+.PHONY: demo test lint check-installs benchmark benchmark-speed benchmark-transformers benchmark-deployment benchmark-words benchmark-vocabulary benchmark-own-files
 
 # A second run resumes an interrupted training, or goes straight to the table.
 demo: $(READY)
@@ -27,6 +27,8 @@ benchmark: demo
 benchmark-speed: $(READY)
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[peers]'
 	$(BIN)/python -m benchmarks.headline
+
+benchmark-transformers: $(READY)
 	$(BIN)/python -m benchmarks.pieces
 
 # EXPORT is a float export with auto, trained on IMDB.
