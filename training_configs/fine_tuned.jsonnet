@@ -4,6 +4,8 @@
   model+: {
     type: 'budget_fine_tuned',
     model_name: 'distilbert/distilbert-base-uncased-finetuned-sst-2-english',
+    // A classifier that never saw fragments reads whole sentences better than scattered words.
+    unit: 'sentence',
   },
   // The texts get the model's own labels. With false, they need labels that match the model's.
   labels_from_model: true,

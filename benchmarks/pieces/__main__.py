@@ -1,4 +1,4 @@
-"""The speed benchmark's transformers. A rerun resumes."""
+"""Accuracy and speed of transformers at each budget. A rerun resumes."""
 
 import argparse
 import json

@@ -87,7 +87,7 @@ class Entries:
                 for name, selector in (("first", "first"), ("best", "words"))
             }
         budgets = (1, 0.3, 0.2, 0.1) if self.data == "imdb" else (1, 0.5)
-        drops = (0.5,) if self.data == "imdb" else (0.5, 1, 1.5)
+        drops = (0.5,) if self.data == "imdb" else (0.5, 1, 1.5, 2)
         return {
             **self._peers(plain),
             TFIDF: self._tfidf,
@@ -98,13 +98,13 @@ class Entries:
     def _own(self) -> Rows:
         labelled, unlabelled = map(self.archives.ours, ("labelled", "unlabelled"))
         ways: dict[str, Callable[[float], Callable[[], Classify]]] = {
-            "Words": partial(self._ours, labelled),
-            "Words, no labels": partial(self._ours, unlabelled),
             "Sentences": partial(self._ours, labelled, unit="sentence"),
+            "Sentences, no labels": partial(self._ours, unlabelled, unit="sentence"),
+            "Words": partial(self._ours, labelled),
             "First words": partial(self._ours, labelled, selector="first"),
         }
         cut = {f"{name}, {b}": way(b) for b in (0.5, 0.3, 0.2, 0.1) for name, way in ways.items()}
-        return {**self._peers(labelled), "Words, 1": self._ours(labelled, 1), **cut}
+        return {**self._peers(labelled), "Sentences, 1": ways["Sentences"](1), **cut}
 
     def _peers(self, archive: Path) -> Rows:
         """Each has the batch size, of 1, 8 and 32, at which it was fastest on validation texts."""

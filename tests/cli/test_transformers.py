@@ -164,6 +164,8 @@ def test_a_fine_tuned_classifier_keeps_its_probabilities(run, kind, tmp_path):
         assert probs_of(model.predict(texts, 1.0)) == pytest.approx(wanted, abs=2e-5)
         [cut] = model.predict([records[0]["text"]], 0.1)
         assert SIGNAL_WORDS & set(read_words(records[0]["text"], cut))
+        review = "w1 w2 w3. w4 superb w5. w6 w7 w8. w9 w10 w11."
+        assert read_words(review, model.predict([review], 0.25)[0]) == ["w4", "superb", "w5."]
         assert model.predict(["\ud800" + "y" * 5000])[0].words_read == 1
 
     run("export", tmp_path / "run", "-o", tmp_path / "int8")
