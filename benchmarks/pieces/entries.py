@@ -86,7 +86,7 @@ class Entries:
                 for title, archive in (("Whole-text model", plain), ("Ours", ours))
                 for name, selector in (("first", "first"), ("best", "words"))
             }
-        budgets = (1, 0.3, 0.2, 0.1) if self.data == "imdb" else (1, 0.5)
+        budgets = (1, 0.3, 0.2, 0.15, 0.1) if self.data == "imdb" else (1, 0.5)
         drops = (0.5,) if self.data == "imdb" else (0.5, 1, 1.5, 2)
         return {
             **self._peers(plain),
