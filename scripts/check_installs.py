@@ -83,7 +83,8 @@ def main() -> None:
     if missing := [each for each in args.pythons if not shutil.which(each)]:
         sys.exit(f"Not found: {', '.join(missing)}")
     with TemporaryDirectory() as built:
-        git = f"git+{ROOT.as_uri()}"
+        # The pip that comes with these Pythons refuses `NAME @ git+file://` without a host.
+        git = f"git+{ROOT.as_uri()}".replace("file://", "file://localhost", 1)
         build = sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", built, git
         subprocess.run(build, check=True)
         sources = {"wheel": next(Path(built).glob("*.whl")).as_uri(), "git": git}
