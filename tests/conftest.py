@@ -7,7 +7,8 @@ from hypothesis import settings
 
 import allennlp_budget.plugin  # noqa: F401
 from allennlp_budget.commands.main import main
-from tests.commands import CONFIGS, allennlp_process
+from tests import jsonnet_cache
+from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
@@ -16,16 +17,25 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _quick_jsonnet():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in "evaluate_file", "evaluate_snippet":
+            patch.setattr(f"allennlp.common.params.{name}", getattr(jsonnet_cache, name))
+        yield
+
+
 @pytest.fixture(scope="session")
 def archive_path(tmp_path_factory):
     """`bcn_dag.jsonnet` trained on the planted corpus. Its run folder and data are then deleted."""
     work = tmp_path_factory.mktemp("work")
     data = {
         "train_data_path": write_lines(work / "train.jsonl", planted(500, seed=0)),
-        "validation_data_path": write_lines(work / "valid.jsonl", planted(100, seed=1)),
+        "validation_data_path": write_lines(work / "valid.jsonl", planted(50, seed=1)),
+        "min_batches_per_epoch": 30,
+        "selector_trainer.num_epochs": 3,
     }
-    run = allennlp_process("train", CONFIGS / "bcn_dag.jsonnet", "-s", "run", "-o", data, cwd=work)
-    assert run.returncode == 0, run.stderr[-3000:]
+    allennlp("train", CONFIGS / "bcn_dag.jsonnet", "-s", work / "run", "-o", data)
     path = shutil.move(work / "run" / "model.tar.gz", tmp_path_factory.mktemp("archive"))
     shutil.rmtree(work)
     return path

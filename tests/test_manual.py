@@ -45,6 +45,13 @@ def home(tmp_path, monkeypatch, archive_path, export_path):
     save_tiny(Path("distilbert/distilbert-base-uncased-finetuned-sst-2-english"), head=True)
 
 
+def with_short_epochs(args):
+    at = args.index("--overrides") if "--overrides" in args else len(args)
+    own = json.loads(args[at + 1]) if args[at:] else {}
+    overrides = json.dumps(own | {"min_batches_per_epoch": 1})
+    return [*args[:at], "--overrides", overrides, *args[at + 2 :]]
+
+
 class Reader:
     def __init__(self, run, stack):
         self.run, self.stack, self.address = run, stack, ADDRESS
@@ -55,6 +62,8 @@ class Reader:
             program, *args = words[1:] if "=" in words[0] else words
             for flag in set(args) & {"-o", "-s"}:  # The example makes this one itself.
                 shutil.rmtree(args[args.index(flag) + 1], ignore_errors=True)
+            if args[:1] == ["train"]:
+                args = with_short_epochs(args)
             getattr(self, program.replace("-", "_"))(*args)
 
     def allennlp_budget(self, *args):

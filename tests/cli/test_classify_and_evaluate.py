@@ -35,8 +35,8 @@ def test_csv_output_runs_no_formula(run, archive_path, tmp_path):
     assert float(rows[0]["probs:pos"]) > 0.5
 
 
-def test_classify_streams_an_endless_input_and_survives_a_closed_pipe(archive_path):
-    command = [sys.executable, "-m", "allennlp_budget.commands.main", "classify", archive_path]
+def test_classify_streams_an_endless_input_and_survives_a_closed_pipe(export_path):
+    command = [sys.executable, "-m", "allennlp_budget.commands.main", "classify", export_path]
     endless = [sys.executable, "-c", "while True: print('w1 superb')"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with (

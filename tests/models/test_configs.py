@@ -51,13 +51,13 @@ class TestShippedConfigs(ModelTestCase):
             )
         if "model.selectors.stop_words.type" in settings:
             overrides["model.selectors.stop_words.words"] = ["w0"]
+        overrides["model.budgets"] = [0.5, 1]
         return overrides | {"train_data_path": str(path), "validation_data_path": str(path)}
 
     def test_train_save_and_load(self, config):
         overrides = self.overrides_for(config) | {
             "min_batches_per_epoch": 1,
             "trainer.num_epochs": 2,
-            "model.budgets": [0.5, 1],
             "data_loader.batch_sampler.padding_noise": 0,  # Two loaders must agree.
         }
         self.ensure_model_can_train_save_and_load(config, overrides=json.dumps(overrides), seed=0)
