@@ -7,7 +7,9 @@ import random
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from allennlp_budget.dataset_readers.labelled_texts import read_records
@@ -60,16 +62,25 @@ def figures(lines: list[str], copies: int, export: str) -> list[float]:
         ]
 
 
+def summary(values: Sequence[float]) -> str:
+    return f"{median(values):,.1f} ({min(values):,.1f} to {max(values):,.1f})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("export", type=Path)
-    export = str(parser.parse_args().export.resolve())
+    parser.add_argument("--runs", type=int, default=3, help="of the large size")
+    args = parser.parse_args()
     records = [*read_records("imdb:train"), *read_records("imdb:validation")]
     lines = [json.dumps(each) + "\n" for each in records]
-    one, ten = (figures(lines, copies, export) for copies in (1, 10))
+    # A shared machine's speed drifts, so each large run stands between two small ones.
+    runs = [
+        figures(lines, copies, str(args.export.resolve())) for copies in [1, *[10, 1] * args.runs]
+    ]
+    one, ten = zip(*runs[::2], strict=True), zip(*runs[1::2], strict=True)
     names = "Epoch, s", "All of training, s", "Its peak, MB", "classify, s", "Its peak, MB"
     rows = [
-        [name, f"{a:,.1f}", f"{b:,.1f}", f"{b / a:.1f}x"]
+        [name, summary(a), summary(b), f"{median(b) / median(a):.1f}x"]
         for name, a, b in zip(names, one, ten, strict=True)
     ]
     print(markdown_table(["Rows", f"{len(lines):,}", f"{10 * len(lines):,}", "Ratio"], rows))

@@ -9,6 +9,7 @@ import os
 import random
 import signal
 import sys
+import tempfile
 
 import pytest
 import torch
@@ -22,6 +23,12 @@ KILLS = int(os.environ.get("KILLS", "5"))
 EVENTS = {"open", "os.rename", "os.remove", "os.mkdir", "os.link", "os.rmdir"}
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+
+
+@pytest.fixture(autouse=True)
+def _own_temporary_folder(tmp_path_factory, monkeypatch):
+    """A killed command cannot remove its temporary files."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("temporary")))
 
 
 def run_until(point, folder, *args):
