@@ -1,6 +1,6 @@
 import random
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,10 +13,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
 
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.files.labels import Labels
+from allennlp_budget.files.options import CLASSIFICATION
 from allennlp_budget.fitting.run import ARCHIVE, check_trainable, train_in
 from allennlp_budget.fitting.settings import Choices, settings_for
 from allennlp_budget.fitting.split import split
 from allennlp_budget.runtime.classifier import load
+from allennlp_budget.runtime.tables import check_is_list
 from allennlp_budget.selection.budget import checked_fraction
 
 
@@ -52,14 +55,15 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Iterable[str], y: Any) -> "BudgetClassifier":
         checked_fraction(self.budget)
+        _check_none_is_missing(y)
         texts, y = _texts(X), column_or_1d(y, warn=True)
         if not texts or len(texts) != len(y):
             raise InputError(f"X has {len(texts)} texts, and y has {len(y)} labels")
         check_classification_targets(y)
-        # The model sees only numbers, so that labels of any type come back as they were given.
         classes, codes = np.unique(y, return_inverse=True)
         check_trainable([{"label": str(label)} for label in y], "y")
-        records = [{"text": t, "label": str(code)} for t, code in zip(texts, codes, strict=True)]
+        names = _names_of(classes)
+        records = [{"text": t, "label": names[code]} for t, code in zip(texts, codes, strict=True)]
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         choices = Choices(self.config, seed, self.device, self.vectors, self.overrides or {})
@@ -67,7 +71,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         with TemporaryDirectory() as folder, _generators_kept():
             path = train_in(Path(folder), train, valid, settings_for(train, choices))
             self.archive_, self._model = path.read_bytes(), load(path)
-        self.classes_ = classes
+        self.classes_, self._names = classes, names
         return self
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
@@ -79,9 +83,8 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             max_words=self.max_words,
             selector=self.selector,
         )
-        codes = list(map(str, range(len(self.classes_))))
-        rows = [[(each.probs or {})[code] for code in codes] for each in predictions]
-        return np.array(rows, np.float64).reshape(-1, len(codes))
+        rows = [[(each.probs or {})[name] for name in self._names] for each in predictions]
+        return np.array(rows, np.float64).reshape(-1, len(self._names))
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(1)
@@ -118,13 +121,29 @@ def _generators_kept() -> Iterator[None]:
         np.random.set_state(numpy)  # noqa: NPY002
 
 
+def _check_none_is_missing(y: Any) -> None:
+    """Among strings, NumPy would turn NaN into the label "nan"."""
+    for row, label in enumerate(np.ravel(np.asarray(y, object)) if y is not None else ()):
+        if label is None or (isinstance(label, float) and np.isnan(label)):
+            raise InputError(f"y[{row}] must be a label, not {shown(label)}")
+
+
+def _names_of(classes: NDArray[Any]) -> list[str]:
+    """The archive's labels. Its reader would join "Good" with "good", two classes here."""
+    with suppress(InputError):
+        labels = Labels((("y", str(each)) for each in classes), CLASSIFICATION)
+        names = [labels.clean(str(each))[0] for each in classes]
+        if None not in names and len(set(names)) == len(names):
+            return list(map(str, names))
+    return [f"classes_[{place}]" for place in range(len(classes))]
+
+
 def _texts(X: Any) -> list[str]:
-    if isinstance(X, str):
-        raise InputError("X must be a list of texts; put a single one in a list")
     if getattr(X, "ndim", 1) == 2:
         if X.shape[1] != 1:
             raise InputError(f"X must have one column of texts, not {X.shape[1]}")
         X = np.asarray(X)[:, 0]
+    check_is_list(X, "BudgetClassifier")
     texts = list(X)
     for row, text in enumerate(texts):
         if not isinstance(text, str):

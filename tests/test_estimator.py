@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from allennlp_budget import BudgetClassifier
+from allennlp_budget import BudgetClassifier, load
 from tests.corpus import planted
 
 RECORDS = planted(160, seed=0)
@@ -18,13 +18,15 @@ LABELS = np.array([{"pos": 10, "neg": 9}[record["label"]] for record in RECORDS]
 QUICK = {"min_batches_per_epoch": 20, "trainer.num_epochs": 1, "selector_trainer.num_epochs": 1}
 
 
-def test_the_budget_changes_without_refitting_and_a_pickle_predicts_the_same():
+def test_the_budget_changes_without_refitting_and_a_pickle_predicts_the_same(tmp_path):
     model = BudgetClassifier(0.1, config="lstm_dag", overrides=QUICK, random_state=np.int64(1))
     state = random.getstate()
     assert model.fit(TEXTS, LABELS) is model
     assert random.getstate() == state
     few = model.predict_proba(TEXTS)
     assert model.classes_.tolist() == [9, 10]
+    (tmp_path / "model.tar.gz").write_bytes(model.archive_)
+    assert sorted(load(tmp_path).labels) == ["10", "9"]
     assert model.predict(TEXTS).tolist() == (9 + few.argmax(1)).tolist()
     np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict_proba(TEXTS), few)
     assert np.abs(model.set_params(budget=1).predict_proba(TEXTS) - few).max() > 0.01
@@ -35,13 +37,16 @@ def test_the_budget_changes_without_refitting_and_a_pickle_predicts_the_same():
 def test_cross_validation_of_a_pipeline():
     model = BudgetClassifier(0.2, overrides=QUICK | {"warm_start_trainer.num_epochs": 2})
     pipeline = make_pipeline(FunctionTransformer(lambda texts: [t.upper() for t in texts]), model)
-    assert cross_val_score(pipeline, TEXTS, LABELS, cv=2, error_score="raise").min() > 0.85
+    labels = np.where(LABELS == 10, "Good", "good")  # Which a file's reader would join.
+    assert cross_val_score(pipeline, TEXTS, labels, cv=2, error_score="raise").min() > 0.85
 
 
 @pytest.mark.parametrize(
     ("texts", "labels", "message"),
     [
         (["a", None], [0, 1], r"X\[1\] must be a string"),
+        (["a", "b"], ["x", float("nan")], r"y\[1\] must be a label, not NaN"),
+        ({"a": ["c"], "b": ["d"]}, [0, 1], "not a table"),
         (["a", "b"], [0], "X has 2 texts, and y has 1 labels"),
         (["a", "b"], ["x", "x"], 'every text has the label "x"'),
     ],
@@ -49,3 +54,8 @@ def test_cross_validation_of_a_pipeline():
 def test_bad_data_is_named(texts, labels, message):
     with pytest.raises(ValueError, match=message):
         BudgetClassifier().fit(texts, labels)
+
+
+def test_overrides_are_a_dict():
+    with pytest.raises(ValueError, match="overrides must be a dict"):
+        BudgetClassifier(overrides='{"trainer.num_epochs": 1}').fit(TEXTS, LABELS)

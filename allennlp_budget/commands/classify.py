@@ -6,6 +6,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from allennlp_budget.commands.console import described, say, say_notes
@@ -16,7 +17,7 @@ from allennlp_budget.commands.data_arguments import (
     options_of,
 )
 from allennlp_budget.files.dataset import STANDARD_INPUT, Dataset, open_dataset
-from allennlp_budget.files.records import SETTINGS, Record, located
+from allennlp_budget.files.records import PAIR, SETTINGS, Record, located
 
 if TYPE_CHECKING:
     from allennlp_budget.runtime.engine import Engine
@@ -54,7 +55,7 @@ def run(args: Namespace) -> None:
         outputs = predict_lines(engine, _checked(dataset, engine, settings), settings, args.spans)
         if args.format == "csv":
             has_ids = bool(dataset.layout.columns and dataset.layout.columns.id)
-            _write_csv(outputs, has_ids, has_stages=engine.cascade is not None)
+            _write_csv(outputs, has_ids, engine, args.spans)
         else:
             encode = json.JSONEncoder(ensure_ascii=False).encode
             sys.stdout.writelines(encode(each) + "\n" for each in outputs)
@@ -77,21 +78,29 @@ def _checked(dataset: Dataset, engine: "Engine", settings: Record) -> Iterator[R
         yield line
 
 
-def _write_csv(outputs: Iterable[Record], has_ids: bool, has_stages: bool) -> None:
-    writer, header = csv.writer(sys.stdout), None
-    for output in outputs:
-        row: Record = {"id": None} if has_ids else {}
-        for key, value in output.items():
-            if isinstance(value, dict) and key != "id":
-                row |= {f"{key}:{name}": each for name, each in value.items()}
-            else:
-                row[key] = value
-        if has_stages:  # Any line may ask for "auto".
-            row.setdefault("stage")
-        if header is None:
-            header = list(row)
-            writer.writerow(map(_cell, header))
-        writer.writerow(_cell(row.get(key)) for key in header)
+def _write_csv(outputs: Iterable[Record], has_ids: bool, engine: "Engine", spans: bool) -> None:
+    # An empty text's answer names the columns, so that no rows still give a header.
+    [blank] = engine.predict([dict.fromkeys(["text", *PAIR], "")], {}, spans)
+    header = [*(["id"] if has_ids else []), *_flat(blank)]
+    if engine.cascade is not None:  # Any line may ask for "auto".
+        header.append("stage")
+    rows = map(_flat, outputs)
+    first = list(islice(rows, 1))
+    if not has_ids and first and "id" in first[0]:
+        header.insert(0, "id")
+    writer = csv.writer(sys.stdout)
+    writer.writerow(map(_cell, header))
+    writer.writerows([_cell(row.get(key)) for key in header] for row in chain(first, rows))
+
+
+def _flat(output: Record) -> Record:
+    row: Record = {}
+    for key, value in output.items():
+        if isinstance(value, dict) and key != "id":
+            row |= {f"{key}:{name}": each for name, each in value.items()}
+        else:
+            row[key] = value
+    return row
 
 
 def _cell(value: object) -> object:

@@ -10,6 +10,9 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.quiet import import_plugin
 from allennlp_budget.runtime.locating import archive_at, is_export
 
+# Published validation sets repeat a few training texts.
+_USUAL_REPEATS = 0.02
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("archive", metavar="ARCHIVE", help="a model.tar.gz, or its folder")
@@ -37,12 +40,18 @@ def run(args: Namespace) -> None:
     path = archive_at(Path(args.archive).expanduser())
     import_plugin()
     from allennlp_budget.export.run import Wishes, export
+    from allennlp_budget.fitting.run import count_trained_on
     from allennlp_budget.predictors.archive import engine_of
     from allennlp_budget.predictors.unpacking import model_in
 
     model, valid = model_in(path), []
     if args.valid is not None:
         valid = read_all(args.valid, replace(options_of(args), task=engine_of(model).task))
+        if (seen := count_trained_on(path.parent, valid)) > _USUAL_REPEATS * len(valid):
+            say(
+                f"Warning: training saw {seen:,} of these {len(valid):,} texts, so the export may "
+                "lose more accuracy than they show"
+            )
     wishes = Wishes(args.vocab_size, args.selector, args.precision, args.max_drop)
     export(model, folder, wishes, valid, say)
     size = sum(file.stat().st_size for file in folder.iterdir())

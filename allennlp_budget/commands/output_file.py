@@ -5,6 +5,9 @@ from pathlib import Path
 
 from allennlp_budget.errors import InputError
 from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.files.unpacking import split_place
+from allennlp_budget.runtime.locating import ARCHIVE, is_export
+from allennlp_budget.runtime.manifest import MANIFEST, read_files
 
 
 def add_output_file(parser: ArgumentParser) -> None:
@@ -13,11 +16,22 @@ def add_output_file(parser: ArgumentParser) -> None:
 
 
 def check_output_file(args: Namespace, example: str) -> None:
+    if str(args.output) == "-":
+        raise InputError(f"-o cannot be standard output; name a file such as {example}")
     if args.output.is_dir():
         raise InputError(f"{args.output} is a folder; name a file such as {example}")
+    if args.output.exists() and any(map(args.output.samefile, _inputs(args))):
+        raise InputError(f"{args.output} is one of this command's inputs; name another file")
     if args.output.exists() and not args.force:
         raise InputError(f"{args.output} exists; name another file, or add --force")
     args.output.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _inputs(args: Namespace) -> list[Path]:
+    model = Path(args.model).expanduser()
+    names = [MANIFEST, *read_files(model)[1]] if is_export(model) else [ARCHIVE]
+    data = [split_place(args.data)[0]] if "data" in args else []
+    return [each for each in (model, *map(model.joinpath, names), *data) if each.exists()]
 
 
 def write_output(args: Namespace, text: str) -> None:

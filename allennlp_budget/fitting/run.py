@@ -64,6 +64,16 @@ def train_in(
     return folder / ARCHIVE
 
 
+def count_trained_on(folder: Path, records: Sequence[Record]) -> int:
+    """How many of `records` are in the training split, if `folder` is a run's and still has it."""
+    if not (folder / "train.jsonl").is_file():
+        return 0
+    lines = [_json_lines([each]) for each in records]
+    with (folder / "train.jsonl").open("rb") as file:
+        seen = set(lines).intersection(file)
+    return sum(line in seen for line in lines)
+
+
 def _json_lines(records: Sequence[Record]) -> bytes:
     kept = ({key: record[key] for key in _KEPT_KEYS if key in record} for record in records)
     return "".join(json.dumps(each) + "\n" for each in kept).encode()

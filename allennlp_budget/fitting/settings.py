@@ -40,6 +40,8 @@ class Choices:
         kind, _, number = self.device.partition(":")
         if self.device != "cpu" and not (kind == "cuda" and (number or "0").isdecimal()):
             raise InputError(f"the device must be cpu, cuda or cuda:N, not {shown(self.device)}")
+        if not isinstance(self.overrides, dict):
+            raise InputError(f"overrides must be a dict, not {shown(self.overrides)}")
         if self.config is not None:
             config_path(self.config)
         if self.labels is not None and self.classifier is None:

@@ -10,7 +10,7 @@ from allennlp_budget.runtime.engine import Engine
 from allennlp_budget.runtime.opening import open_engine
 from allennlp_budget.runtime.prediction import Prediction
 from allennlp_budget.runtime.streaming import predict_lines
-from allennlp_budget.runtime.tables import columns_of, lines_of
+from allennlp_budget.runtime.tables import check_is_list, columns_of, lines_of
 
 
 class Classifier:
@@ -42,8 +42,7 @@ class Classifier:
 
         It is faster without `spans`.
         """
-        if isinstance(texts, str | bytes):
-            raise InputError("predict takes a list of texts; put a single one in a list")
+        check_is_list(texts, "predict")
         settings = dict(zip(SETTINGS, (budget, max_words, vocab_size, selector), strict=True))
         lines = (self._line(row, text) for row, text in enumerate(texts))
         with collector_paused():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from allennlp_budget.collector import collector_paused
-from allennlp_budget.errors import InputError
+from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.options import CLASSIFICATION, REGRESSION
 from allennlp_budget.files.records import PAIR, SETTINGS, Record, pair_of, phrases_of, text_of
 from allennlp_budget.runtime.answers import Answers
@@ -79,7 +79,12 @@ class Engine:
         return [forms[row] for row in rows.tolist() if row in forms]
 
     def _request(self, settings: Record) -> Request:
-        if not (isinstance(settings.get("budget"), str) and settings["budget"] == AUTO):
+        budget = settings.get("budget")
+        if isinstance(budget, str) and budget != AUTO and self.cascade is not None:
+            raise InputError(
+                f'budget must be "auto", or a number above 0 and at most 1, not {shown(budget)}'
+            )
+        if not (isinstance(budget, str) and budget == AUTO):
             return self.dials.reading(**settings)
         if self.cascade is None:
             raise InputError(

@@ -1,6 +1,6 @@
-"""A batch of Ray Data, as input lines; and output lines as a batch."""
+"""Callers' collections: a list of texts, and a batch of Ray Data as lines and back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,16 @@ from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.records import PAIR, SETTINGS, Record
 
 _KEYS = "text", "sentence", *PAIR, "sentence1", "sentence2", "phrases", "id", *SETTINGS
+
+
+def check_is_list(texts: object, caller: str) -> None:
+    """Iterating over a string would give its letters, and over a table its columns' names."""
+    if isinstance(texts, str | bytes):
+        raise InputError(f"{caller} takes a list of texts; put a single one in a list")
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise InputError(f"{caller} takes a list of texts, and not a table; give one column")
+    if not isinstance(texts, Iterable):
+        raise InputError(f"{caller} takes a list of texts, not {shown(texts)}")
 
 
 def lines_of(batch: Any) -> list[Record]:

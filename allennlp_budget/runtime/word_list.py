@@ -17,6 +17,7 @@ from allennlp_budget.errors import InputError, shown
 from allennlp_budget.files.records import located, text_of
 from allennlp_budget.runtime.batch import Batch
 from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.runtime.tables import check_is_list
 from allennlp_budget.selection.budget import Budget
 from allennlp_budget.selection.cutting import Cutting
 from allennlp_budget.selection.dials import WORDS, Dials
@@ -55,8 +56,7 @@ class WordList:
 
     def fragments(self, texts: Iterable[str], budget: float) -> list[str]:
         """What to send in place of each text, with budget 1."""
-        if isinstance(texts, str | bytes):
-            raise InputError("fragments takes a list of texts; put a single one in a list")
+        check_is_list(texts, "fragments")
         reading, checked = self._dials.reading(budget), []
         for row, text in enumerate(texts):
             with located(f"texts[{row}]"):
@@ -92,6 +92,7 @@ def word_list_of(engine: Engine, selector: str | None = None) -> str:
     if math.isfinite(unlisted):
         header["unlisted"] = unlisted
     if dials.cutting.cut == "threshold":
+        # As strings, because JSON has no number for -inf.
         header["quantiles"] = list(map(str, dials.quantiles[selector]))
     lines = (f"{words[place]}\t{scores[place]!s}\n" for place in best.tolist())
     return f"{_MARK}{json.dumps(header)}\n{''.join(lines)}"
@@ -138,7 +139,7 @@ def _header(line: str) -> dict[str, Any]:
         header = json.loads(line.removeprefix(_MARK)) if line.startswith(_MARK) else None
     except (ValueError, RecursionError):
         header = None
-    if not isinstance(header, dict):
+    if not isinstance(header, dict) or "format_version" not in header:
         raise InputError("this is not a word list from `allennlp-budget words`")
     version = header.get("format_version")
     if not isinstance(version, int) or version > FORMAT_VERSION:

@@ -16,6 +16,7 @@ from allennlp_budget.runtime.engine import Engine
 from allennlp_budget.serving.batcher import Batcher
 from allennlp_budget.serving.jobs import job_of
 from allennlp_budget.serving.limits import Limits, Refusal
+from allennlp_budget.serving.lingering import Lingering
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -28,6 +29,7 @@ logger = logging.getLogger(__name__)
 def app_of(engine: Engine, limits: Limits) -> "Starlette":
     from starlette.applications import Starlette
     from starlette.exceptions import HTTPException
+    from starlette.middleware import Middleware
     from starlette.routing import Route
 
     service = _Service(engine, limits)
@@ -36,7 +38,11 @@ def app_of(engine: Engine, limits: Limits) -> "Starlette":
         Route("/health", service.health),
         Route("/classify", service.classify, methods=["POST"]),
     ]
-    return Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(Lingering)],
+        exception_handlers={HTTPException: _no_route},
+    )
 
 
 class _Service:
@@ -80,6 +86,8 @@ class _Service:
             return _json({"error": str(error)}, getattr(error, "status", 400))
         except ClientDisconnect:
             return _json({"error": "the body ended early"}, 400)
+        except asyncio.CancelledError:  # A second Ctrl-C, or the end of the wait after SIGTERM.
+            return _json({"error": "the server is stopping"}, 503)
         except Exception as error:
             # Not its message, which might quote a text.
             place = "".join(traceback.format_tb(error.__traceback__))

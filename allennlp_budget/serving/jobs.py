@@ -32,11 +32,11 @@ def job_of(body: bytes, engine: Engine, limits: Limits) -> Job:
         raise InputError(f'"spans" must be true or false, not {shown(spans)}')
     is_single = "texts" not in given
     if is_single:
-        _check_keys(given, _LINE_KEYS)
+        _check_keys(given, _LINE_KEYS | {"texts", "spans"})
         engine.check(given, settings)
         lines = [given]
     else:
-        _check_keys(given, {"texts"})
+        _check_keys(given, {"texts", "spans"})
         lines = _lines(given["texts"], engine, settings, limits)
     most = engine.dials.budget.max_words
     asked = max(each.get("max_words") or 0 for each in [settings, *lines])

@@ -1,6 +1,6 @@
 """What a word is, in any script.
 
-These rules are part of the archive format: a stored ranking only fits words split the same way.
+These rules are part of every stored format: a stored ranking only fits words split the same way.
 """
 
 import unicodedata

@@ -1,3 +1,4 @@
+import inspect
 import random
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model
 from allennlp.nn.parallel import DdpAccelerator
-from allennlp.training import Trainer
+from allennlp.training import GradientDescentTrainer, Trainer
 
 from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE
 from allennlp_budget.errors import InputError, shown
@@ -78,6 +79,11 @@ class DataAggregation(TrainModel):
         ddp_accelerator: Optional[DdpAccelerator] = None,
     ) -> "DataAggregation":
         _check_distribution(datasets_for_vocab_creation, ddp_accelerator, labels_from_model)
+        _check_keys(
+            trainer=trainer,
+            warm_start_trainer=warm_start_trainer,
+            selector_trainer=selector_trainer,
+        )
         folder = Path(serialization_dir)
         min_batches = checked_count(min_batches_per_epoch, "min_batches_per_epoch")
         # AllenNLP has removed the config's three seeds, after seeding the generators with them.
@@ -162,6 +168,17 @@ def _check_distribution(
         raise ConfigurationError('"data_aggregation" sets up DDP itself; remove "ddp_accelerator"')
     if labels_from_model and is_distributed():
         raise ConfigurationError('"labels_from_model" runs in one process; remove "distributed"')
+
+
+def _check_keys(**trainers: Lazy[Trainer] | None) -> None:
+    """AllenNLP's usual trainer takes any key, and would ignore a misspelt one."""
+    arguments = inspect.signature(GradientDescentTrainer.from_partial_objects).parameters
+    known = {*arguments, "type", "run_sanity_checks"} - {"kwargs"}
+    for name, trainer in trainers.items():
+        given = {} if trainer is None else trainer._params.as_dict(quiet=True)
+        is_usual = given.get("type", "gradient_descent") == "gradient_descent"
+        if is_usual and (unknown := sorted(given.keys() - known)):
+            raise ConfigurationError(f'"{name}" has unknown keys: {shown(unknown)}')
 
 
 def _save_vocabulary(vocab: Vocabulary, folder: Path) -> None:

@@ -35,6 +35,15 @@ def test_csv_output_runs_no_formula(run, archive_path, tmp_path):
     assert float(rows[0]["probs:pos"]) > 0.5
 
 
+def test_no_rows_still_give_the_csv_s_header(run, export_path, tmp_path):
+    outputs = []
+    for rows in "", "w1 superb\n":
+        (tmp_path / "in.csv").write_text("text\n" + rows)
+        outputs.append(run("classify", export_path, tmp_path / "in.csv", "--format", "csv"))
+    assert outputs[0].startswith("label,probs:")
+    assert outputs[0].splitlines() == outputs[1].splitlines()[:1]
+
+
 def test_classify_streams_an_endless_input_and_survives_a_closed_pipe(export_path):
     command = [sys.executable, "-m", "allennlp_budget.commands.main", "classify", export_path]
     endless = [sys.executable, "-c", "while True: print('w1 superb')"]

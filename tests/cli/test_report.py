@@ -1,4 +1,6 @@
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +30,23 @@ def test_the_page_stands_alone_escapes_and_is_not_overwritten(run, archive_path,
         assert part in content
     run("report", archive_path, page.parent / "a.jsonl", "-o", page, status=1)
     assert "exists; name another file, or add --force" in run.errors
+
+
+def test_force_never_replaces_an_input(run, archive_path, export_path, tmp_path):
+    data = Path(write_lines(tmp_path / "a.jsonl", planted(9, seed=1)))
+    export = shutil.copytree(export_path, tmp_path / "export")
+    archive = Path(shutil.copy(archive_path, tmp_path))
+    for *args, output in [
+        ("report", export, data, data),
+        ("words", export, export / "words.json"),
+        ("words", tmp_path, archive),
+    ]:
+        before = output.read_bytes()
+        run(*args, "-o", output, "--force", status=1)
+        assert "is one of this command's inputs" in run.errors
+        assert output.read_bytes() == before
+    run("words", export, "-o", "-", status=1)
+    assert "cannot be standard output" in run.errors
 
 
 def test_the_slider_in_a_browser(page, browser):

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 from allennlp.training import TrainerCallback
@@ -40,6 +41,11 @@ def test_a_few_hundred_rows_give_a_good_model_and_a_baseline(run, data, tmp_path
     records = planted(100, seed=1)
     predictions = allennlp_budget.load(tmp_path / "out").predict([r["text"] for r in records], 0.2)
     assert sum(p.label == r["label"] for p, r in zip(predictions, records, strict=True)) > 95
+
+    for name, wanted in ("train", ["180"]), ("valid", []):
+        flags = "--valid", tmp_path / "out" / f"{name}.jsonl", "--precision", "float"
+        run("export", tmp_path / "out", "-o", tmp_path / name, *flags)
+        assert re.findall(r"training saw (\d+)", run.errors) == wanted
 
     before = (tmp_path / "out" / "model.tar.gz").read_bytes()
     run("train", data, "-o", tmp_path / "out", "--seed", 1, status=1)
@@ -98,6 +104,8 @@ def test_mistakes_end_in_one_line_and_leave_the_folder_free(run, data, tmp_path)
         ([data, "--overrides", "{"], "--overrides must be a JSON object"),
         ([data, "--overrides", '{"modle.budget": 1}'], 'names no section "modle"'),
         ([data, "--overrides", '{"model.colour": 1}'], "training failed: "),
+        ([data, "--overrides", '{"trainer.num_epoch": 1}'], 'unknown keys: ["num_epoch"]'),
+        ([data, "--overrides", '{"selector_trainer.lr": 1}'], '"selector_trainer" has unknown'),
         ([data, "--vectors", tmp_path / "absent.txt"], "could not read the vectors"),
     ]:
         assert not run("train", *args, "-o", tmp_path / "out", status=1)

@@ -1,11 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget import load_word_list
+from allennlp_budget import load, load_word_list
 from allennlp_budget.errors import InputError
 from allennlp_budget.runtime.opening import open_engine
 from allennlp_budget.runtime.word_list import word_list_of
@@ -74,6 +75,14 @@ def test_a_list_names_its_selector_and_refuses_a_cut_that_would_be_made_twice(pa
         word_list_of(replace(engine, dials=dials))
 
 
+@pytest.mark.parametrize("texts", ["w1", {"text": "w1"}, pd.DataFrame({"text": ["w1"]}), None])
+def test_only_a_list_or_a_column_is_taken_for_texts(path, export_path, texts):
+    for method in load(export_path).predict, load_word_list(path).fragments:
+        with pytest.raises(InputError, match="takes a list of texts"):
+            method(texts, 0.2)
+        assert method(pd.Series(["w1", "superb"]), 0.2) == method(["w1", "superb"], 0.2)
+
+
 def test_words_that_meet_do_not_become_a_tag(tmp_path):
     header = '{"format_version": 1, "words": 3, "max_words": 9, "cut": "per_text", '
     header += '"selector": "words", "unit": "word", "unit_rule": "within_budget"}'
@@ -118,6 +127,7 @@ def test_a_list_saved_on_windows_selects_the_same_words(path, encoding):
         (lambda text: text.replace('version": 1', 'version": 2'), "format version 2"),
         (lambda text: text.replace('"unit"', '"other"'), 'lacks "unit"'),
         (lambda text: text.replace('"unit"', '"unlisted": "x", "unit"'), "a bad value"),
+        (lambda text: text.replace("format_version", "other"), "not a word list"),
         (lambda text: text.partition("\n")[2], "not a word list"),
     ],
 )

@@ -1,6 +1,9 @@
 import json
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect
@@ -83,6 +86,8 @@ def test_concurrent_clients_each_get_their_own_answer(server, export_path):
         ({"text": "a", "bugdet": 0.2}, 400, 'unknown keys ["bugdet"]'),
         ({"text": "a", "texts": ["a"]}, 400, 'unknown keys ["text"]'),
         ({"text": "a", "budget": 2}, 400, "budget must be a number above 0 and at most 1, not 2"),
+        ({"txts": ["a"]}, 400, "spans, text, texts"),
+        ({"text": "a", "budget": "Auto"}, 400, 'budget must be "auto", or a number'),
         ({"text": "a", "vocab_size": True}, 400, "vocab_size must be a whole number"),
         ({"text": "a", "spans": "no"}, 400, '"spans" must be true or false'),
         ({"texts": "a"}, 400, '"texts" must be a list'),
@@ -125,6 +130,26 @@ def test_a_full_queue_gives_503_and_sigterm_finishes_what_is_in_flight(export_pa
         output, log = server.process.communicate(timeout=30)
     assert (server.process.returncode, output, log.count("\n")) == (0, "", 1)
     assert "secret" not in log
+
+
+@pytest.mark.parametrize(("path", "status"), [("/classify", 413), ("/other", 404)])
+def test_a_refusal_reaches_a_client_that_is_still_sending(server, path, status):
+    with pytest.raises(HTTPError) as refusal:
+        urlopen(server.url + path, b" " * 30_000_000)
+    assert refusal.value.status == status
+
+
+def test_a_second_ctrl_c_refuses_what_is_in_flight_without_a_traceback(export_path):
+    with serving(export_path) as server:
+        slow = half_sent(server, b'{"text": "superb"}')
+        wait_for_queue(server, 1)
+        server.process.send_signal(signal.SIGINT)
+        with pytest.raises(ConnectionError):
+            wait_for_queue(server, 2)
+        server.process.send_signal(signal.SIGINT)
+        assert json.load(slow.getresponse()) == {"error": "the server is stopping"}
+        slow.close()
+        assert "Traceback" not in server.process.communicate(timeout=30)[1]
 
 
 def test_a_port_in_use_gets_one_line(run, server, export_path):
