@@ -8,6 +8,7 @@ from itertools import islice
 
 from allennlp_budget.files.records import Record
 from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.serving.heap import Heap
 from allennlp_budget.serving.jobs import Job
 
 Outcome = list[Record] | Exception
@@ -23,7 +24,7 @@ class Batcher:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._waiting: deque[tuple[Job, asyncio.Future[Outcome]]] = deque()
-        self._thread = ThreadPoolExecutor(1)
+        self._thread, self._heap = ThreadPoolExecutor(1), Heap()
         self._worker: asyncio.Task[None] | None = None
 
     async def answer(self, job: Job) -> list[Record]:
@@ -44,6 +45,7 @@ class Batcher:
             for future, outcome in zip(futures, outcomes, strict=True):
                 if not future.done():
                     future.set_result(outcome)
+            self._heap.trim_if_due()
 
     def _next_batch(self) -> list[tuple[Job, asyncio.Future[Outcome]]]:
         """The oldest request, and others that have its settings."""

@@ -1,5 +1,10 @@
 import asyncio
+import mmap
+import platform
+from pathlib import Path
 from types import SimpleNamespace
+
+import pytest
 
 from allennlp_budget.errors import InputError
 from allennlp_budget.serving.batcher import Batcher
@@ -37,3 +42,24 @@ def test_a_batch_is_bounded():
 def test_one_request_s_fault_does_not_fail_its_batch():
     (first, faulty, last), _ = answers_and_batches([("a", 1), ("!", 1), ("b", 1)])
     assert (first, type(faulty), last) == (["A"], InputError, ["B"])
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's heap is trimmed")
+def test_the_holes_that_a_batch_leaves_in_the_heap_go_back_to_the_system():
+    kept = []
+
+    def predict(*_):
+        blocks = [b"x" * 50_000 for _ in range(2000)]
+        kept.extend(blocks[::-20])
+        return [resident_bytes()]
+
+    async def ask():
+        batcher = Batcher(SimpleNamespace(predict=predict))
+        [during] = await batcher.answer(Job(["a"], {}, True, False, 1))
+        return during - resident_bytes()
+
+    assert asyncio.run(ask()) > 50e6
