@@ -8,7 +8,6 @@ import argparse
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -74,23 +73,29 @@ def check(python: str, version: str, requirement: str, folder: Path) -> None:
     shell("find venv/lib/*/site-packages/allennlp_budget-* -name LICENSE | grep .", folder)
 
 
+def version_of(python: str) -> str:
+    """By running it: pyenv puts a name on the path even for a version that is not active."""
+    try:
+        said = subprocess.check_output([python, "--version"], text=True, stderr=subprocess.DEVNULL)
+    except (OSError, subprocess.CalledProcessError):
+        sys.exit(f"{python} does not run; give the Pythons' paths to scripts/check_installs.py")
+    return said.split()[1].rpartition(".")[0]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     usual = ["python3.10", "python3.11", "python3.12"]
     parser.add_argument("pythons", nargs="*", default=usual, help="names or paths")
     parser.add_argument("--sources", nargs="+", default=["wheel", "git"], choices=["wheel", "git"])
     args = parser.parse_args()
-    if missing := [each for each in args.pythons if not shutil.which(each)]:
-        sys.exit(f"Not found: {', '.join(missing)}")
+    versions = {each: version_of(each) for each in args.pythons}
     with TemporaryDirectory() as built:
         # The pip that comes with these Pythons refuses `NAME @ git+file://` without a host.
         git = f"git+{ROOT.as_uri()}".replace("file://", "file://localhost", 1)
         build = sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", built, git
         subprocess.run(build, check=True)
         sources = {"wheel": next(Path(built).glob("*.whl")).as_uri(), "git": git}
-        for python in args.pythons:
-            said = subprocess.check_output([python, "--version"], text=True)
-            version = said.split()[1].rpartition(".")[0]
+        for python, version in versions.items():
             for source in args.sources:
                 print(f"Python {version}, from {source}", flush=True)
                 with TemporaryDirectory() as folder:
