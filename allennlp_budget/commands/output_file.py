@@ -7,7 +7,7 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.files.atomic import atomic_path
 from allennlp_budget.files.unpacking import split_place
 from allennlp_budget.runtime.locating import ARCHIVE, is_export
-from allennlp_budget.runtime.manifest import MANIFEST, read_files
+from allennlp_budget.runtime.manifest import file_names
 
 
 def add_output_file(parser: ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def check_output_file(args: Namespace, example: str) -> None:
 
 def _inputs(args: Namespace) -> list[Path]:
     model = Path(args.model).expanduser()
-    names = [MANIFEST, *read_files(model)[1]] if is_export(model) else [ARCHIVE]
+    names = file_names(model) if is_export(model) else [ARCHIVE]
     data = [split_place(args.data)[0]] if "data" in args else []
     return [each for each in (model, *map(model.joinpath, names), *data) if each.exists()]
 

@@ -41,6 +41,11 @@ def read_files(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
     return manifest, files
 
 
+def file_names(folder: Path) -> list[str]:
+    """Only the manifest is read."""
+    return [MANIFEST, *_read_manifest(folder / MANIFEST)["files"]]
+
+
 def _read_manifest(path: Path) -> dict[str, Any]:
     try:
         manifest = json.loads(path.read_bytes())
