@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from allennlp_budget.api import Classifier, load
     from allennlp_budget.errors import InputError
     from allennlp_budget.estimator import BudgetClassifier
-    from allennlp_budget.runtime.classifier import Classifier, load
-    from allennlp_budget.runtime.prediction import Prediction
-    from allennlp_budget.runtime.word_list import WordList, load_word_list
+    from allennlp_budget.inference.word_list import WordList, load_word_list
+    from allennlp_budget.schema.prediction import Prediction
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,12 +23,12 @@ __all__ = [
 
 _MODULES = {
     "BudgetClassifier": "estimator",
-    "Classifier": "runtime.classifier",
+    "Classifier": "api",
     "InputError": "errors",
-    "load": "runtime.classifier",
-    "Prediction": "runtime.prediction",
-    "WordList": "runtime.word_list",
-    "load_word_list": "runtime.word_list",
+    "load": "api",
+    "Prediction": "schema.prediction",
+    "WordList": "inference.word_list",
+    "load_word_list": "inference.word_list",
 }
 
 

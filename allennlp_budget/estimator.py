@@ -12,15 +12,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
 
+from allennlp_budget.api import load
+from allennlp_budget.core.budget import checked_fraction
+from allennlp_budget.data.labels import Labels
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.labels import Labels
-from allennlp_budget.files.options import CLASSIFICATION
-from allennlp_budget.fitting.run import ARCHIVE, check_trainable, train_in
-from allennlp_budget.fitting.settings import Choices, settings_for
-from allennlp_budget.fitting.split import split
-from allennlp_budget.runtime.classifier import load
-from allennlp_budget.runtime.tables import check_is_list
-from allennlp_budget.selection.budget import checked_fraction
+from allennlp_budget.inference.tables import check_is_list
+from allennlp_budget.schema.labels import CLASSIFICATION
+from allennlp_budget.training.recipe import TrainOptions, settings_for
+from allennlp_budget.training.run import ARCHIVE, check_trainable, train_in
+from allennlp_budget.training.split import split
 
 
 class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -66,7 +66,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         records = [{"text": t, "label": names[code]} for t, code in zip(texts, codes, strict=True)]
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
-        choices = Choices(self.config, seed, self.device, self.vectors, self.overrides or {})
+        choices = TrainOptions(self.config, seed, self.device, self.vectors, self.overrides or {})
         train, valid = split(records, seed)
         with TemporaryDirectory() as folder, _generators_kept():
             path = train_in(Path(folder), train, valid, settings_for(train, choices))

@@ -2,5 +2,5 @@
 
 from allennlp.common.util import import_module_and_submodules
 
-for _role in ("dataset_readers", "modules", "selectors", "models", "training", "predictors"):
+for _role in "components", "training":
     import_module_and_submodules(f"allennlp_budget.{_role}")

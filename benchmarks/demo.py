@@ -10,9 +10,9 @@ from statistics import fmean
 from allennlp.models import load_archive
 
 import allennlp_budget.plugin  # noqa: F401
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.demo_reviews import read_demo
-from allennlp_budget.predictors.budget import BudgetPredictor
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.predictors.budget import BudgetPredictor
+from allennlp_budget.data.demo_reviews import read_demo
 from benchmarks.table import markdown_table
 from benchmarks.timing import Run, in_file_order, machine, timed
 

@@ -7,8 +7,8 @@ from allennlp.common.util import peak_cpu_memory
 from allennlp.predictors import Predictor
 
 import allennlp_budget.plugin  # noqa: F401
-from allennlp_budget.files.demo_reviews import read_demo
-from allennlp_budget.text.words import split_words
+from allennlp_budget.core.words import split_words
+from allennlp_budget.data.demo_reviews import read_demo
 
 WORDS = 100_000
 

@@ -8,12 +8,12 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from allennlp_budget.dataset_readers.labelled_texts import read_records
-from allennlp_budget.evaluation.trial import Trial
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.records import Record
-from allennlp_budget.fitting.baseline import tfidf_baseline
-from allennlp_budget.runtime.opening import open_engine
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.readers.labelled_texts import read_records
+from allennlp_budget.evaluation.baseline import tfidf_baseline
+from allennlp_budget.evaluation.evaluator import Evaluator
+from allennlp_budget.inference.opening import open_engine
+from allennlp_budget.schema.records import Record
 from benchmarks.table import markdown_table
 from benchmarks.timing import machine
 
@@ -45,7 +45,7 @@ def accuracy_row(name: str, part: str, folder: Path) -> list[str]:
     train, held_out = (list(read_records(f"{name}:{each}")) for each in ("train", part))
     if not (folder / name / "model.tar.gz").exists():
         measured("train", written(folder / f"{name}.jsonl", train), "-o", folder / name)
-    trial = Trial(open_engine(folder / name), held_out)
+    trial = Evaluator(open_engine(folder / name), held_out)
     ours = [f"{trial.at(budget=budget).figures['accuracy']:.1%}" for budget in (1.0, 0.5, 0.2)]
     return [SETS[name], f"{len(train):,}", f"{tfidf_baseline(train, held_out):.1%}", *ours]
 

@@ -8,9 +8,9 @@ from allennlp.models import load_archive
 from tqdm import tqdm
 
 import allennlp_budget.plugin  # noqa: F401
-from allennlp_budget.files.demo_reviews import read_demo
-from allennlp_budget.models.bcn import BudgetedBcn
-from allennlp_budget.predictors.budget import BudgetPredictor
+from allennlp_budget.components.models.bcn import BudgetedBcn
+from allennlp_budget.components.predictors.budget import BudgetPredictor
+from allennlp_budget.data.demo_reviews import read_demo
 from benchmarks.stock import stock_predictor
 from benchmarks.table import markdown_table
 from benchmarks.tfidf import tfidf_svm

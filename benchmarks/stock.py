@@ -11,9 +11,9 @@ from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
 from allennlp.predictors import Predictor, TextClassifierPredictor
 from allennlp_models.classification import BiattentiveClassificationNetwork
 
-from allennlp_budget.dataset_readers.word_tokenizer import WordTokenizer
-from allennlp_budget.models.bcn import BudgetedBcn
-from allennlp_budget.modules.dense_lstm import DenseLstmEncoder
+from allennlp_budget.components.models.bcn import BudgetedBcn
+from allennlp_budget.components.modules.dense_lstm import DenseLstmEncoder
+from allennlp_budget.components.readers.word_tokenizer import WordTokenizer
 
 
 def stock_predictor(ours: BudgetedBcn, tokenizer: Tokenizer | None = None) -> Predictor:

@@ -6,7 +6,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from allennlp_budget.files.records import Record
+from allennlp_budget.schema.records import Record
 from benchmarks.timing import Classify
 
 

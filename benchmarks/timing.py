@@ -11,7 +11,7 @@ from allennlp.predictors import Predictor
 from more_itertools import chunked
 from threadpoolctl import threadpool_limits
 
-from allennlp_budget.files.records import Record
+from allennlp_budget.schema.records import Record
 
 Classify = Callable[[list[Record]], list[Record]]
 

@@ -17,7 +17,7 @@ print(*sys.modules)
 def test_the_light_packages_need_no_torch_and_no_allennlp():
     run = subprocess.run([sys.executable, "-c", LIGHT], capture_output=True, text=True, check=True)
     modules = set(run.stdout.split())
-    assert "allennlp_budget.selection.cut" in modules
+    assert "allennlp_budget.core.cut" in modules
     assert not modules & {"torch", "allennlp", "starlette", "uvicorn", "ray", "tokenizers"}
 
 

@@ -29,7 +29,7 @@ def home(tmp_path, monkeypatch, archive_path, export_path):
     """What the manual takes a reader to have."""
     monkeypatch.chdir(tmp_path)
     records = planted(60, seed=0)
-    monkeypatch.setattr("allennlp_budget.files.demo_reviews.read_demo", lambda _: iter(records))
+    monkeypatch.setattr("allennlp_budget.data.demo_reviews.read_demo", lambda _: iter(records))
     rows = [f"{each['text']},{'good' if each['label'] == 'pos' else 'bad'}\n" for each in records]
     for name in "reviews", "new", "texts":
         Path(f"{name}.csv").write_text("text,label\n" + "".join(rows))

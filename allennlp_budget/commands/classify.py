@@ -16,11 +16,13 @@ from allennlp_budget.commands.data_arguments import (
     add_data_arguments,
     options_of,
 )
-from allennlp_budget.files.dataset import STANDARD_INPUT, Dataset, open_dataset
-from allennlp_budget.files.records import PAIR, SETTINGS, Record, located
+from allennlp_budget.data.dataset import STANDARD_INPUT, Dataset, open_dataset
+from allennlp_budget.errors import located
+from allennlp_budget.schema.records import SETTINGS, Record
+from allennlp_budget.schema.rows import PAIR
 
 if TYPE_CHECKING:
-    from allennlp_budget.runtime.engine import Engine
+    from allennlp_budget.inference.engine import Engine
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -42,9 +44,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from allennlp_budget.runtime.opening import open_engine
-    from allennlp_budget.runtime.streaming import predict_lines
-    from allennlp_budget.selection.budget import checked_count, checked_fraction
+    from allennlp_budget.core.budget import checked_count, checked_fraction
+    from allennlp_budget.inference.opening import open_engine
+    from allennlp_budget.inference.streaming import predict_lines
 
     settings = {key: getattr(args, key) for key in SETTINGS}
     checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")

@@ -4,9 +4,9 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from allennlp_budget.atomic import atomic_path
 from allennlp_budget.errors import InputError
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.shipped import configs_folder
+from allennlp_budget.training.shipped import configs_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:

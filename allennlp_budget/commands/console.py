@@ -4,8 +4,8 @@ import re
 import sys
 from collections.abc import Sequence
 
+from allennlp_budget.data.dataset import Dataset
 from allennlp_budget.errors import shown
-from allennlp_budget.files.dataset import Dataset
 
 
 def printable(text: str) -> str:

@@ -3,9 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from allennlp_budget.commands.console import described, say, say_notes
-from allennlp_budget.files.dataset import open_dataset
-from allennlp_budget.files.options import TASKS, Options
-from allennlp_budget.files.records import Record
+from allennlp_budget.data.dataset import open_dataset
+from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.schema.labels import TASKS
+from allennlp_budget.schema.records import Record
 
 MODEL_HELP = "an exported folder, a model.tar.gz, or the folder that holds one"
 DATA_HELP = "a file, a folder, ARCHIVE!FILE, WORKBOOK!SHEET, or - for standard input"
@@ -25,11 +26,11 @@ def add_data_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
 
 
-def options_of(args: Namespace, task: str | None = None) -> Options:
-    return Options(tuple(args.text_column), args.label_column, args.task or task, args.encoding)
+def options_of(args: Namespace, task: str | None = None) -> ReadOptions:
+    return ReadOptions(tuple(args.text_column), args.label_column, args.task or task, args.encoding)
 
 
-def read_all(place: str, options: Options, needs_labels: bool = True) -> list[Record]:
+def read_all(place: str, options: ReadOptions, needs_labels: bool = True) -> list[Record]:
     """The labelled rows, or all of them if none is and none need be. It says how it read them."""
     with open_dataset(place, options) as dataset:
         say(described(dataset))

@@ -14,10 +14,10 @@ from allennlp_budget.commands.data_arguments import (
     read_all,
 )
 from allennlp_budget.errors import InputError
-from allennlp_budget.files.records import Record
+from allennlp_budget.schema.records import Record
 
 if TYPE_CHECKING:
-    from allennlp_budget.runtime.engine import Engine
+    from allennlp_budget.inference.engine import Engine
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def add_model_and_data(parser: ArgumentParser) -> None:
 
 
 def model_and_data(args: Namespace) -> tuple["Engine", list[Record]]:
-    from allennlp_budget.runtime.opening import open_engine
+    from allennlp_budget.inference.opening import open_engine
 
     engine = open_engine(args.model, threads=1)
     if args.task not in (None, engine.task):
@@ -43,9 +43,9 @@ def model_and_data(args: Namespace) -> tuple["Engine", list[Record]]:
 def run(args: Namespace) -> None:
     from tqdm import tqdm
 
-    from allennlp_budget.evaluation.trial import BUDGETS, Trial
+    from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator
 
-    trial = Trial(*model_and_data(args))
+    trial = Evaluator(*model_and_data(args))
     if trial.unseen:
         say(f"{args.data}: {trial.unseen_note}")
     bar = tqdm(

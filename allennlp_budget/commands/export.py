@@ -7,8 +7,8 @@ from pathlib import Path
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import add_data_arguments, options_of, read_all
 from allennlp_budget.errors import InputError
+from allennlp_budget.inference.locating import archive_at, is_export
 from allennlp_budget.quiet import import_plugin
-from allennlp_budget.runtime.locating import archive_at, is_export
 
 # Published validation sets repeat a few training texts.
 _USUAL_REPEATS = 0.02
@@ -39,10 +39,10 @@ def run(args: Namespace) -> None:
     _check(args, folder)
     path = archive_at(Path(args.archive).expanduser())
     import_plugin()
-    from allennlp_budget.export.run import Wishes, export
-    from allennlp_budget.fitting.run import count_trained_on
-    from allennlp_budget.predictors.archive import engine_of
-    from allennlp_budget.predictors.unpacking import model_in
+    from allennlp_budget.components.archive import model_in
+    from allennlp_budget.components.predictors.engine import engine_of
+    from allennlp_budget.export.run import ExportOptions, export
+    from allennlp_budget.training.run import count_trained_on
 
     model, valid = model_in(path), []
     if args.valid is not None:
@@ -52,7 +52,7 @@ def run(args: Namespace) -> None:
                 f"Warning: training saw {seen:,} of these {len(valid):,} texts, so the export may "
                 "lose more accuracy than they show"
             )
-    wishes = Wishes(args.vocab_size, args.selector, args.precision, args.max_drop)
+    wishes = ExportOptions(args.vocab_size, args.selector, args.precision, args.max_drop)
     export(model, folder, wishes, valid, say)
     size = sum(file.stat().st_size for file in folder.iterdir())
     say(f"The export agrees with the archive, and takes {size / 1000:,.0f} kB")

@@ -7,9 +7,9 @@ from typing import Any
 
 from allennlp_budget.commands.console import described, printable, table
 from allennlp_budget.commands.data_arguments import DATA_HELP, add_data_arguments, options_of
+from allennlp_budget.data.dataset import Dataset, open_dataset
 from allennlp_budget.errors import shown
-from allennlp_budget.files.dataset import Dataset, open_dataset
-from allennlp_budget.files.records import Record, texts_of
+from allennlp_budget.schema.records import Record, texts_of
 
 _EXAMPLES = 3
 _LABELS_SHOWN = 30

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.data.unpacking import split_place
 from allennlp_budget.errors import InputError
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.unpacking import split_place
-from allennlp_budget.runtime.locating import ARCHIVE, is_export
-from allennlp_budget.runtime.manifest import file_names
+from allennlp_budget.inference.locating import ARCHIVE, is_export
+from allennlp_budget.inference.manifest import file_names
 
 
 def add_output_file(parser: ArgumentParser) -> None:

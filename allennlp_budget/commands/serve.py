@@ -33,8 +33,8 @@ def run(args: Namespace) -> None:
     need_extra("serve", "serving", "starlette", "uvicorn")
     import uvicorn
 
-    from allennlp_budget.runtime.opening import open_engine
-    from allennlp_budget.selection.budget import checked_count
+    from allennlp_budget.core.budget import checked_count
+    from allennlp_budget.inference.opening import open_engine
     from allennlp_budget.serving.app import app_of
 
     limits = {n: checked_count(getattr(args, n), f"--{n.replace('_', '-')}") for n in _LIMITS}

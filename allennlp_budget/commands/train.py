@@ -18,8 +18,8 @@ from allennlp_budget.commands.data_arguments import (
 from allennlp_budget.commands.evaluate import budgets_table
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.extras import need_training_stack
-from allennlp_budget.files.options import CLASSIFICATION, REGRESSION
-from allennlp_budget.files.records import Record, known_spelling
+from allennlp_budget.schema.labels import CLASSIFICATION, REGRESSION, known_spelling
+from allennlp_budget.schema.records import Record
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
 _TEXTS_FOR_A_TRANSFORMER = 500
@@ -62,12 +62,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     need_training_stack()
-    from allennlp_budget.fitting.run import check_trainable, train_in
-    from allennlp_budget.fitting.settings import Choices, settings_for
-    from allennlp_budget.fitting.split import split
+    from allennlp_budget.training.recipe import TrainOptions, settings_for
+    from allennlp_budget.training.run import check_trainable, train_in
+    from allennlp_budget.training.split import split
 
     usual = args.config, args.seed, args.device, args.vectors, _parsed(args.overrides)
-    choices = Choices(*usual, args.encoder, args.classifier, args.labels)
+    choices = TrainOptions(*usual, args.encoder, args.classifier, args.labels)
     # A classifier's labels may be numbers, which would otherwise be taken for a regression's.
     options = options_of(args, CLASSIFICATION if args.classifier else None)
     train = read_all(args.data, options, needs_labels=args.classifier is None)
@@ -105,10 +105,10 @@ def _parsed(overrides: str) -> dict[str, Any]:
 def _print_figures(
     archive: Path, train: list[Record], valid: list[Record], chose_epoch: bool
 ) -> None:
-    from allennlp_budget.evaluation.trial import Trial
-    from allennlp_budget.fitting.baseline import tfidf_baseline
-    from allennlp_budget.runtime.opening import open_engine
-    from allennlp_budget.runtime.streaming import predict_lines
+    from allennlp_budget.evaluation.baseline import tfidf_baseline
+    from allennlp_budget.evaluation.evaluator import Evaluator
+    from allennlp_budget.inference.opening import open_engine
+    from allennlp_budget.inference.streaming import predict_lines
 
     engine = open_engine(archive)
     if engine.dials.pieces and len(valid) > _TEXTS_FOR_A_TRANSFORMER:
@@ -118,7 +118,7 @@ def _print_figures(
         outputs = predict_lines(engine, valid, {"budget": 1}, with_spans=False)
         valid = [each | {"label": out["label"]} for each, out in zip(valid, outputs, strict=True)]
         about = ", against the model's own labels for the whole texts"
-    trial = Trial(engine, valid)
+    trial = Evaluator(engine, valid)
     if trial.unseen:
         say(f"Validation: {trial.unseen_note}")
     print(f"On {len(valid):,} validation texts{about}:")

@@ -15,8 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from allennlp_budget.runtime.opening import open_engine
-    from allennlp_budget.runtime.word_list import word_list_of
+    from allennlp_budget.inference.opening import open_engine
+    from allennlp_budget.inference.word_list import word_list_of
 
     check_output_file(args, "words.txt")
     write_output(args, word_list_of(open_engine(args.model), args.selector))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from allennlp_budget.files.records import Record
+from allennlp_budget.schema.records import Record
 
 LEFT, RIGHT, TOP, BOTTOM = 48, 326, 10, 200
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
-from allennlp_budget.evaluation.trial import BUDGETS, Outcome, Trial
-from allennlp_budget.files.options import REGRESSION
-from allennlp_budget.files.records import Record, texts_of
-from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Outcome
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.schema.labels import REGRESSION
+from allennlp_budget.schema.records import Record, texts_of
 
 CONTROLS = {"first": "First words", "random": "Random words"}
 OURS = "Selected words"
@@ -62,7 +62,7 @@ class Findings:
 
 
 def gather(engine: Engine, records: Sequence[Record]) -> Findings:
-    trial = Trial(engine, records)
+    trial = Evaluator(engine, records)
     controls = [name for name in CONTROLS if name in engine.dials.scorers]
     vocabulary_size = engine.dials.vocabulary.full_size
     sizes = [size for size in _VOCAB_SIZES if size < vocabulary_size]
@@ -96,7 +96,7 @@ def gather(engine: Engine, records: Sequence[Record]) -> Findings:
     )
 
 
-def _examples(trial: Trial, outcomes: list[Outcome]) -> list[Example]:
+def _examples(trial: Evaluator, outcomes: list[Outcome]) -> list[Example]:
     """Some that it gets right, some that a small budget spoils, and some that it always misses."""
     small, whole = outcomes[1].errors, outcomes[-1].errors
     bar = np.percentile(whole, 80) if trial.engine.task == REGRESSION else 0.5

@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from allennlp_budget.runtime.answers import Logits
+from allennlp_budget.inference.answers import Logits
 
 # Keeps the weights finite where the logits make no mistake.
 _RIDGE = 0.02

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from allennlp_budget.evaluation import chart as frame
 from allennlp_budget.evaluation.chart import chart
+from allennlp_budget.evaluation.evaluator import BUDGETS
 from allennlp_budget.evaluation.findings import OURS, TOLERANCES, Example, Findings
-from allennlp_budget.evaluation.trial import BUDGETS
 
 _SHOWN_CHARACTERS = 4000
 

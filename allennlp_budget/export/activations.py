@@ -9,9 +9,9 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from allennlp_budget.core.pieces import Inputs
 from allennlp_budget.export.rewriting import replace_nodes
-from allennlp_budget.runtime.onnx_network import session_of
-from allennlp_budget.selection.pieces import Inputs
+from allennlp_budget.inference.onnx_network import session_of
 
 Ranges = dict[str, tuple[NDArray[np.float32], NDArray[np.float32]]]
 """For each tensor, each channel's least and greatest value. They span 0."""

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from more_itertools import chunked
 
+from allennlp_budget.core.batch import Fragments
+from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.export.policy import Reader, choose, least_provable_drop
-from allennlp_budget.files.records import Record, known_spelling
-from allennlp_budget.runtime.batch import Fragments
-from allennlp_budget.runtime.cascade import Cascade
-from allennlp_budget.runtime.engine import Engine
-from allennlp_budget.runtime.ngrams import NgramModel
+from allennlp_budget.inference.cascade import Cascade
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.schema.labels import known_spelling
+from allennlp_budget.schema.records import Record
 
 _BUDGETS = 0.1, 0.2, 0.3, 0.5, 1.0
 # Costs count the words or pieces that go through the network. They are fixed, and not timed, so

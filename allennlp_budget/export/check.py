@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.records import PAIR, Record, texts_of
-from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.schema.records import Record, texts_of
+from allennlp_budget.schema.rows import PAIR
 
 _BUDGETS = 0.2, 1.0
 _REAL_TEXTS = 200

@@ -5,9 +5,9 @@ from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 from onnx import TensorProto
 from torch import Tensor
 
+from allennlp_budget.components.modules.dense_lstm import DenseLstmEncoder
 from allennlp_budget.errors import InputError
 from allennlp_budget.export.graph import Graph, Value
-from allennlp_budget.modules.dense_lstm import DenseLstmEncoder
 
 _FAR = 1e30
 

@@ -11,15 +11,15 @@ import onnx
 import torch
 from torch import Tensor
 
+from allennlp_budget.components.models.attention_lstm import BudgetedAttentionLstm
+from allennlp_budget.components.models.bcn import BudgetedBcn
+from allennlp_budget.components.models.cnn import BudgetedCnn
+from allennlp_budget.components.models.lstm import BudgetedLstm
+from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.errors import InputError
 from allennlp_budget.export.graph import Graph, Value
 from allennlp_budget.export.layers import batch_first, embedded, extreme, lstm, padding, pooled
-from allennlp_budget.models.attention_lstm import BudgetedAttentionLstm
-from allennlp_budget.models.bcn import BudgetedBcn
-from allennlp_budget.models.cnn import BudgetedCnn
-from allennlp_budget.models.lstm import BudgetedLstm
-from allennlp_budget.models.word_model import WordModel
-from allennlp_budget.selection.lexicon import WordIds
 
 Embed = Callable[[Tensor], Value]
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from allennlp_budget.evaluation.likelihood import fitted_weights
-from allennlp_budget.runtime.answers import Logits
-from allennlp_budget.runtime.cascade import Stage, evidence, lead
+from allennlp_budget.inference.answers import Logits
+from allennlp_budget.inference.cascade import Stage, evidence, lead
 
 _Z = 1.645  # One-sided, 95%.
 # A stage's threshold is tried at the leads that would pass on these shares of all the texts.

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from allennlp_budget.core.dials import Dials
+from allennlp_budget.core.lexicon import Lexicon, WordIds
+from allennlp_budget.core.scorer import FirstWords, RandomWords, Ranking
+from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.runtime.engine import Engine
-from allennlp_budget.runtime.onnx_network import onnx_network
-from allennlp_budget.selection.dials import Dials
-from allennlp_budget.selection.lexicon import Lexicon, WordIds
-from allennlp_budget.selection.scorer import FirstWords, RandomWords, Ranking
-from allennlp_budget.selection.vocabulary import VocabularyOrder
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.inference.onnx_network import onnx_network
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,18 @@ from tempfile import TemporaryDirectory
 import onnx
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from allennlp_budget.evaluation.trial import Trial
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.models.piece_model import PieceModel
+from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.evaluation.evaluator import Evaluator
 from allennlp_budget.export.activations import even_out, fix_scales
 from allennlp_budget.export.check import probe_lines
 from allennlp_budget.export.networks import graph_of
 from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.export.tracing import traced_graph
-from allennlp_budget.files.records import Record
-from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.models.piece_model import PieceModel
-from allennlp_budget.models.word_model import WordModel
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.quiet import silenced
-from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.schema.records import Record
 
 FLOAT, INT8_TABLE, INT8 = "float", "int8-table", "int8"
 MAX_COST = 0.2
@@ -113,7 +113,7 @@ def _quantized(graph: onnx.ModelProto, operators: list[str]) -> bytes:
 
 
 def _errors(engine: Engine, valid: Sequence[Record]) -> float:
-    trial = Trial(engine, valid)
+    trial = Evaluator(engine, valid)
     return float(sum(trial.at(budget=each).errors.mean() for each in _BUDGETS)) / len(_BUDGETS)
 
 

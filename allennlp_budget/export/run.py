@@ -6,21 +6,21 @@ from typing import Any
 import torch
 
 from allennlp_budget import __version__
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.evaluation.trial import Trial
+from allennlp_budget.evaluation.evaluator import Evaluator
 from allennlp_budget.export.calibration import calibrated
 from allennlp_budget.export.check import check_agreement, probe_lines
 from allennlp_budget.export.pruning import pruned
 from allennlp_budget.export.quantizing import FLOAT, INT8, best_precision, graphs_of
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.records import Record
-from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.predictors.archive import engine_of
-from allennlp_budget.runtime.exported import load_engine, save_engine
+from allennlp_budget.inference.exported import load_engine, save_engine
+from allennlp_budget.schema.records import Record
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ExportOptions:
     """`allennlp-budget export`'s flags. `max_drop` needs validation texts."""
 
     vocab_size: int | None = None
@@ -32,7 +32,7 @@ class Wishes:
 def export(
     model: BudgetedModel,
     folder: Path,
-    wishes: Wishes,
+    wishes: ExportOptions,
     valid: Sequence[Record] = (),
     say: Callable[[str], None] = lambda _: None,
 ) -> None:
@@ -51,7 +51,7 @@ def export(
     if left_out := sorted(set(source.dials.scorers) - set(kept.dials.scorers)):
         say(f"Left out, since they need torch: the selectors {shown(left_out)}")
     if valid:
-        _check_labels(Trial(engine, valid), say)
+        _check_labels(Evaluator(engine, valid), say)
 
     precision = wishes.precision or (INT8 if source.dials.pieces else None)
     precision = precision or (best_precision(graphs, kept, valid, say) if valid else FLOAT)
@@ -79,7 +79,7 @@ def export(
         check_agreement(source, load_engine(scratch), lines, wishes.vocab_size, precision == FLOAT)
 
 
-def _check_labels(trial: Trial, say: Callable[[str], None]) -> None:
+def _check_labels(trial: Evaluator, say: Callable[[str], None]) -> None:
     if trial.unseen.total() == len(trial):
         raise InputError(
             f"--valid: none of its labels {shown(list(trial.unseen))} is among the model's "

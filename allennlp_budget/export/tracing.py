@@ -8,9 +8,9 @@ from onnx import helper
 from onnxruntime.transformers.optimizer import optimize_model
 from torch import Tensor
 
+from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.errors import InputError
 from allennlp_budget.export.rewriting import narrow_last_layer, split_slow_kernels
-from allennlp_budget.models.piece_model import PieceModel
 from allennlp_budget.quiet import silenced
 
 _MOST_BYTES = 2**31 - 2**24  # What one ONNX file holds.

@@ -12,7 +12,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from allennlp_budget.errors import InputError
-from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.serving.batcher import Batcher
 from allennlp_budget.serving.jobs import job_of
 from allennlp_budget.serving.limits import Limits, Refusal

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
-from allennlp_budget.files.records import Record
-from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.schema.records import Record
 from allennlp_budget.serving.heap import Heap
 from allennlp_budget.serving.jobs import Job
 

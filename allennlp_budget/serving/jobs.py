@@ -4,9 +4,10 @@ import json
 import math
 from dataclasses import dataclass
 
-from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.records import PAIR, SETTINGS, Record, located
-from allennlp_budget.runtime.engine import Engine
+from allennlp_budget.errors import InputError, located, shown
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.schema.records import SETTINGS, Record
+from allennlp_budget.schema.rows import PAIR
 from allennlp_budget.serving.limits import Limits, Refusal
 
 _LINE_KEYS = {"text", "sentence", *PAIR, "sentence1", "sentence2", "phrases", "id", "label"}

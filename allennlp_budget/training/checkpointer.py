@@ -5,7 +5,7 @@ import torch
 from allennlp.training import Checkpointer, Trainer
 from allennlp.training.trainer import TrainerCheckpoint
 
-from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.atomic import atomic_path
 from allennlp_budget.training import workers
 
 

@@ -16,16 +16,16 @@ from allennlp.models import Model
 from allennlp.nn.parallel import DdpAccelerator
 from allennlp.training import GradientDescentTrainer, Trainer
 
-from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.readers.fields import TARGET_NAMESPACE
+from allennlp_budget.core.budget import checked_count
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.selection.budget import checked_count
 from allennlp_budget.training import workers
 from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.model_labels import label_with_model
-from allennlp_budget.training.stages import Stages
+from allennlp_budget.training.phases import Phases
 from allennlp_budget.training.word_vectors import start_from_vectors
 
 
@@ -134,7 +134,7 @@ class DataAggregation(TrainModel):
             read = partial(data_loader.construct, reader=reader, data_path=paths["train"])
             return EpochLoader(read, vocab, seed, min_batches, instances)
 
-        stages = Stages(
+        stages = Phases(
             folder=folder,
             model=model_,
             reader=readers["train"],

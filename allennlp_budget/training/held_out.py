@@ -11,9 +11,9 @@ from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
 from allennlp.models import Model
 from allennlp.nn.util import dist_reduce_sum
 
-from allennlp_budget.dataset_readers.fields import TARGET_NAMESPACE, label_in
+from allennlp_budget.components.readers.fields import TARGET_NAMESPACE, label_in
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.files.records import known_spelling
+from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.training import workers
 
 logger = getLogger(__name__)

@@ -17,11 +17,12 @@ from allennlp.models import Model
 from allennlp.training import Trainer
 from more_itertools import chunked
 
-from allennlp_budget.dataset_readers.fragments import FragmentReader
-from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
-from allennlp_budget.files.records import PAIR, Record
-from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.predictors.archive import engine_of
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.predictors.engine import engine_of
+from allennlp_budget.components.readers.fragments import FragmentReader
+from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import PAIR
 from allennlp_budget.training.progress import note_labelled
 
 logger = logging.getLogger(__name__)

@@ -7,11 +7,11 @@ from typing import Any
 
 from allennlp.data import Instance
 
-from allennlp_budget.dataset_readers.fields import label_in, words_in
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.readers.fields import label_in, words_in
+from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.errors import InputError
-from allennlp_budget.files.records import known_spelling
-from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.selectors.corpus import Corpus
+from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.training import workers
 
 logger = logging.getLogger(__name__)

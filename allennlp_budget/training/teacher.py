@@ -8,10 +8,10 @@ import torch
 from more_itertools import chunked, flatten
 from torch import Tensor
 
+from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.evaluation.likelihood import fitted_weights
-from allennlp_budget.models.word_model import WordModel
-from allennlp_budget.selection.lexicon import WordIds
-from allennlp_budget.selectors.corpus import Corpus
 
 
 def linear_teacher_probs(model: WordModel, corpus: Corpus) -> Tensor | None:

@@ -10,9 +10,9 @@ from allennlp.modules import Embedding
 from allennlp.modules.token_embedders.embedding import EmbeddingsTextFile
 from numpy.typing import NDArray
 
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.core.rules import normal_form
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.text.rules import normal_form
 
 logger = logging.getLogger(__name__)
 

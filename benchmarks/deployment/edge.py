@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from allennlp_budget import load, load_word_list
-from allennlp_budget.dataset_readers.labelled_texts import read_records
-from allennlp_budget.runtime.opening import open_engine
-from allennlp_budget.runtime.word_list import word_list_of
+from allennlp_budget.components.readers.labelled_texts import read_records
+from allennlp_budget.inference.opening import open_engine
+from allennlp_budget.inference.word_list import word_list_of
 from benchmarks.table import markdown_table
 
 

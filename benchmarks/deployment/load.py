@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from allennlp_budget import load
-from allennlp_budget.dataset_readers.labelled_texts import read_records
+from allennlp_budget.components.readers.labelled_texts import read_records
 from benchmarks.table import markdown_table
 
 CLIENTS = 32

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from allennlp_budget.dataset_readers.labelled_texts import read_records
+from allennlp_budget.components.readers.labelled_texts import read_records
 from benchmarks.table import markdown_table
 from benchmarks.words.plan import CONFIGS
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.atomic import atomic_path
 from benchmarks.headline.entries import LINEAR, Entries
 from benchmarks.headline.measuring import SAMPLE, measure
 from benchmarks.headline.promises import agreement, drops

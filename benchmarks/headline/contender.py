@@ -69,8 +69,8 @@ def _stock(path: Path, with_spacy: bool) -> Classify:
     import_plugin()
     from allennlp.data.tokenizers import SpacyTokenizer
 
-    from allennlp_budget.models.bcn import BudgetedBcn
-    from allennlp_budget.predictors.unpacking import model_in
+    from allennlp_budget.components.archive import model_in
+    from allennlp_budget.components.models.bcn import BudgetedBcn
     from benchmarks.stock import stock_predictor
     from benchmarks.timing import sorted_by_length
 

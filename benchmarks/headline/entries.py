@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from allennlp_budget.dataset_readers.corpora import SstTreesReader
-from allennlp_budget.dataset_readers.fields import record_in
-from allennlp_budget.dataset_readers.labelled_texts import read_records
-from allennlp_budget.export.run import Wishes, export
-from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
-from allennlp_budget.files.records import Record
-from allennlp_budget.predictors.unpacking import model_in
+from allennlp_budget.components.archive import model_in
+from allennlp_budget.components.readers.corpora import SstTreesReader
+from allennlp_budget.components.readers.fields import record_in
+from allennlp_budget.components.readers.labelled_texts import read_records
+from allennlp_budget.data.benchmark_sets import DATA_VARIABLE
+from allennlp_budget.export.run import ExportOptions, export
+from allennlp_budget.schema.records import Record
 from benchmarks.headline.contender import Contender
 from benchmarks.headline.peers import Trainings, write_fasttext, write_tfidf
 from benchmarks.words.run import Job
@@ -46,14 +46,14 @@ class Entries:
 
     def contenders(self) -> dict[str, Contender]:
         archive, budget = str(self.job.trained()), self.budget
-        usual = self._export(self.job, Wishes())
+        usual = self._export(self.job, ExportOptions())
         precision = json.loads(Path(usual, "manifest.json").read_bytes())["about"]["precision"]
         *autos, linear = (
-            self._export(self.job, Wishes(precision=precision, max_drop=drop))
+            self._export(self.job, ExportOptions(precision=precision, max_drop=drop))
             for drop in (*MAX_DROPS, 100)
         )
         others = ["float"] if precision == "int8" else ["float", "int8"]
-        forced = {p: self._export(self.job, Wishes(precision=p)) for p in others}
+        forced = {p: self._export(self.job, ExportOptions(precision=p)) for p in others}
         rows = {
             STOCK: Contender("stock_spacy", archive),
             STOCK_OUR_WORDS: Contender("stock", archive),
@@ -73,7 +73,7 @@ class Entries:
         }
         if self.job.data == "ag_news":
             small = replace(self.job, classifier="lstm", recipe="small")
-            wishes = Wishes(vocab_size=SMALL_VOCABULARY, precision="int8")
+            wishes = ExportOptions(vocab_size=SMALL_VOCABULARY, precision="int8")
             rows["Small export"] = Contender("ours", self._export(small, wishes), 1)
             rows["fastText, quantised"] = self._peer(
                 "fasttext", ".ftz", write_fasttext, SMALL_BYTES
@@ -88,7 +88,7 @@ class Entries:
     def _trainings(self) -> Trainings:
         return trainings_of(self.job.data)
 
-    def _export(self, job: Job, wishes: Wishes) -> str:
+    def _export(self, job: Job, wishes: ExportOptions) -> str:
         given = (f"{key}={value}" for key, value in vars(wishes).items() if value is not None)
         path = self.folder / "-".join([job.name, self.stamp, *given])
         if not path.exists():
@@ -105,7 +105,7 @@ class Entries:
 def code_stamp(benchmark: Path) -> str:
     """A rerun must not show the figures of other code."""
     package = _HERE.parents[1] / "allennlp_budget"
-    roles = "text", "selection", "runtime", "export"
+    roles = "schema", "core", "inference", "export"
     files = [file for role in roles for file in (package / role).glob("*.py")]
     return _stamp(files + [each for each in benchmark.glob("*.py") if each.stem != "report"])
 

@@ -17,7 +17,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from allennlp_budget.files.records import Record
+from allennlp_budget.schema.records import Record
 from benchmarks.headline.contender import Classify, Contender
 
 ROUNDS = 7

@@ -11,8 +11,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.records import Record
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.schema.records import Record
 from benchmarks.headline.contender import Classify, fasttext_labels, fasttext_line
 
 Trainings = Sequence[Sequence[Record]]

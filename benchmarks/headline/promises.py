@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from allennlp_budget import load
-from allennlp_budget.files.records import Record
-from allennlp_budget.runtime.cascade import Cascade, Stage
-from allennlp_budget.runtime.exported import load_engine
-from allennlp_budget.runtime.streaming import predict_lines
+from allennlp_budget.inference.cascade import Cascade, Stage
+from allennlp_budget.inference.exported import load_engine
+from allennlp_budget.inference.streaming import predict_lines
+from allennlp_budget.schema.records import Record
 from benchmarks.headline.contender import Contender
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.atomic import atomic_path
 from benchmarks.headline.entries import FASTTEXT, LINEAR, STOCK_OUR_WORDS, TFIDF
 from benchmarks.table import markdown_table
 from benchmarks.words.plan import TASKS

@@ -13,7 +13,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 import allennlp_budget.plugin  # noqa: F401
-from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.atomic import atomic_path
 from benchmarks.pieces.entries import TABLES, Entries
 from benchmarks.pieces.plan import SEED, Archives
 from benchmarks.pieces.report import table

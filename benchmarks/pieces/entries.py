@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from allennlp_budget import load
-from allennlp_budget.dataset_readers.labelled_texts import read_records
-from allennlp_budget.export.run import Wishes, export
-from allennlp_budget.files.records import Record
-from allennlp_budget.models.piece_model import PieceModel
-from allennlp_budget.predictors.unpacking import model_in
-from allennlp_budget.selection.cutting import Cutting
+from allennlp_budget.components.archive import model_in
+from allennlp_budget.components.models.piece_model import PieceModel
+from allennlp_budget.components.readers.labelled_texts import read_records
+from allennlp_budget.core.cutting import Cutting
+from allennlp_budget.export.run import ExportOptions, export
+from allennlp_budget.schema.records import Record
 from benchmarks.headline.contender import Classify, Contender
 from benchmarks.headline.entries import TFIDF, code_stamp, peer_path, trainings_of
 from benchmarks.headline.peers import write_tfidf
@@ -130,7 +130,7 @@ class Entries:
                 valid = valid[:_VALIDATION_REVIEWS] if self.data == "imdb" else valid
                 source = model_in(archive)
                 source.cutting = Cutting(unit=unit)
-                export(source, path, Wishes(max_drop=max_drop), valid, print)
+                export(source, path, ExportOptions(max_drop=max_drop), valid, print)
             predict = partial(_LOAD(path, 1).predict, budget=budget, selector=selector, spans=False)
             return lambda texts: [each.label for each in predict(texts)]
 

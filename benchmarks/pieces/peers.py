@@ -17,10 +17,10 @@ from allennlp.predictors import TextClassifierPredictor
 from more_itertools import chunked
 from onnxruntime.quantization import quantize_dynamic
 
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.models.piece_model import PieceModel
+from allennlp_budget.components.models.transformer import BudgetedTransformer
 from allennlp_budget.export.tracing import plain_graph
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.models.piece_model import PieceModel
-from allennlp_budget.models.transformer import BudgetedTransformer
 from allennlp_budget.quiet import silenced
 from benchmarks.headline.contender import Classify
 from benchmarks.timing import sorted_by_length

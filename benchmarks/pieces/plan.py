@@ -13,12 +13,12 @@ from pathlib import Path
 from allennlp.common.params import evaluate_snippet
 from allennlp.models.archival import archive_model
 
-from allennlp_budget.dataset_readers.labelled_texts import read_records
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
-from allennlp_budget.selection.packed import Packed
-from allennlp_budget.text.units import unit_numbers
-from allennlp_budget.text.words import hash_words
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.readers.labelled_texts import read_records
+from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.units import unit_numbers
+from allennlp_budget.core.words import hash_words
+from allennlp_budget.data.benchmark_sets import DATA_VARIABLE
 from benchmarks.words.plan import CONFIGS
 
 SEED = 3

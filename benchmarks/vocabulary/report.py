@@ -7,8 +7,8 @@ from statistics import fmean, geometric_mean
 import numpy as np
 from matplotlib.figure import Figure
 
+from allennlp_budget.atomic import atomic_path
 from allennlp_budget.evaluation.vocabulary_curve import VocabularyCurve
-from allennlp_budget.files.atomic import atomic_path
 from benchmarks.table import markdown_table
 from benchmarks.vocabulary.plan import TASKS, VARIANTS, WORD_BUDGETS
 from benchmarks.vocabulary.run import Job

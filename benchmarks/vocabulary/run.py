@@ -15,14 +15,14 @@ import torch
 from allennlp.commands.train import train_model
 
 import allennlp_budget.plugin  # noqa: F401
-from allennlp_budget.dataset_readers.fields import label_in, words_in
-from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
-from allennlp_budget.models.word_model import WordModel
-from allennlp_budget.selection.reading import Reading
-from allennlp_budget.selection.vocabulary import VocabularyOrder
-from allennlp_budget.selectors.controls import RandomRankingSelector
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.components.readers.fields import label_in, words_in
+from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.components.selectors.controls import RandomRankingSelector
+from allennlp_budget.core.fragmenter import Fragmenter
+from allennlp_budget.core.vocabulary import VocabularyOrder
+from allennlp_budget.data.benchmark_sets import DATA_VARIABLE
 from benchmarks.vocabulary.plan import GRID, RANDOM_DRAWS, VARIANTS, WORD_BUDGETS, config
 
 
@@ -72,7 +72,7 @@ class Job:
         texts = [model.lexicon.look_up(s) for each in instances for s in words_in(each).values()]
         labels = list(map(label_in, instances))
 
-        def accuracy(reading: Reading) -> float:
+        def accuracy(reading: Fragmenter) -> float:
             with torch.inference_mode():
                 fragments = [ids for _, ids in reading.fragments(texts)]
                 best = model.classify_fragments(fragments).argmax(1).tolist()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from pyarrow import parquet
 
-from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.atomic import atomic_path
 
 
 def packaged_glove(folder: Path) -> Path:

@@ -8,8 +8,8 @@ from pathlib import Path
 from allennlp.common import Params
 from allennlp.common.params import evaluate_snippet
 
-from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
-from allennlp_budget.selection.cutting import Cutting
+from allennlp_budget.core.cutting import Cutting
+from allennlp_budget.data.benchmark_sets import DATA_VARIABLE
 
 CONFIGS = Path(__file__).parents[2] / "training_configs"
 BUDGETS = 0.5, 0.3, 0.2, 0.1

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from allennlp_budget.files.atomic import atomic_path
+from allennlp_budget.atomic import atomic_path
 from benchmarks.words.plan import CLASSIFIERS, MAIN_TASKS, TASKS, WHOLE, Probe
 from benchmarks.words.results import Figures, Results
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
-from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.text.words import split_words
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.core.words import split_words
+from allennlp_budget.data.benchmark_sets import DATA_VARIABLE
 
 BUDGET = 0.1
 _TAG = re.compile(r"</?(?:POS|NEG)>")

@@ -19,13 +19,13 @@ from allennlp.models import Archive, load_archive
 from allennlp.models.archival import archive_model
 
 import allennlp_budget.plugin  # noqa: F401
-from allennlp_budget.dataset_readers.fields import record_in
-from allennlp_budget.dataset_readers.units import units_of_record
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.benchmark_sets import DATA_VARIABLE
-from allennlp_budget.files.records import Record
-from allennlp_budget.models.analysis import cosine_distances
-from allennlp_budget.models.word_model import WordModel
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.models.analysis import cosine_distances
+from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.components.readers.fields import record_in
+from allennlp_budget.components.readers.units import units_of_record
+from allennlp_budget.data.benchmark_sets import DATA_VARIABLE
+from allennlp_budget.schema.records import Record
 from benchmarks.words.plan import TASKS, WHOLE, config, probes
 from benchmarks.words.rationales import agreement
 

@@ -11,10 +11,10 @@ import torch
 from more_itertools import chunked
 from threadpoolctl import threadpool_limits
 
-from allennlp_budget.files.atomic import atomic_path
-from allennlp_budget.files.records import Record
-from allennlp_budget.models.budgeted import BudgetedModel
-from allennlp_budget.predictors.budget import BudgetPredictor
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.predictors.budget import BudgetPredictor
+from allennlp_budget.schema.records import Record
 from benchmarks.words.plan import Probe, probes
 from benchmarks.words.run import Job
 

@@ -8,8 +8,8 @@ import pytest
 
 import allennlp_budget
 from allennlp_budget.errors import InputError
-from allennlp_budget.runtime.cascade import Stage
-from allennlp_budget.runtime.exported import load_engine, save_engine
+from allennlp_budget.inference.cascade import Stage
+from allennlp_budget.inference.exported import load_engine, save_engine
 from tests.corpus import planted, write_lines
 
 FILES = "manifest.json", "network.onnx", "words.json", "rankings.npz", "linear.npz"

@@ -5,7 +5,7 @@ from onnx import numpy_helper
 
 from allennlp_budget.export.activations import even_out, fix_scales
 from allennlp_budget.export.quantizing import _quantized
-from allennlp_budget.runtime.onnx_network import session_of
+from allennlp_budget.inference.onnx_network import session_of
 
 LAYER = """
 <ir_version: 8, opset_import: ["" : 17, "com.microsoft" : 1]>

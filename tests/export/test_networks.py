@@ -10,11 +10,11 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 
 import allennlp_budget
+from allennlp_budget.api import Classifier
+from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.errors import InputError
 from allennlp_budget.export import run as exporting
-from allennlp_budget.export.run import Wishes, export
-from allennlp_budget.predictors.archive import engine_of
-from allennlp_budget.runtime.classifier import Classifier
+from allennlp_budget.export.run import ExportOptions, export
 from tests.commands import CONFIGS
 from tests.corpus import FILLER, planted
 
@@ -61,7 +61,7 @@ def test_an_export_gives_the_archives_words_and_answers(tmp_path, config, keys, 
     if hasattr(model.task, "scale"):
         model.task.scale *= 3
         model.task.mean += 7
-    export(model, tmp_path / "out", Wishes(vocab_size=size))
+    export(model, tmp_path / "out", ExportOptions(vocab_size=size))
 
     def archive(**settings):
         return Classifier(engine_of(model)).predict(TEXTS, **{"vocab_size": size} | settings)
@@ -77,7 +77,7 @@ def test_an_export_gives_the_archives_words_and_answers(tmp_path, config, keys, 
 def test_int8_is_smaller_and_close(tmp_path, precision):
     model, probs, sizes = untrained("lstm_dag"), [], []
     for name in "float", precision:
-        export(model, tmp_path / name, Wishes(precision=name))
+        export(model, tmp_path / name, ExportOptions(precision=name))
         probs.append(
             [each.probs["a"] for each in allennlp_budget.load(tmp_path / name).predict(TEXTS)]
         )
@@ -91,21 +91,23 @@ def test_int8_is_smaller_and_close(tmp_path, precision):
 )
 def test_other_models_are_refused_by_name(tmp_path, config, message):
     with pytest.raises(InputError, match=message):
-        export(untrained(config), tmp_path / "out", Wishes())
+        export(untrained(config), tmp_path / "out", ExportOptions())
 
 
 def test_a_selector_that_needs_torch_is_refused_or_left_out(tmp_path):
     rcnn = {"type": "rcnn", "hidden_size": 2, "embedder": {"type": "embedding", "embedding_dim": 2}}
     model, said = untrained("lstm_dag", selectors={"own": rcnn}, selector="own"), []
     with pytest.raises(InputError, match=r'"own" is a RcnnSelector.*\["words"\] with --selector'):
-        export(model, tmp_path / "out", Wishes())
-    export(model, tmp_path / "out", Wishes(selector="words"), say=said.append)
+        export(model, tmp_path / "out", ExportOptions())
+    export(model, tmp_path / "out", ExportOptions(selector="words"), say=said.append)
     assert said == ['Left out, since they need torch: the selectors ["own"]']
 
 
 def test_random_words_cannot_be_the_default_once_rows_are_removed(tmp_path):
     with pytest.raises(InputError, match="renumbers; name another"):
-        export(untrained("lstm_dag"), tmp_path / "out", Wishes(vocab_size=9, selector="random"))
+        export(
+            untrained("lstm_dag"), tmp_path / "out", ExportOptions(vocab_size=9, selector="random")
+        )
 
 
 @pytest.mark.parametrize("fault", ["logits", "words"])
@@ -121,5 +123,5 @@ def test_an_export_that_disagrees_fails_and_leaves_nothing(tmp_path, monkeypatch
 
     monkeypatch.setattr(exporting, "save_engine", save_wrongly)
     with pytest.raises(InputError, match=f"disagrees with the archive.*{fault}"):
-        export(model, tmp_path / "out", Wishes())
+        export(model, tmp_path / "out", ExportOptions())
     assert not list(tmp_path.iterdir())

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from allennlp_budget.export.policy import Reader, choose, least_provable_drop
-from allennlp_budget.runtime.cascade import evidence, lead
+from allennlp_budget.inference.cascade import evidence, lead
 
 COSTS = {None: 1.0, 0.2: 20.0, 1.0: 100.0}
 SIGNALS = {None: 1.2, 0.2: 1.0, 1.0: 1.4}

@@ -4,8 +4,8 @@ import pytest
 from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
+from allennlp_budget.core.packed import Packed
 from allennlp_budget.errors import InputError
-from allennlp_budget.selection.packed import Packed
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 

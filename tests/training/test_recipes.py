@@ -12,11 +12,11 @@ from allennlp.data import Vocabulary
 from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
+from allennlp_budget.components.models.imitation import Imitation
+from allennlp_budget.components.models.tasks import Classification
+from allennlp_budget.components.predictors.budget import BudgetPredictor
+from allennlp_budget.core.packed import Packed
 from allennlp_budget.errors import InputError
-from allennlp_budget.models.imitation import Imitation
-from allennlp_budget.models.tasks import Classification
-from allennlp_budget.predictors.budget import BudgetPredictor
-from allennlp_budget.selection.packed import Packed
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 

@@ -10,7 +10,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.models import load_archive
 
 from allennlp_budget import load
-from allennlp_budget.dataset_readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.training.sampling import sampled_corpus
 from tests.commands import CONFIGS, allennlp, allennlp_process
 from tests.corpus import planted, write_lines

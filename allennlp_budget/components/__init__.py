@@ -1,0 +1,1 @@
+"""All that a config can name: readers, modules, selectors, models and predictors."""

@@ -1,0 +1,295 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Optional
+
+import numpy as np
+import torch
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.models import Model
+from allennlp.modules import TokenEmbedder
+from allennlp.nn.util import get_token_ids_from_text_field_tensors
+from numpy.typing import NDArray
+from torch import Tensor
+
+from allennlp_budget.components.models.analysis import Analysis
+from allennlp_budget.components.models.archive_format import check_format, stamp_format
+from allennlp_budget.components.models.dial_metrics import DialMetrics
+from allennlp_budget.components.models.ngram_svm import NgramSvm
+from allennlp_budget.components.models.selector_set import SelectorSet
+from allennlp_budget.components.models.tasks import Classification, task_of
+from allennlp_budget.components.readers.fields import SINGLE
+from allennlp_budget.components.readers.units import batch_of_words
+from allennlp_budget.components.selectors.selector import Selector
+from allennlp_budget.core.batch import Batch, Fragments
+from allennlp_budget.core.budget import (
+    DEFAULT_BUDGETS,
+    DEFAULT_MAX_WORDS,
+    Budget,
+    checked_fractions,
+)
+from allennlp_budget.core.cut import PER_TEXT
+from allennlp_budget.core.cutting import Cutting
+from allennlp_budget.core.dials import WORDS, Dials
+from allennlp_budget.core.fragmenter import Fragmenter
+from allennlp_budget.core.lexicon import Lexicon, WordIds
+from allennlp_budget.core.pieces import Pieces
+from allennlp_budget.core.vocabulary import VocabularyOrder, checked_size, checked_sizes
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.records import Record
+
+
+class BudgetedModel(Model):
+    """A classifier that serves every budget with one set of weights, and its selectors.
+
+    `WordModel` and `PieceModel` supply the classifier, which knows nothing of selectors.
+
+    In training, an instance is read as it comes, up to `max_words`: the dataset reader has made
+    the fragments. In evaluation an instance is a whole text, and is cut here at each of `budgets`.
+
+    # Parameters
+
+    selectors : `dict[str, Selector]`, optional
+        Unless one is named "words", a "linear" selector is added under that name.
+    selector : `str`, optional
+        The name of the one to use. The default is the only one given, or else "words".
+    budget : `float`, optional (default = `1.0`)
+        The fraction of each text to read.
+    max_words : `int`, optional (default = `2000`)
+        The most words to read of any text.
+    budgets : `list[float]`, optional (default = `[0.1, 0.2, ..., 1.0]`)
+        Where validation, evaluation and the sweep measure accuracy, besides at `budget`.
+    analyse : `bool`, optional (default = `False`)
+        Also measure, at each budget, the share of the words that is read, and the cosine distance
+        between the fragment's representation and the whole text's.
+    cut : `str`, optional (default = `"per_text"`)
+        "per_text" gives each text its budget. "threshold" has one score for all texts, which
+        meets the budget on average. "positive" keeps the words scored above 0, up to the budget.
+    unit : `str`, optional (default = `"word"`)
+        "word", "phrase" or "sentence": what is kept or dropped as a whole.
+    unit_rule : `str`, optional (default = `"within_budget"`)
+        "within_budget", or the paper's "any_word", which keeps each unit that has a chosen word.
+    vocab_size : `int`, optional
+        How many words to know. Any other has the zero vector, and is selected last.
+    vocab_ranking : `str`, optional
+        The name of the ranking that says which. The default is the embedder's, else frequency.
+    vocab_sizes : `list[int]`, optional
+        Where validation and evaluation measure the accuracy-vocabulary curve.
+    linear_stage : `NgramSvm`, optional
+        The n-gram model with which an export's `budget="auto"` answers the easy texts.
+    """
+
+    default_predictor = "budget"
+    sides: tuple[str, ...] = SINGLE
+    pieces: Pieces | None = None
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        embedder: Optional[TokenEmbedder] = None,
+        selectors: Optional[dict[str, Selector]] = None,
+        selector: Optional[str] = None,
+        # AllenNLP would coerce a `float` or an `int` before we could check it: `true` to 1.0.
+        budget: Any = 1.0,
+        max_words: Any = DEFAULT_MAX_WORDS,
+        budgets: Any = DEFAULT_BUDGETS,
+        analyse: bool = False,
+        cut: str = "per_text",
+        unit: str = "word",
+        unit_rule: str = "within_budget",
+        vocab_size: Any = None,
+        vocab_ranking: Optional[str] = None,
+        vocab_sizes: Any = (),
+        linear_stage: Optional[NgramSvm] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, **kwargs)
+        stamp_format(vocab)
+        self.task = task_of(vocab)
+        self.lexicon = _lexicon_of(vocab)
+        self.embedder = embedder
+        self.selectors = SelectorSet(selectors or {}, vocab, embedder)
+        usual = next(iter(selectors)) if selectors and len(selectors) == 1 else WORDS
+        self.selector_name = usual if selector is None else selector
+        self.budget = Budget(budget, max_words)
+        self.budgets = checked_fractions([*checked_fractions(budgets), budget])
+        self.cutting = Cutting(cut, unit, unit_rule)
+        self.vocab_size = None if vocab_size is None else checked_size(vocab_size)
+        self._vocab_ranking = vocab_ranking
+        has_use = self.sides == SINGLE and isinstance(self.task, Classification)
+        self.linear_stage = linear_stage if has_use else None
+        own_dials = self.budget.fraction, self.vocab_size
+        self._metrics = DialMetrics(self.task, own_dials, self.budgets, checked_sizes(vocab_sizes))
+        self._analysis = Analysis() if analyse else None
+        self._vocabulary: VocabularyOrder | None = None
+        self.reading()  # Checks the names of the selector and the ranking.
+
+    def vocabulary(self) -> VocabularyOrder:
+        """The order in which `vocab_size` keeps words. A learning embedder keeps changing it."""
+        if self._vocabulary is None or self.training:
+            self._vocabulary = self.selectors.vocabulary_order(self._vocab_ranking)
+        return self._vocabulary
+
+    def dials(self) -> Dials:
+        selectors = {name: self.selectors.named(name) for name in self.selectors}
+        return Dials(
+            scorers=selectors,
+            quantiles={name: each.quantiles.array for name, each in selectors.items()},
+            selector=self.selector_name,
+            budget=self.budget,
+            cutting=self.cutting,
+            vocabulary=self.vocabulary(),
+            vocab_size=self.vocab_size,
+            unknown_row=self.lexicon.unknown_row,
+            pieces=self.pieces,
+        )
+
+    def reading(self, *args: Any, **kwargs: Any) -> Fragmenter:
+        return self.dials().reading(*args, **kwargs)
+
+    def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> list[Tensor]:
+        """Each side of a batch as (batch, words), padded with 0."""
+        if set(texts) != set(self.sides):
+            raise InputError(
+                f"this model reads {shown(self.sides)}, but the data has {shown(sorted(texts))}"
+            )
+        return [get_token_ids_from_text_field_tensors(texts[side]) for side in self.sides]
+
+    def embed(self, word_ids: Tensor) -> Tensor:
+        raise ConfigurationError('this model has no word vectors; give the selector an "embedder"')
+
+    def classify_cut(self, fragments: Fragments) -> Tensor:
+        raise NotImplementedError
+
+    def represent_cut(self, fragments: Fragments) -> Tensor:
+        """The vectors from which the last linear layer makes the logits."""
+        raise NotImplementedError
+
+    def classify_gated(
+        self, word_ids: Tensor, kept: Tensor, gates: Tensor, records: list[Record] | None
+    ) -> Tensor:
+        """The logits for the `kept` ones of (texts, words), each word's vector times its gate."""
+        raise NotImplementedError
+
+    def loss(self, logits: Tensor, label: Tensor) -> Tensor:
+        return self.task.loss(logits, label)
+
+    def forward(  # type: ignore[override]
+        self,
+        label: Tensor | None = None,
+        record: list[Record] | None = None,
+        teacher: Tensor | None = None,
+        **fields: TextFieldTensors,
+    ) -> dict[str, Tensor]:
+        if not fields and label is None:
+            return {}  # This worker's share of the held-out texts has run out.
+        sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
+        texts = [row[row != 0] for example in zip(*sides, strict=True) for row in example]
+        own, loss = self._metrics.own, None
+        if self.training and label is not None:
+            at_own, loss = self._training_outputs(texts, record, label, teacher)
+            logits = {own: at_own}
+        else:
+            batch = self._batch(texts, record)
+            logits = {
+                (budget, size): self.classify_cut(batch.cut(self._reading_at(budget, size)))
+                for budget, size in ([own] if label is None else self._metrics.dials())
+            }
+            if self._analysis is not None:
+                self._analyse(self._analysis, batch)
+        output = {"logits": logits[own], **self.task.tensors(logits[own])}
+        if label is not None:
+            if loss is None:
+                by_budget = [at for (_, size), at in logits.items() if size == self.vocab_size]
+                loss = torch.stack([self.loss(at, label) for at in by_budget]).mean()
+            output["loss"] = loss
+            self._metrics.add(logits, label)
+        return output
+
+    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+        answers = self.task.answers(output_dict["logits"])
+        key = "label" if "probs" in output_dict else "value"
+        return output_dict | {key: [answer[key] for answer in answers]}
+
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        if reset:  # Only then do all the workers ask at once.
+            self._metrics.join_workers()
+            if self._analysis is not None and not self.training:
+                self._analysis.join_workers(self.budgets)
+        metrics = {self.task.metric: self._metrics.at(self._metrics.own)}
+        if not self.training:
+            metrics |= self._metrics.curves(self.vocabulary().full_size)
+            metrics |= self._analysis.metrics() if self._analysis else {}
+        if reset:
+            self._metrics.reset()
+            self._analysis = self._analysis and Analysis()
+        return metrics
+
+    # The weights change only by training, loading or extending, and each of those ends here.
+    def train(self, mode: bool = True) -> "BudgetedModel":
+        self._vocabulary = None
+        super().train(mode)
+        self.selectors.follow_embedder()
+        return self
+
+    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        result = super().load_state_dict(*args, **kwargs)
+        self.train(self.training)
+        return result
+
+    def extend_embedder_vocab(self, *args: Any, **kwargs: Any) -> None:
+        super().extend_embedder_vocab(*args, **kwargs)
+        self.lexicon = _lexicon_of(self.vocab)
+        self.train(self.training)
+
+    def _tensor(self, array: NDArray[np.int64]) -> Tensor:
+        return torch.from_numpy(array).to(next(self.parameters()).device)
+
+    def _training_outputs(
+        self,
+        texts: Sequence[WordIds],
+        records: list[Record] | None,
+        label: Tensor,
+        teacher: Tensor | None,
+    ) -> tuple[Tensor, Tensor]:
+        """The logits and the loss."""
+        raise NotImplementedError
+
+    def _reading_at(self, budget: float, size: int | None) -> Fragmenter:
+        """A size of None is the whole vocabulary, whatever the model's own `vocab_size`."""
+        return replace(self.dials(), vocab_size=size).reading(budget)
+
+    def _batch(self, texts: Sequence[WordIds], records: list[Record] | None) -> Batch:
+        unit = self.cutting.unit
+        if records is not None:
+            return Batch.of_lines(records, self.lexicon, unit, self.sides != SINGLE)
+        forms = self.vocab.get_index_to_token_vocabulary("tokens")
+        return batch_of_words([[forms[row] for row in t.tolist()] for t in texts], texts, unit)
+
+    def _analyse(self, analysis: Analysis, batch: Batch) -> None:
+        def read(reading: Fragmenter) -> tuple[list[WordIds], Tensor]:
+            fragments = batch.cut(reading)
+            return fragments.word_ids.split(), self.represent_cut(fragments)
+
+        _, wholes = read(replace(self.reading(1), rule=PER_TEXT))
+        by_budget = {budget: read(self.reading(budget)) for budget in self.budgets}
+        analysis.add(batch.word_ids.split(), wholes, by_budget)
+
+    @classmethod
+    def _load(
+        cls,
+        config: Params,
+        serialization_dir: str | PathLike[str],
+        weights_file: str | PathLike[str] | None = None,
+        cuda_device: int = -1,
+    ) -> Model:
+        check_format(Path(serialization_dir))
+        return super()._load(config, serialization_dir, weights_file, cuda_device)
+
+
+def _lexicon_of(vocab: Vocabulary) -> Lexicon:
+    rows = vocab.get_token_to_index_vocabulary("tokens")
+    return Lexicon(rows, unknown_row=rows[vocab._oov_token])

@@ -1,0 +1,64 @@
+from typing import Any, Optional
+
+import torch
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from allennlp.modules.seq2vec_encoders import CnnEncoder
+from allennlp.nn import InitializerApplicator
+from torch import Tensor
+from torch.nn.functional import pad
+
+from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.components.modules.initialization import initialize
+
+
+@Model.register("budget_cnn")
+class BudgetedCnn(WordModel):
+    """The CNN of Kim (2014). Registered as a `Model` with name "budget_cnn".
+
+    The other parameters are those of `WordModel`.
+
+    # Parameters
+
+    num_filters : `int`
+        For each width.
+    filter_widths : `list[int]`, optional (default = `[3, 4, 5]`)
+    with_bag : `bool`, optional (default = `False`)
+        Add the sum of the words' vectors, over the root of their number, to the pooled features.
+        Max pooling heeds one place for each filter; the sum lets many weak hints add up.
+    dropout : `float`, optional (default = `0.0`)
+        Applied to the pooled features.
+    initializer : `InitializerApplicator`, optional
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        num_filters: int,
+        filter_widths: Optional[list[int]] = None,
+        with_bag: bool = False,
+        dropout: float = 0.0,
+        initializer: Optional[InitializerApplicator] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, **kwargs)
+        widths = tuple(filter_widths or [3, 4, 5])
+        self._margin = max(widths) // 2
+        self.encoder = CnnEncoder(self.embedder.get_output_dim(), num_filters, widths)
+        self.dropout = torch.nn.Dropout(dropout)
+        self.with_bag = with_bag
+        width = self.encoder.get_output_dim() + with_bag * self.embedder.get_output_dim()
+        self.output_layer = torch.nn.Linear(width, len(self.task.names))
+        initialize(self, initializer)
+
+    def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        # Zero vectors on both sides let the widest filter fit even a one-word fragment.
+        features = self.encoder(
+            pad(vectors, (0, 0, self._margin, self._margin)),
+            pad(mask, (2 * self._margin, 0), value=True),
+        )
+        if self.with_bag:  # The padding's vectors are zero.
+            bag = vectors.sum(1) / mask.sum(1, keepdim=True).sqrt()
+            features = torch.cat([features, bag], dim=1)
+        logits: Tensor = self.output_layer(self.dropout(features))
+        return logits

@@ -1,0 +1,106 @@
+import inspect
+from collections.abc import Sequence
+from typing import Any, Optional
+
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from torch import Tensor
+from transformers import AutoConfig, AutoModelForSequenceClassification
+
+from allennlp_budget.components.models.piece_model import PieceModel
+from allennlp_budget.components.models.pretrained import pieces_of, pretrained_source, tokenizer_at
+from allennlp_budget.components.readers.fields import TARGET_NAMESPACE
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.labels import known_spelling, label_key
+
+
+@Model.register("budget_fine_tuned")
+class BudgetedFineTuned(PieceModel):
+    """A Hugging Face sequence classifier that is already trained, with its own head and labels.
+
+    Registered as a `Model` with name "budget_fine_tuned". The other parameters are those of
+    "budget_transformer".
+
+    # Parameters
+
+    labels : `list[str]`, optional
+        The data's names for the model's labels, in the model's order. The default is its own.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        model_name: str,
+        labels: Optional[list[str]] = None,
+        max_pieces: Any = None,
+        from_archive: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        with pretrained_source(vocab, model_name, from_archive) as source:
+            tokenizer = tokenizer_at(source)
+            config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+            if from_archive:
+                network = AutoModelForSequenceClassification.from_config(config)
+            else:
+                network = _trained_classifier(source, model_name)
+                _adopt_labels(vocab, _names(config, labels, model_name), model_name)
+        super().__init__(vocab, **kwargs)
+        self.network = network.float()
+        self.pieces = pieces_of(tokenizer, network, max_pieces, len(self.sides))
+        takes = inspect.signature(network.forward).parameters
+        self._has_types = all("token_type_ids" in e for e in (tokenizer.model_input_names, takes))
+
+    @property
+    def transformer(self) -> Any:
+        return self.network
+
+    def logits_of(self, piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> Tensor:
+        types = {"token_type_ids": type_ids} if self._has_types else {}
+        logits: Tensor = self.network(piece_ids, attention_mask=mask, return_dict=True, **types)[0]
+        return logits
+
+
+def _trained_classifier(source: str, name: str) -> Any:
+    network, report = AutoModelForSequenceClassification.from_pretrained(
+        source, output_loading_info=True, trust_remote_code=False
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(
+            f"{shown(name)} is not a fine-tuned sequence classifier: it has no weights for "
+            f"{shown(missing)}; fine-tune it as an encoder, with transformer_dag"
+        )
+    if network.config.num_labels < 2 or network.config.problem_type not in (
+        None,
+        "single_label_classification",
+    ):
+        raise InputError(
+            f"{shown(name)} gives a number or several labels for a text, and not one label"
+        )
+    return network
+
+
+def _names(config: Any, given: Sequence[str] | None, name: str) -> list[str]:
+    own = [str(config.id2label[row]) for row in range(config.num_labels)]
+    names = own if given is None else [str(each).strip() for each in given]
+    if len(names) != len(own) or len(set(map(label_key, filter(None, names)))) != len(own):
+        raise InputError(
+            f"labels must be {len(own)} different names, one for each of {shown(own)} in "
+            f"{shown(name)}, not {shown(names)}"
+        )
+    return names
+
+
+def _adopt_labels(vocab: Vocabulary, names: list[str], name: str) -> None:
+    """Number the vocabulary's labels as the head does."""
+    if TARGET_NAMESPACE in vocab.get_namespaces():
+        raise InputError(f"{shown(name)} gives the labels {shown(names)}, but the data has numbers")
+    rows = vocab.get_token_to_index_vocabulary("labels")
+    if unknown := sorted(each for each in rows if known_spelling(each, names) not in names):
+        raise InputError(
+            f"the data has the labels {shown(unknown)}, but {shown(name)} gives {shown(names)}; "
+            "if they are the same classes, give the data's names in that order, with --labels or "
+            '"model.labels"'
+        )
+    rows.clear()
+    vocab.get_index_to_token_vocabulary("labels").clear()
+    vocab.add_tokens_to_namespace(names, "labels")

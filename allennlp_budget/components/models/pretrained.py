@@ -1,0 +1,140 @@
+"""A Hugging Face model's config and tokenizer, which an archive must carry.
+
+They are kept in the vocabulary, since every archive holds it and it is read before the model is
+built. Each entry is one JSON file.
+"""
+
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import requests
+from allennlp.common import cached_transformers
+from allennlp.data import Vocabulary
+from transformers import AutoConfig, AutoTokenizer, PretrainedConfig
+from transformers.models.auto.modeling_auto import (
+    MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+    MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES,
+)
+
+from allennlp_budget.core.budget import checked_count
+from allennlp_budget.core.pieces import Pieces
+from allennlp_budget.errors import InputError, shown
+
+_NAMESPACE = "transformer_file_tags"  # AllenNLP adds no padding entry to a name that ends so.
+_FILES = "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"
+_USUAL_WINDOW = 512
+_LEAST_WINDOW = 8
+# Keys that point at code or files elsewhere.
+_NEVER_KEPT = re.compile(r"auto_map|custom_pipelines|_?name_or_path|\w+_files?|_?attn_impl\w+")
+
+
+@contextmanager
+def pretrained_source(vocab: Vocabulary, name: str, from_archive: bool) -> Iterator[str]:
+    """The name to load from: the user's, or a folder made from what the vocabulary keeps."""
+    with TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        is_kept = _NAMESPACE in vocab.get_namespaces()
+        if from_archive and not is_kept:
+            raise InputError(f"the archive is incomplete: it has no vocabulary/{_NAMESPACE}.txt")
+        source = folder if from_archive else _located(name)
+        try:
+            if from_archive:
+                _unpack(vocab, Path(folder))
+            yield source
+            if not is_kept:
+                _keep(vocab, source, Path(folder))
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, RuntimeError) as error:
+            raise InputError(f"could not load {shown(name)}: {_cause(name, error)}") from None
+        finally:
+            # AllenNLP would hold a second copy, and serve it after the folder has changed.
+            cached_transformers._clear_caches()
+
+
+def tokenizer_at(source: str, needs_encoder: bool = False) -> Any:
+    # Other kinds, such as those for images, may fetch a backbone that their config names.
+    kind = PretrainedConfig.get_config_dict(source)[0].get("model_type")
+    if kind not in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES:
+        raise ValueError(f"transformers has no text classifier for its model_type, {shown(kind)}")
+    config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+    if needs_encoder and (config.is_decoder or kind not in MODEL_FOR_MASKED_LM_MAPPING_NAMES):
+        raise ValueError(f"this {kind} model is a decoder; name an encoder such as BERT")
+    if config.is_encoder_decoder:
+        raise InputError(f"{shown(source)} is an encoder-decoder; name an encoder such as BERT")
+    tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    if not tokenizer.is_fast:
+        raise InputError(f"{shown(source)} has no tokenizer that the `tokenizers` library can run")
+    return tokenizer
+
+
+def pieces_of(tokenizer: Any, model: Any, max_pieces: object, sides: int) -> Pieces:
+    # RoBERTa and its kin number their positions from after the padding's id.
+    reserved = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
+    limits = tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", -1)
+    stated = [each for each in (limits[0], limits[1] - reserved) if 0 < each < 2**31]
+    window = min(stated, default=_USUAL_WINDOW)
+    if max_pieces is not None:
+        asked = checked_count(max_pieces, "max_pieces")
+        if not _LEAST_WINDOW <= asked <= window:
+            raise InputError(f"max_pieces must be from {_LEAST_WINDOW} to {window}, not {asked}")
+        window = asked
+    text, pads_left = tokenizer.backend_tokenizer.to_str(), tokenizer.padding_side == "left"
+    return Pieces(text, window, tokenizer.pad_token_id or 0, pads_left, sides)
+
+
+def _located(name: str) -> str:
+    path = Path(name).expanduser()
+    if path.is_dir():
+        if not (path / "config.json").is_file():
+            raise InputError(f"{name}: it has no config.json; name a folder from save_pretrained")
+        return str(path)
+    if path.exists() or not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
+        raise InputError(f"{shown(name)} is neither a model's folder nor a name on the hub")
+    return name
+
+
+def _cause(name: str, error: BaseException) -> str:
+    link: BaseException | None = error
+    while link is not None:
+        status = getattr(getattr(link, "response", None), "status_code", None)
+        if status in (401, 403, 404) and not Path(name).expanduser().is_dir():
+            return (
+                f"there is no such folder, and the hub answers {status}: it has no such model, or "
+                "the model is private"
+            )
+        # By name, since the hub's client has moved these two from version to version.
+        is_offline = type(link).__name__ in ("LocalEntryNotFoundError", "OfflineModeIsEnabled")
+        if is_offline or isinstance(link, requests.ConnectionError | requests.Timeout):
+            return (
+                "there is no such folder, it is not in the cache, and the hub cannot be reached; "
+                "check the network, or name a folder"
+            )
+        link = link.__cause__ or link.__context__
+    return str(error).strip().partition("\n")[0]
+
+
+def _keep(vocab: Vocabulary, source: str, folder: Path) -> None:
+    AutoConfig.from_pretrained(source, trust_remote_code=False).save_pretrained(folder)
+    tokenizer_at(source).save_pretrained(folder, legacy_format=False)
+    for name in _FILES:
+        if (folder / name).is_file():
+            entry = json.dumps([name, _harmless(json.loads((folder / name).read_bytes()))])
+            # AllenNLP gives "@@NEWLINE@@" a meaning of its own.
+            vocab.add_token_to_namespace(entry.replace("@", r"\u0040"), _NAMESPACE)
+
+
+def _unpack(vocab: Vocabulary, folder: Path) -> None:
+    for name, content in map(json.loads, vocab.get_token_to_index_vocabulary(_NAMESPACE)):
+        if name in _FILES:
+            (folder / name).write_text(json.dumps(_harmless(content)), encoding="utf-8")
+
+
+def _harmless(content: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in content.items() if not _NEVER_KEPT.fullmatch(key)}

@@ -1,0 +1,196 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from allennlp.common import Lazy
+from allennlp.common.checks import ConfigurationError, check_dimensions_match
+from allennlp.data import Vocabulary
+from allennlp.modules import Seq2SeqEncoder, TokenEmbedder
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import pad
+
+from allennlp_budget.components.models.analysis import with_representation
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.models.imitation import Imitation
+from allennlp_budget.components.modules.adversarial import adversarial_shift
+from allennlp_budget.components.modules.fast_reader import FastReader
+from allennlp_budget.components.modules.padding import Grouping, run_by_length
+from allennlp_budget.core.batch import Fragments
+from allennlp_budget.core.budget import Budget
+from allennlp_budget.core.cut import cut
+from allennlp_budget.core.grouping import group_by_length
+from allennlp_budget.core.lexicon import WordIds
+from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.vocabulary import checked_sizes
+from allennlp_budget.schema.records import Record
+
+
+class WordModel(BudgetedModel):
+    """A classifier that has one vector for each word.
+
+    A subclass supplies `_logits`, which sees fragments and knows nothing of selectors. It maps a
+    padded (batch, words, dim) and its mask, for each of `sides`, to (batch, outputs). Each row
+    has a word, and padding comes last. The other parameters are those of `BudgetedModel`.
+
+    # Parameters
+
+    embedder : `TokenEmbedder`
+        Gives a vector for each id in the "tokens" namespace, whatever the words around it.
+    training_vocab_sizes : `list[int]`, optional
+        Aggregation over vocabularies: in training, each example draws one of these sizes.
+    embedding_dropout : `float`, optional (default = `0.0`)
+        The share of the vectors' entries to zero in training.
+    word_dropout : `float`, optional (default = `0.0`)
+        The share of whole vectors to zero while training on fragments. A selector's stage goes
+        without it: the noise would blur each word's worth.
+    teacher_weight : `float`, optional (default = `0.0`)
+        After a warm start: the share of a fragment's loss that is measured against the warm
+        classifier's answer for the whole text, and not against the label.
+    linear_teacher : `float`, optional (default = `0.0`)
+        The share of that answer which comes from `linear_stage` instead, fitted without the text.
+    representation_weight : `float`, optional (default = `0.0`)
+        After a warm start: the weight of the cosine distance between a fragment's representation
+        and the warm classifier's for the whole text.
+    adversarial : `float`, optional (default = `0.0`)
+        In training, each example's vectors are moved this far in the direction that hurts most.
+        It helps on short texts, and costs a second pass.
+    """
+
+    embedder: TokenEmbedder
+    _logits: Callable[..., Tensor]
+    _trains_fast_readers = False
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        embedder: TokenEmbedder,
+        training_vocab_sizes: Any = (),
+        embedding_dropout: float = 0.0,
+        word_dropout: float = 0.0,
+        teacher_weight: float = 0.0,
+        linear_teacher: float = 0.0,
+        representation_weight: float = 0.0,
+        adversarial: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(vocab, embedder, **kwargs)
+        self._training_vocab_sizes = torch.tensor(checked_sizes(training_vocab_sizes))
+        self._embedding_dropout = torch.nn.Dropout(embedding_dropout)
+        self._word_dropout = word_dropout
+        if adversarial < 0:
+            raise ConfigurationError(f"adversarial must be at least 0, not {adversarial}")
+        self.imitation = Imitation(teacher_weight, representation_weight, linear_teacher)
+        self._adversarial = adversarial
+        self._group: Grouping = group_by_length
+
+    def embed(self, word_ids: Tensor) -> Tensor:
+        """From (words,) to (words, dim). An unknown word has the zero vector."""
+        vectors: Tensor = self._embedding_dropout(self.embedder(word_ids.unsqueeze(0))[0])
+        return vectors * (word_ids != self.lexicon.unknown_row).unsqueeze(1)
+
+    def classify(self, vectors: Tensor, lengths: NDArray[np.int64]) -> Tensor:
+        """The logits of fragments whose vectors lie end to end, a pair's two sides in turn."""
+        return self._logits_among(self._run(self._logits, vectors, lengths))
+
+    def capped(self, texts: Sequence[WordIds]) -> list[WordIds]:
+        """Each text whole, or its best `max_words` words."""
+        scorer, cap = self.selectors.named(self.selector_name), Budget(1, self.budget.max_words)
+        packed = Packed.of(texts)
+        if packed.lengths.max() <= cap.cap:
+            return list(texts)
+        return packed.at(cut(Packed(scorer.score(packed), packed.lengths), cap)).split()
+
+    def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
+        return self._evaluate(self._logits, fragments)
+
+    def represent_fragments(self, fragments: Sequence[WordIds]) -> tuple[Tensor, Tensor]:
+        """The logits, and the vectors from which the last linear layer makes them."""
+        outputs = self._evaluate(with_representation(self, self._logits), fragments)
+        return outputs[:, : len(self.task.names)], outputs[:, len(self.task.names) :]
+
+    def classify_cut(self, fragments: Fragments) -> Tensor:
+        return self.classify_fragments(fragments.word_ids.split())
+
+    def represent_cut(self, fragments: Fragments) -> Tensor:
+        return self.represent_fragments(fragments.word_ids.split())[1]
+
+    def classify_gated(
+        self, word_ids: Tensor, kept: Tensor, gates: Tensor, records: list[Record] | None
+    ) -> Tensor:
+        vectors = self.embed(word_ids[kept]) * gates.unsqueeze(1)
+        return self.classify(vectors, kept.sum(1).cpu().numpy())
+
+    def _training_outputs(
+        self,
+        texts: Sequence[WordIds],
+        records: list[Record] | None,
+        label: Tensor,
+        teacher: Tensor | None,
+    ) -> tuple[Tensor, Tensor]:
+        vectors, lengths = self._training_vectors(self.capped(texts), label)
+        if teacher is None:
+            logits = self.classify(vectors, lengths)
+            return logits, self.loss(logits, label)
+        outputs = self._run(with_representation(self, self._logits), vectors, lengths)
+        width = teacher.size(1) - len(self.task.names)
+        logits, representations = self._logits_among(outputs[:, :-width]), outputs[:, -width:]
+        loss = self.loss(logits, label)
+        return logits, self.imitation.loss(self.task, loss, logits, representations, teacher)
+
+    def _run(
+        self, network: Callable[..., Tensor], vectors: Tensor, lengths: NDArray[np.int64]
+    ) -> Tensor:
+        vectors = pad(vectors, (0, 0, 0, 1))
+        return run_by_length(
+            network,
+            lambda places: vectors.index_select(0, self._tensor(places)),
+            lengths.reshape(-1, len(self.sides)),
+            self._group,
+        )
+
+    def _logits_among(self, outputs: Tensor) -> Tensor:
+        """For a subclass whose `_logits` gives further columns in training."""
+        return outputs
+
+    def _evaluate(self, network: Callable[..., Tensor], fragments: Sequence[WordIds]) -> Tensor:
+        lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
+        word_ids = np.concatenate([*fragments, [self.lexicon.unknown_row]])
+        # Each padded batch is embedded when its turn comes, and so stays in the cache.
+        return run_by_length(
+            network, lambda places: self.embed(self._tensor(word_ids[places])), lengths, self._group
+        )
+
+    def _training_vectors(
+        self, fragments: Sequence[WordIds], label: Tensor
+    ) -> tuple[Tensor, NDArray[np.int64]]:
+        lengths = np.array(list(map(len, fragments))).reshape(-1, len(self.sides))
+        # One call of the embedder, so one gradient and one draw of its noise.
+        vectors = self.embed(self._tensor(self._blanked(np.concatenate(fragments), lengths.sum(1))))
+        if self._adversarial and torch.is_grad_enabled():
+            vectors = vectors + adversarial_shift(
+                lambda shifted: self.loss(self.classify(shifted, lengths), label),
+                vectors,
+                self._tensor(lengths.sum(1)),
+                self._adversarial,
+            )
+        return vectors, lengths
+
+    def _blanked(self, word_ids: WordIds, lengths: NDArray[np.int64]) -> WordIds:
+        """Make words unknown in training: at random, and by a size drawn for each example."""
+        is_known = torch.rand(len(word_ids)).numpy() >= self._word_dropout
+        sizes = self._training_vocab_sizes
+        if len(sizes):
+            drawn = sizes[torch.randint(len(sizes), [len(lengths)])].numpy()
+            is_known &= self.vocabulary().knows(word_ids, drawn.repeat(lengths))
+        return np.where(is_known, word_ids, self.lexicon.unknown_row)
+
+    @classmethod
+    def _encoder_over(cls, encoder: Lazy[Seq2SeqEncoder], dim: int) -> Seq2SeqEncoder:
+        # AllenNLP's encoders have two names for this argument.
+        built = encoder.construct(input_size=dim, input_dim=dim)
+        check_dimensions_match(built.get_input_dim(), dim, "encoder input dim", "its input's dim")
+        if isinstance(built, FastReader) and not cls._trains_fast_readers:
+            raise ConfigurationError(f'only "budget_lstm" can train {type(built).__name__}')
+        return built

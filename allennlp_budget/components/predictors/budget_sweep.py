@@ -1,0 +1,75 @@
+from collections import defaultdict
+from typing import Any
+
+from allennlp.common import JsonDict
+from allennlp.data import DatasetReader
+from allennlp.models import Model
+from allennlp.predictors import Predictor
+
+from allennlp_budget.components.predictors.budget import BudgetPredictor
+from allennlp_budget.core.budget import checked_fractions
+from allennlp_budget.core.vocabulary import checked_sizes
+
+
+@Predictor.register("budget_sweep")
+class BudgetSweepPredictor(BudgetPredictor):
+    """Each line's prediction at every budget, and the accuracy or MSE over the lines so far.
+
+    Registered as a `Predictor` with name "budget_sweep". `budgets` replaces the model's list. A
+    line's own `budget` has no effect here. With `vocab_sizes`, the sweep is repeated at each.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        dataset_reader: DatasetReader,
+        frozen: bool = True,
+        budgets: list[float] | None = None,
+        max_words: int | None = None,
+        selector: str | None = None,
+        vocab_size: int | None = None,
+        vocab_sizes: list[int] | None = None,
+    ) -> None:
+        super().__init__(model, dataset_reader, frozen, None, max_words, selector, vocab_size)
+        self._fractions = self._model.budgets if budgets is None else checked_fractions(budgets)
+        self._sizes = [] if vocab_sizes is None else sorted(set(checked_sizes(vocab_sizes)))
+        self._sums: defaultdict[tuple[int | None, str], float] = defaultdict(float)
+        self._labelled = 0
+
+    def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
+        labels = [self._model.task.truth_of(line) for line in inputs]
+        sweeps = {size: self._sweep(inputs, size) for size in [None, *self._sizes]}
+        outputs = []
+        for row, (line, label) in enumerate(zip(inputs, labels, strict=True)):
+            self._labelled += label is not None
+            output = {"id": line["id"]} if "id" in line else {}
+            output |= self._tally(None, sweeps[None][row], label)
+            if self._sizes:
+                output["vocab_sizes"] = {
+                    str(size): self._tally(size, sweeps[size][row], label) for size in self._sizes
+                }
+            outputs.append(output | {"labelled": self._labelled})
+        return outputs
+
+    def check(self, line: JsonDict) -> None:
+        super().check(line)
+        self._model.task.truth_of(line)
+
+    def _sweep(self, lines: list[JsonDict], size: int | None) -> list[dict[str, JsonDict]]:
+        """For each line, budget → prediction."""
+        rows: list[dict[str, JsonDict]] = [{} for _ in lines]
+        for fraction in self._fractions:
+            dials = {"budget": fraction} | ({} if size is None else {"vocab_size": size})
+            predictions = self._engine.predict([line | dials for line in lines], self._settings)
+            for row, prediction in zip(rows, predictions, strict=True):
+                prediction.pop("id", None)
+                row[str(fraction)] = prediction
+        return rows
+
+    def _tally(self, size: int | None, row: dict[str, JsonDict], label: Any) -> JsonDict:
+        task, total = self._model.task, self._labelled
+        if label is not None:
+            for budget, prediction in row.items():
+                self._sums[size, budget] += task.measure_answer(prediction, label)
+        means = {budget: self._sums[size, budget] / total for budget in row if total}
+        return {"predictions": row, task.metric: means}

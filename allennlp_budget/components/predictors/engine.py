@@ -1,0 +1,33 @@
+"""An AllenNLP archive as an `Engine`."""
+
+from dataclasses import dataclass, replace
+
+import torch
+
+from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.readers.fields import SINGLE
+from allennlp_budget.core.batch import Fragments
+from allennlp_budget.inference.answers import Logits
+from allennlp_budget.inference.engine import Engine
+
+
+@dataclass(frozen=True)
+class TorchNetwork:
+    model: BudgetedModel
+
+    def __call__(self, fragments: Fragments) -> Logits:
+        with torch.inference_mode():
+            return self.model.classify_cut(fragments).float().cpu().numpy()
+
+    def use_threads(self, count: int) -> int:
+        torch.set_num_threads(count)
+        return 1
+
+
+def engine_of(model: BudgetedModel) -> Engine:
+    dials = model.dials()
+    scorers = {
+        name: model.selectors.named(name).portable() or own for name, own in dials.scorers.items()
+    }
+    dials, is_pair = replace(dials, scorers=scorers), model.sides != SINGLE
+    return Engine(model.lexicon, dials, TorchNetwork(model), model.task.portable(), is_pair)

@@ -1,0 +1,104 @@
+from collections.abc import Iterable, Iterator
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, Optional
+
+from allennlp.common.file_utils import cached_path
+from allennlp.data import DatasetReader, Instance
+from allennlp.data.fields import MetadataField, TextField
+
+from allennlp_budget.components.readers.fields import (
+    SINGLE,
+    Label,
+    apply_word_indexers,
+    label_field,
+)
+from allennlp_budget.components.readers.word_tokenizer import WordTokenizer
+from allennlp_budget.data import demo_reviews
+from allennlp_budget.data.benchmark_sets import (
+    Read,
+    is_benchmark_set,
+    read_benchmark_set,
+    read_url,
+)
+from allennlp_budget.data.labelled import read_labelled, read_unlabelled
+from allennlp_budget.data.notes import Format
+from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.schema.labels import CLASSIFICATION
+from allennlp_budget.schema.records import Record, texts_of
+from allennlp_budget.schema.rows import PAIR
+
+
+@DatasetReader.register("labelled_texts")
+class LabelledTextsReader(DatasetReader):
+    """Reads whole labelled texts, or pairs of them.
+
+    Registered as a `DatasetReader` with name "labelled_texts". The path is a file, a folder, a
+    URL, or a named part such as `demo:train`. An instance has the fields `tokens` (or `premise`
+    and `hypothesis`) and `label`, and the line that it came from as `record`.
+
+    # Parameters
+
+    task : `str`, optional (default = `"classification"`)
+        With "regression", a label is a number, a list of them, or target → number. The model
+        follows its reader.
+    text_columns : `list[str]`, optional
+    label_column : `str`, optional
+    encoding : `str`, optional
+        Each of these three is found from the file, unless it is given.
+    """
+
+    def __init__(
+        self,
+        task: str = CLASSIFICATION,
+        text_columns: Optional[list[str]] = None,
+        label_column: Optional[str] = None,
+        encoding: Optional[str] = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(
+            manual_distributed_sharding=True, manual_multiprocess_sharding=True, **kwargs
+        )
+        self._options = ReadOptions(tuple(text_columns or ()), label_column, task, encoding)
+        self._format: Format | None = None
+        self._tokenizer = WordTokenizer()
+
+    def _read(self, file_path: str | PathLike[str]) -> Iterator[Instance]:
+        read = partial(read_labelled, options=self._options, file_format=self._format)
+        for record in self.shard_iterable(read_records(str(file_path), read)):
+            instance = self.text_to_instance(*texts_of(record), label=record["label"])
+            instance.add_field("record", MetadataField(record))
+            yield instance
+
+    def without_labels(self, file_path: str | PathLike[str]) -> Iterable[Record]:
+        """Every text of a file, which need have no labels."""
+        if self._format is not None:
+            return read_records(str(file_path), partial(read_labelled, file_format=self._format))
+        return read_records(str(file_path), partial(read_unlabelled, options=self._options))
+
+    def text_to_instance(self, *texts: str, label: Label | None = None) -> Instance:
+        sides = zip(SINGLE if len(texts) == 1 else PAIR, texts, strict=True)
+        instance = Instance(
+            {side: TextField(self._tokenizer.tokenize(text)) for side, text in sides}
+        )
+        if label is not None:
+            instance.add_field("label", label_field(label))
+        return instance
+
+    def apply_token_indexers(self, instance: Instance) -> None:
+        apply_word_indexers(instance)
+
+
+def read_records(path: str, read: Read = read_labelled) -> Iterable[Record]:
+    if path.startswith(demo_reviews.PREFIX):
+        return demo_reviews.read_demo(path)
+    if is_benchmark_set(path):
+        return read_benchmark_set(path, _download, read)
+    if "://" in path:
+        return read_url(path, _download, read)
+    return read(Path(path).expanduser())
+
+
+def _download(url: str) -> str:
+    return cached_path(url, extract_archive="!" in url)

@@ -1,0 +1,1 @@
+"""Words, rankings, the cut and fragments. No torch, no AllenNLP."""

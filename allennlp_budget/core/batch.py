@@ -1,0 +1,117 @@
+"""Texts that have been split and looked up, once for all the stages that read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from allennlp_budget.core.fragment_text import fragment_texts
+from allennlp_budget.core.fragmenter import Fragmenter
+from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.pieces import Encoding, Pieces
+from allennlp_budget.core.units import UnitNumbers, unit_numbers
+from allennlp_budget.core.window import Counts, most_that_fit
+from allennlp_budget.core.words import Offsets
+from allennlp_budget.inference.answers import Logits
+from allennlp_budget.schema.records import Record, pair_of, phrases_of, text_of
+
+Phrases = Sequence[Sequence[int]] | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A pair's two sides are two texts, in turn."""
+
+    texts: Sequence[str]
+    word_ids: Packed
+    offsets: Offsets
+    units: UnitNumbers | None
+
+    @classmethod
+    def read(
+        cls, texts: Sequence[str], lexicon: Lexicon, unit: str, phrases: Sequence[Phrases] = ()
+    ) -> "Batch":
+        word_ids, offsets = lexicon.read(texts)
+        if unit == "word":
+            return cls(texts, word_ids, offsets, None)
+        starts = Packed(offsets.starts, word_ids.lengths).split()
+        sides = zip(texts, starts, phrases or [None] * len(texts), strict=True)
+        units = Packed.of([unit_numbers(unit, *side) for side in sides])
+        return cls(texts, word_ids, offsets, units.values)
+
+    @classmethod
+    def of_lines(
+        cls, lines: Sequence[Record], lexicon: Lexicon, unit: str, is_pair: bool
+    ) -> "Batch":
+        if is_pair:
+            return cls.read([side for line in lines for side in pair_of(line)], lexicon, unit)
+        phrases = list(map(phrases_of, lines)) if unit == "phrase" else ()
+        return cls.read(list(map(text_of, lines)), lexicon, unit, phrases)
+
+    def take(self, rows: NDArray[np.int64]) -> "Batch":
+        """Some of the texts, by their rising rows."""
+        if len(rows) == len(self.texts):
+            return self
+        places = self.word_ids.places_of(rows)
+        return Batch(
+            [self.texts[row] for row in rows.tolist()],
+            self.word_ids.at(places),
+            Offsets(self.offsets.starts[places.values], self.offsets.ends[places.values]),
+            None if self.units is None else self.units[places.values],
+        )
+
+    def cut(self, reading: Fragmenter) -> "Fragments":
+        fragments = Fragments(self, *reading.select(self.word_ids, self.units))
+        if reading.pieces is None:
+            return fragments
+        return self._fitted(reading, reading.pieces, fragments)
+
+    def _fitted(self, reading: Fragmenter, pieces: Pieces, fragments: "Fragments") -> "Fragments":
+        """Drop the worst words until each example fits. A pair's longer side gives way first."""
+        encodings, sides = pieces.encode(fragments.texts()), pieces.sides
+        sizes = np.array(list(map(len, encodings)), np.int64)
+        over = (sizes > pieces.window).nonzero()[0]
+        if not len(over):
+            return replace(fragments, encodings=encodings)
+
+        def encoded(examples: Counts, words: Counts, truncate: bool = False) -> list[Encoding]:
+            part = self.take((examples[:, None] * sides + np.arange(sides)).ravel())
+            kept = reading.select(part.word_ids, part.units, words.repeat(sides))
+            return pieces.encode(Fragments(part, *kept).texts(), truncate)
+
+        caps = fragments.kept.lengths.reshape(-1, sides).max(1)
+        caps[over] = most_that_fit(
+            caps[over],
+            sizes[over],
+            pieces.window,
+            lambda rows, words: np.array(list(map(len, encoded(over[rows], words)))),
+        )
+        # A single word may be longer than the window.
+        for example, own in zip(over, encoded(over, caps[over], truncate=True), strict=True):
+            encodings[example] = own
+        kept = reading.select(self.word_ids, self.units, caps.repeat(sides))
+        return Fragments(self, *kept, encodings)
+
+
+@dataclass(frozen=True)
+class Fragments:
+    batch: Batch
+    kept: Packed
+    """The kept words' places in the batch."""
+    word_ids: Packed
+    encodings: Sequence[Encoding] = ()
+    """For a transformer: each example's pieces."""
+
+    def texts(self) -> list[str]:
+        batch = self.batch
+        return fragment_texts(batch.texts, batch.offsets, batch.word_ids.lengths, self.kept)
+
+
+class Network(Protocol):
+    def __call__(self, fragments: Fragments) -> Logits: ...
+
+    def use_threads(self, count: int) -> int:
+        """Gives how many batches the caller should then run at once."""

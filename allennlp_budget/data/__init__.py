@@ -1,0 +1,1 @@
+"""From users' files to records. No torch, no AllenNLP."""

@@ -1,0 +1,145 @@
+"""Which columns hold the text, the label and the id."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from allennlp_budget.data import column_names as known
+from allennlp_budget.data.numbers import is_number
+from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.rows import Row
+
+# A run of letters, or two characters of a script without spaces.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|\S*[^\W\d_]\S*")
+
+
+@dataclass(frozen=True)
+class Columns:
+    texts: tuple[str, ...]
+    label: str | None = None
+    id: str | None = None
+    is_pair: bool = False
+
+
+@dataclass(frozen=True)
+class _Profile:
+    name: str
+    values: list[str]
+
+    @property
+    def is_varied(self) -> bool:
+        return len(set(self.values)) > max(1, len(self.values) / 2) or len(self.values) == 1
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(map(is_number, self.values))
+
+    @property
+    def words(self) -> float:
+        return fmean(len(_WORD.findall(value[:300])) for value in self.values[:300])
+
+    @property
+    def is_prose(self) -> bool:
+        return self.words >= (2.5 if self.is_varied else 6)
+
+    @property
+    def is_counter(self) -> bool:
+        if len(self.values) < 3 or not all(v.isdecimal() and len(v) < 20 for v in self.values):
+            return False
+        numbers = list(map(int, self.values))
+        return numbers == sorted(set(numbers))
+
+
+def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: bool) -> Columns:
+    """Go by the user's choice, then by names, then by content. Stop where two would do."""
+    names = list(dict.fromkeys(name for row in sample for name in row))
+    profiles = [_Profile(n, [v for row in sample if (v := _cell(row.get(n)))]) for n in names]
+    label = None if options.label_column is None else _named(options.label_column, names)
+    by_plain = {known.plain_name(name): name for name in names}
+    pair = next((p for p in known.PAIR_NAMES if set(p) <= set(by_plain)), None)
+    is_pair = bool(pair) and not options.text_columns and "text" not in by_plain
+    if options.text_columns:
+        texts = [_named(name, names) for name in options.text_columns]
+    elif pair and is_pair:
+        texts = [by_plain[name] for name in pair]
+    else:
+        texts = _texts([each for each in profiles if each.name != label], names)
+    if label in texts:
+        raise InputError(f"the column {shown(label)} cannot be both the text and the label")
+    others = [each for each in profiles if each.name not in texts]
+    ids = [each.name for each in others if known.is_id_name(each.name) and each.is_varied]
+    if label is None and wants_label:
+        label = _label([e for e in others if e.name not in ids and e.values], len(sample))
+    id_name = by_plain.get("id") or next(iter(ids), None)
+    return Columns(tuple(texts), label, id_name, is_pair)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else str(value).strip()
+
+
+def _named(wanted: str, names: list[str]) -> str:
+    if wanted in names:
+        return wanted
+    found = [name for name in names if known.plain_name(name) == known.plain_name(wanted)]
+    if len(found) == 1:
+        return found[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise InputError(f"there is no column {shown(wanted)}; the columns are {_listed(names)}")
+
+
+def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
+    surest = [each for each in profiles if known.plain_name(each.name) == "text"]
+    if len(surest) == 1:
+        return [surest[0].name]
+    worded = [each for each in profiles if each.values and not each.is_numeric]
+    worded = [each for each in worded if not known.is_id_name(each.name)] or worded
+    has_header = names != [str(place) for place in range(1, len(names) + 1)]
+    free = [each for each in worded if each.is_varied]
+    has_parts = not has_header and len(free) == len(names) - 1 > 1
+    if has_parts and profiles[0].is_numeric and not profiles[0].is_counter:
+        return [each.name for each in free]  # Zhang's layout: a class number, then the text.
+    found = (
+        surest
+        or [each for each in worded if each.is_prose and not known.is_id_name(each.name)]
+        or _best_named(free or worded, known.TEXT_NAMES)
+        or [each for each in free if known.rank_of(each.name, known.LABEL_NAMES) is None]
+        or (profiles if len(profiles) == 1 else worded)
+    )
+    if len(found) > 1 and len(named := _best_named(found, known.TEXT_NAMES)) == 1:
+        # A name decides, unless another column has far more to say.
+        found = named if all(each.words <= 2 * named[0].words for each in found) else found
+    if len(found) == 1:
+        return [found[0].name]
+    if not found:
+        raise InputError(f"found no text among the columns {_listed(names)}; give --text-column")
+    raise InputError(
+        f"the text could be in any of {_listed([each.name for each in found])}; choose with "
+        "--text-column, which can be repeated"
+    )
+
+
+def _label(profiles: list[_Profile], rows: int) -> str | None:
+    possible = [each for each in profiles if not each.is_counter and not each.is_prose]
+    possible = [each for each in possible if len(each.values) > rows / 2] or possible
+    repeating = [e for e in possible if not e.is_varied and len(set(e.values)) > 1]
+    found = _best_named(profiles, known.LABEL_NAMES) or repeating or possible
+    if len(found) > 1:
+        raise InputError(
+            f"the label could be in any of {_listed([each.name for each in found])}; choose one "
+            "with --label-column (a text can have only one label)"
+        )
+    return found[0].name if found else None
+
+
+def _best_named(profiles: list[_Profile], groups: tuple[set[str], ...]) -> list[_Profile]:
+    ranks = [known.rank_of(each.name, groups) for each in profiles]
+    best = min((rank for rank in ranks if rank is not None), default=-1)
+    return [each for each, rank in zip(profiles, ranks, strict=True) if rank == best]
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(shown, names[:20])) + (", ..." if len(names) > 20 else "")

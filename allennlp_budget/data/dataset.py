@@ -1,0 +1,146 @@
+"""The one way in to users' files, for the commands and for the dataset readers."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from allennlp_budget.data import formats, imdb
+from allennlp_budget.data.labels import Labels
+from allennlp_budget.data.layout import Layout
+from allennlp_budget.data.lines import GZIP_MAGIC
+from allennlp_budget.data.notes import Notes
+from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.data.source import Source
+from allennlp_budget.data.unpacking import is_workbook, split_place, unpacked
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.labels import REGRESSION
+from allennlp_budget.schema.rows import PAIR, Row, check_text_size
+
+STANDARD_INPUT = "-"
+
+
+class Dataset:
+    """Rows are streamed. `notes` tells of the latest pass over them."""
+
+    def __init__(self, name: str, layout: Layout, task: str | None = None) -> None:
+        self.name = name
+        self.layout = layout
+        self.notes = Notes(layout.unit)
+        self._task = task
+
+    @cached_property
+    def labels(self) -> Labels:
+        rows = () if self.layout.is_published and self._task else self.rows()
+        return Labels(((place, _label(record)) for place, record in rows), self._task)
+
+    def rows(self) -> Iterator[tuple[str, Row]]:
+        """Every row's place, such as "a.csv, line 3", and its record. Labels are not checked."""
+        for number, record in self._numbered():
+            yield self._place(number), record
+
+    def texts(self) -> Iterator[Row]:
+        """Every row's record. It is an error if there is none."""
+        record = None
+        for _, record in self._numbered():
+            yield record
+        if record is None:
+            raise InputError(f"{self.name}: the file holds no texts")
+
+    def labelled(self) -> Iterator[Row]:
+        """The rows that have a label, with that label clean."""
+        labels, first, rows = self.labels, None, 0
+        for number, record in self._numbered():
+            rows += 1
+            try:
+                label, is_respelled = labels.clean(_label(record))
+                first = first or label
+                if labels.task == REGRESSION and label and set(label) != set(first or ()):
+                    raise InputError(
+                        f"expected the targets {shown(list(first or ()))}, not {shown(list(label))}"
+                    )
+            except InputError as error:
+                raise InputError(f"{self._place(number)}: {error}") from None
+            if label is None:
+                self.notes.add("rows without a label left out", number)
+                continue
+            if is_respelled:
+                self.notes.add("labels joined with one that differs only in case or form", number)
+            yield record | {"label": label}
+        if not rows:
+            raise InputError(f"{self.name}: the file holds no texts")
+        if first is None:
+            raise InputError(
+                f"{self.name}: found no labels (it was read as {self.layout.format}); if it has "
+                "some, give --label-column"
+            )
+
+    def _numbered(self) -> Iterator[tuple[int, Row]]:
+        self.notes = Notes(self.layout.unit)
+        for number, record in self.layout.records(self.notes):
+            texts = [record.get(key) for key in (("text",) if "text" in record else PAIR)]
+            if not all(isinstance(text, str) for text in texts):
+                raise InputError(f"{self._place(number)}: expected a text, but got {shown(record)}")
+            check_text_size(max(map(len, texts)), self._place(number))  # type: ignore[arg-type]
+            if not any(texts):
+                self.notes.add("rows with an empty text", number)
+            yield number, record
+
+    def _place(self, number: int) -> str:
+        return f"{self.name}, {self.layout.unit} {number}"
+
+
+def _label(record: Row) -> object:
+    # SNLI and MNLI mark so the pairs on which their annotators did not agree.
+    return None if "premise" in record and record.get("label") == "-" else record.get("label")
+
+
+@contextmanager
+def open_dataset(place: str, options: ReadOptions, wants_label: bool = True) -> Iterator[Dataset]:
+    """`place` is a file, a folder, `ARCHIVE!INNER`, `WORKBOOK!SHEET`, or "-" for standard input."""
+    name = "standard input" if place == STANDARD_INPUT else place
+    with TemporaryDirectory(prefix="allennlp-budget-") as folder:
+        layout = _layout(place, options, wants_label, Path(folder), name)
+        if (
+            options.columns
+            and layout.columns is None
+            and not layout.format.startswith(("a table", "JSON"))
+        ):
+            raise InputError(
+                f"{name}: it was read as {layout.format}, which has no columns to choose"
+            )
+        yield Dataset(name, layout, options.task)
+
+
+def _layout(
+    place: str, options: ReadOptions, wants_label: bool, scratch: Path, name: str
+) -> Layout:
+    path, inner = split_place(place)
+    if place == STANDARD_INPUT or (path.exists() and not path.is_file() and not path.is_dir()):
+        stream = sys.stdin.buffer if place == STANDARD_INPUT else path.open("rb")
+        # Labels take two passes, and an archive needs seeking.
+        if not wants_label and not _is_packed(stream):
+            return formats.text_layout(Source(stream, name, options.encoding), options, False)
+        path = scratch / "input"
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+    if inner.startswith("aclImdb/"):  # Unpacking its 25,000 files would take long.
+        part = Path(f"{path}!{inner}")
+        return Layout("IMDB", lambda _: imdb.read_reviews(part), "file", is_published=True)
+    found = unpacked(path, inner, scratch / "unpacked", name)
+    if found.is_dir():
+        return formats.folder_layout(found, options, name)
+    if is_workbook(found):
+        return formats.workbook_layout(
+            found, inner if found == path else "", options, wants_label, name
+        )
+    return formats.text_layout(Source(found, name, options.encoding), options, wants_label)
+
+
+def _is_packed(stream: IO[bytes]) -> bool:
+    head: bytes = stream.peek(262)  # type: ignore[attr-defined]
+    return head.startswith((GZIP_MAGIC, b"PK\3\4")) or head[257:262] == b"ustar"

@@ -1,0 +1,111 @@
+"""A file's labels: which task they are for, and which spellings are the same label."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from allennlp_budget.data.numbers import decimal_mark, is_number, with_point
+from allennlp_budget.errors import InputError, located, shown
+from allennlp_budget.schema.labels import (
+    CLASSIFICATION,
+    REGRESSION,
+    Targets,
+    label_key,
+    label_of,
+    targets_of,
+)
+
+_MOST_RATINGS = 12
+_MISSING_NUMBERS = {"na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_LIST = re.compile(r"\[.+,.+\]")
+
+
+class Labels:
+    """Built from one pass over all the labels, as each one's place and value."""
+
+    def __init__(self, found: Iterable[tuple[str, Any]], task: str | None) -> None:
+        counts: Counter[str] = Counter()
+        places: dict[str, str] = {}
+        has_targets = 0
+        for place, value in found:
+            value = _only(value)
+            if isinstance(value, dict) or (isinstance(value, list) and task == REGRESSION):
+                has_targets += 1
+                continue
+            with located(place):
+                label = _spelling(value)
+            if label is not None:
+                counts[label] += 1
+                places.setdefault(label, place)
+        self.count = has_targets + counts.total()
+        if task is None:
+            _check_numbered_lists(places)
+        self.task = task or (REGRESSION if has_targets or _is_measured(counts) else CLASSIFICATION)
+        self._mark = "."
+        self._usual: dict[str, str] = {}
+        if self.task == REGRESSION:
+            with located(next((places[label] for label in counts if "," in label), "")):
+                self._mark = decimal_mark(counts)
+            return
+        spellings = defaultdict(list)
+        for label, _ in counts.most_common():
+            spellings[label_key(label)].append(label)
+        self._usual = {each: same[0] for same in spellings.values() for each in same}
+        for label, place in places.items():
+            parts = [label_key(part) for part in re.split("[,;|]", label)]
+            if _LIST.fullmatch(label) or (
+                len(parts) > 1 and set(parts) <= set(spellings) and not is_number(label)
+            ):
+                raise InputError(f"{place}: {_several(label)}")
+
+    def clean(self, value: Any) -> tuple[str | Targets | None, bool]:
+        """The label, or None if there is none; and whether its spelling was changed."""
+        value = _only(value)
+        if self.task == CLASSIFICATION:
+            label = _spelling(value)
+            usual = self._usual.get(label or "", label)
+            return usual, usual != label
+        if isinstance(value, str):
+            if not value.strip() or value.strip().lower() in _MISSING_NUMBERS:
+                return None, False
+            value = with_point(value, self._mark)
+        return (None if value != value else targets_of({"label": value})), False
+
+
+def _only(value: Any) -> Any:
+    return (value[0] if value else None) if isinstance(value, list) and len(value) < 2 else value
+
+
+def _spelling(value: Any) -> str | None:
+    if isinstance(value, list):
+        raise InputError(_several(value))
+    label = None if value != value else label_of({"label": value})  # NaN is pandas' empty cell.
+    return label and re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", " ".join(label.split()))
+
+
+def _check_numbered_lists(places: dict[str, str]) -> None:
+    """ "0,7" may be the classes 0 and 7. Ratings such as "3,5" all end in the same few digits."""
+    lists = [label for label in places if re.fullmatch(r"\d+(,\d+)+", label)]
+    parts = {part for label in lists for part in label.split(",")}
+    if lists and parts <= set(places) and not all(label.endswith((",5", ",0")) for label in lists):
+        raise InputError(
+            f"{places[lists[0]]}: {_several(lists[0])}; if that is one number, give --task"
+        )
+
+
+def _several(labels: object) -> str:
+    return f"a text can have only one label, but this one has {shown(labels)}"
+
+
+def _is_measured(counts: Counter[str]) -> bool:
+    """Numbers are classes if they are few, or whole and often repeated."""
+    present = [label for label in counts if label.lower() not in _MISSING_NUMBERS]
+    numbers = list(filter(is_number, present))
+    # A stray word among measurements should be named as a fault, and not make them all classes.
+    if not numbers or len(numbers) < 0.8 * len(present):
+        return False
+    are_scattered = len(numbers) > counts.total() / 3
+    if all(re.fullmatch(r"[-+]?\d+", label) for label in numbers):
+        return len(numbers) > 2 * _MOST_RATINGS and are_scattered
+    return len(numbers) > _MOST_RATINGS or are_scattered

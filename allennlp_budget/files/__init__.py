@@ -1,1 +1,0 @@
-"""Files, read as examples and written safely. No torch, no AllenNLP."""

@@ -1,1 +1,0 @@
-"""From labelled texts to an archive, with no config to write."""

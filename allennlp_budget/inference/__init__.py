@@ -1,0 +1,1 @@
+"""Stages, the cascade and exported folders. No torch, no AllenNLP."""

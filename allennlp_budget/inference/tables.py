@@ -1,0 +1,57 @@
+"""Callers' collections: a list of texts, and a batch of Ray Data as lines and back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.records import SETTINGS, Record
+from allennlp_budget.schema.rows import PAIR
+
+_KEYS = "text", "sentence", *PAIR, "sentence1", "sentence2", "phrases", "id", *SETTINGS
+
+
+def check_is_list(texts: object, caller: str) -> None:
+    """Iterating over a string would give its letters, and over a table its columns' names."""
+    if isinstance(texts, str | bytes):
+        raise InputError(f"{caller} takes a list of texts; put a single one in a list")
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        raise InputError(f"{caller} takes a list of texts, and not a table; give one column")
+    if not isinstance(texts, Iterable):
+        raise InputError(f"{caller} takes a list of texts, not {shown(texts)}")
+
+
+def lines_of(batch: Any) -> list[Record]:
+    """From a dict of columns, a pandas frame or an Arrow table."""
+    names = getattr(batch, "column_names", None) or getattr(batch, "keys", lambda: None)()
+    if names is None:
+        raise InputError(
+            f"expected a batch of columns, not {shown(batch)}; for a list, use predict"
+        )
+    columns = {key: _values(batch[key]) for key in _KEYS if key in names}
+    if not columns.keys() - {"phrases", "id", *SETTINGS}:
+        raise InputError(f'expected a column "text", but the batch has {shown(list(names))}')
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def columns_of(outputs: Sequence[Record]) -> dict[str, list[Any]]:
+    keys = dict.fromkeys(key for output in outputs for key in output)
+    return {key: [output.get(key) for output in outputs] for key in keys}
+
+
+def _values(column: Any) -> list[Any]:
+    if hasattr(column, "to_pylist"):
+        column = column.to_pylist()
+    elif hasattr(column, "to_numpy"):
+        column = column.astype(object).where(column.notna(), None)
+    return list(map(_plain, column))
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, np.ndarray | list):
+        return list(map(_plain, cell))
+    if isinstance(cell, np.generic):
+        # A float32's own digits, or a budget of 0.2 would become a little more.
+        cell = float(str(cell)) if isinstance(cell, np.floating) else cell.item()
+    return None if cell != cell else cell  # NaN marks an empty cell.

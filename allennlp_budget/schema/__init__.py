@@ -1,0 +1,1 @@
+"""Tasks, settings, records, predictions and the stored formats. No torch, no AllenNLP."""

@@ -1,1 +1,0 @@
-"""Budgets, rankings and the cut. No torch, no AllenNLP."""

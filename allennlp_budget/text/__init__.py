@@ -1,1 +1,0 @@
-"""Words and their offsets. No torch, no AllenNLP."""

@@ -1,0 +1,151 @@
+"""A run's folder, and AllenNLP's training in it."""
+
+import hashlib
+import json
+import logging
+import shutil
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import IO, Any
+
+from filelock import FileLock, Timeout
+
+from allennlp_budget.atomic import atomic_path
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.inference.locating import ARCHIVE
+from allennlp_budget.quiet import import_plugin
+from allennlp_budget.schema.records import Record
+from allennlp_budget.training.recipe import TRAINERS
+
+_STAMP = "settings.json"
+_KEPT_KEYS = "text", "premise", "hypothesis", "phrases", "label"
+
+
+def check_trainable(records: Sequence[Record], name: str) -> None:
+    labels = {repr(record["label"]) for record in records}
+    if len(labels) < 2:
+        raise InputError(
+            f"{name}: every text has the label {shown(records[0]['label'])}, and training needs "
+            "at least two different ones"
+        )
+    if isinstance(records[0]["label"], str) and len(labels) > max(50, 0.9 * len(records)):
+        raise InputError(
+            f"{name}: {len(records):,} texts have {len(labels):,} different labels, which is too "
+            "many to learn; check --label-column and --task"
+        )
+
+
+def train_in(
+    folder: Path,
+    train: Sequence[Record],
+    valid: Sequence[Record],
+    settings: dict[str, Any],
+    progress: IO[str] | None = None,
+) -> Path:
+    """Train, or go on with the same run where it stopped, and give the archive's path."""
+    files = {"train.jsonl": _json_lines(train), "valid.jsonl": _json_lines(valid)}
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    stamp = json.dumps({"data": digests, "config": settings}, indent=1)
+    folder = folder.expanduser().resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    _check_is_ours(folder, stamp)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            if not (folder / ARCHIVE).exists():
+                for name, data in {_STAMP: stamp.encode(), **files}.items():
+                    with atomic_path(folder / name) as scratch:
+                        scratch.write_bytes(data)
+                _train(folder, json.loads(stamp)["config"], bool(valid), progress)
+    except Timeout:
+        raise InputError(f"{folder}: another training is running there") from None
+    return folder / ARCHIVE
+
+
+def count_trained_on(folder: Path, records: Sequence[Record]) -> int:
+    """How many of `records` are in the training split, if `folder` is a run's and still has it."""
+    if not (folder / "train.jsonl").is_file():
+        return 0
+    lines = [_json_lines([each]) for each in records]
+    with (folder / "train.jsonl").open("rb") as file:
+        seen = set(lines).intersection(file)
+    return sum(line in seen for line in lines)
+
+
+def _json_lines(records: Sequence[Record]) -> bytes:
+    kept = ({key: record[key] for key in _KEPT_KEYS if key in record} for record in records)
+    return "".join(json.dumps(each) + "\n" for each in kept).encode()
+
+
+def _check_is_ours(folder: Path, stamp: str) -> None:
+    if not (folder / _STAMP).exists():
+        ours = ARCHIVE, "run", "train.jsonl", "valid.jsonl", "train.log"
+        if taken := [name for name in ours if (folder / name).exists()]:
+            raise InputError(f"{folder / taken[0]} exists, and is not from this run; name a new -o")
+    elif (folder / _STAMP).read_text(encoding="utf-8") not in ("", stamp):
+        raise InputError(
+            f"{folder} holds a run with other data or settings; name a new -o, or delete it"
+        )
+
+
+def _train(
+    folder: Path, settings: dict[str, Any], validates: bool, progress: IO[str] | None
+) -> None:
+    import_plugin()
+    from allennlp.commands.train import train_model
+    from allennlp.common import Params
+
+    from allennlp_budget.training.progress import progress_bar
+
+    settings["train_data_path"] = str(folder / "train.jsonl")
+    settings["validation_data_path"] = str(folder / "valid.jsonl") if validates else None
+    for trainer in filter(None, map(settings.get, TRAINERS)):
+        trainer["callbacks"] = [*trainer.get("callbacks", []), {"type": "budget_progress"}]
+    run, log = folder / "run", folder / "train.log"
+    resumes = (run / "config.json").exists()
+    if resumes:  # The folder may have moved, and AllenNLP insists on an equal config.
+        with atomic_path(run / "config.json") as scratch:
+            scratch.write_text(json.dumps(settings), encoding="utf-8")
+    try:
+        with progress_bar(settings, run, progress), _logging_to(log):
+            train_model(Params(settings), run, resumes, not resumes, file_friendly_logging=True)
+    except Exception as error:
+        labelled = [each for each in run.glob("model_labelled/*") if each.stat().st_size]
+        if not (labelled or any(run.rglob("model_state_*"))):
+            # Nothing worth keeping was learned, so the folder is free for other settings.
+            shutil.rmtree(run, ignore_errors=True)
+            (folder / _STAMP).write_text("", encoding="utf-8")
+        if isinstance(error, InputError | OSError):
+            raise
+        cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
+        raise InputError(f"training failed: {cause} (see {log})") from error
+    (run / ARCHIVE).replace(folder / ARCHIVE)
+    shutil.rmtree(run)
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    """AllenNLP takes over the root logger and the exception hook. They are given back."""
+    root = logging.getLogger()
+    handlers, level, hook = root.handlers[:], root.level, sys.excepthook
+    root.handlers.clear()
+    with (
+        path.open("a", encoding="utf-8", errors="backslashreplace") as log,
+        redirect_stdout(log),
+        redirect_stderr(log),
+        warnings.catch_warnings(),
+    ):
+        try:
+            yield
+        except Exception:
+            logging.getLogger(__name__).exception("Training failed")
+            raise
+        finally:
+            for each in root, logging.getLogger("tqdm"):
+                for handler in each.handlers[:]:
+                    each.removeHandler(handler)
+                    handler.close()
+            root.handlers, sys.excepthook = handlers, hook
+            root.setLevel(level)

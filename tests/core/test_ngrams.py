@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from allennlp_budget.components.models.ngram_svm import NgramSvm
+from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.core.hash_table import HashTable
+from allennlp_budget.core.ngrams import NgramModel
+from allennlp_budget.core.packed import Packed
+
+words = st.lists(st.integers(1, 3), max_size=8)
+ngrams = st.lists(st.integers(1, 3), min_size=1, max_size=3).map(tuple)
+
+
+def packed(texts):
+    return Packed.of([np.array(text, np.int64) for text in texts])
+
+
+def model_of(weights):
+    keys = [sum(row << 21 * place for place, row in enumerate(each[::-1])) for each in weights]
+    columns = np.array(list(weights.values()), np.float32).reshape(-1, 1)
+    return NgramModel(np.array(keys, np.int64), columns, np.array([0.5], np.float32))
+
+
+@given(st.lists(st.integers(0, 2**64 - 1) | st.integers(2**64 - 9, 2**64 - 1), unique=True))
+def test_a_hash_table_finds_its_own_hashes_and_no_others(hashes):
+    own = len(hashes) // 2
+    found = HashTable(np.array(hashes[:own], np.uint64)).find(np.array(hashes, np.uint64))
+    assert found.tolist() == [*range(own), *[-1] * (len(hashes) - own)]
+
+
+@given(st.lists(words, min_size=1, max_size=5), st.dictionaries(ngrams, st.integers(-9, 9)))
+def test_a_text_scores_the_ngrams_that_it_holds_once_each(texts, weights):
+    def score(text):
+        held = {tuple(text[i : i + n]) for i in range(len(text)) for n in (1, 2, 3)} & set(weights)
+        return 0.5 + sum(weights[each] for each in held) / max(1, len(held)) ** 0.5
+
+    logits = model_of(weights).logits(packed(texts))
+    assert logits[:, 1].tolist() == pytest.approx(list(map(score, texts)), abs=1e-5)
+
+
+def test_many_short_texts_keep_their_own_scores_under_a_large_model():
+    rows = np.arange(1, 2**18)
+    model = NgramModel(rows, rows[:, None].astype(np.float32), np.zeros(1, np.float32))
+    texts = Packed(rows[::16], np.ones(2**14, np.int64))
+    assert model.logits(texts)[:, 1].tolist() == rows[::16].tolist()
+
+
+def test_removing_a_word_removes_its_ngrams():
+    model = model_of({(3,): 1, (2, 3): 10, (3, 1, 3): 100}).renumbered(np.array([0, 1, -1, 2]))
+    assert len(model.keys) == 2
+    assert model.logits(packed([[2, 1, 2]]))[0, 1] == pytest.approx(0.5 + 101 / 2**0.5)
+
+
+@pytest.mark.parametrize("labels", ["ab", "abc"])
+def test_the_linear_stage_learns_from_word_order(labels):
+    texts = [[2, 3, 4], [4, 3, 2], [3, 2, 4]][: len(labels)]
+    stage = NgramSvm(max_weights=30)
+    stage.fit(Corpus([[np.array(each)] for each in texts] * 5, list(labels) * 5, 5), list(labels))
+    assert stage.weights.array.size <= 30
+    assert stage.portable().logits(packed(texts)).argmax(1).tolist() == list(range(len(labels)))
