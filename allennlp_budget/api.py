@@ -1,17 +1,24 @@
+"""`load` and `Classifier`. This is the one place that knows both archives and exports."""
+
 import json
+import os
 from collections.abc import Iterable
-from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 from allennlp_budget.collector import collector_paused
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.inference.opening import open_engine
-from allennlp_budget.inference.streaming import predict_lines
+from allennlp_budget.inference.folder import Files
+from allennlp_budget.inference.locating import archive_at, is_export
+from allennlp_budget.inference.streaming import output_lines_for, predictions_for
 from allennlp_budget.inference.tables import check_is_list, columns_of, lines_of
+from allennlp_budget.quiet import import_quietly
+from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.schema.prediction import Prediction
-from allennlp_budget.schema.records import SETTINGS, Record
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import PAIR, Row
+from allennlp_budget.schema.settings import Settings
 
 
 class Classifier:
@@ -23,7 +30,7 @@ class Classifier:
     @property
     def labels(self) -> list[str]:
         """The labels, or a regression's targets."""
-        return list(self._engine.answers.names)
+        return list(self._engine.task.names)
 
     @property
     def selectors(self) -> list[str]:
@@ -44,11 +51,10 @@ class Classifier:
         It is faster without `spans`.
         """
         check_is_list(texts, "predict")
-        settings = dict(zip(SETTINGS, (budget, max_words, vocab_size, selector), strict=True))
-        lines = (self._line(row, text) for row, text in enumerate(texts))
+        settings = Settings(budget, max_words, vocab_size, selector)
+        records = (self._record(row, text) for row, text in enumerate(texts))
         with collector_paused():
-            outputs = predict_lines(self._engine, lines, settings, spans)
-            return [Prediction(**output) for output in outputs]
+            return list(predictions_for(self._engine, records, settings, spans))
 
     def __call__(
         self,
@@ -61,25 +67,27 @@ class Classifier:
         spans: bool = False,
     ) -> dict[str, list[Any]]:
         """For Ray Data's `map_batches`: from input lines' columns to those of `classify`."""
-        settings = dict(zip(SETTINGS, (budget, max_words, vocab_size, selector), strict=True))
-        return columns_of(list(predict_lines(self._engine, lines_of(batch), settings, spans)))
+        settings = Settings(budget, max_words, vocab_size, selector)
+        records = [self._engine.record_of(line, settings) for line in lines_of(batch)]
+        return columns_of(list(output_lines_for(self._engine, records, settings, spans)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An export travels with its files, so that another machine needs no copy of them."""
         if self._engine.stored is None:
             raise InputError("only an export can be sent to another process, and not an archive")
-        return _received, (*self._engine.stored, self._threads or 1)
+        return unpickled, (*self._engine.stored, self._threads or 1)
 
-    def _line(self, row: int, text: object) -> Record:
-        if not self._engine.is_pair and isinstance(text, str):
-            return {"text": text}
-        if self._engine.is_pair and isinstance(text, tuple | list) and len(text) == len(PAIR):
-            return dict(zip(PAIR, text, strict=True))
-        wanted = "a (premise, hypothesis) pair" if self._engine.is_pair else "a string"
+    def _record(self, row: int, text: object) -> Record:
+        pairs = self._engine.task.pairs
+        if not pairs and isinstance(text, str):
+            return Record.to_answer({"text": text}, pairs)
+        if pairs and isinstance(text, tuple | list) and len(text) == len(PAIR):
+            return Record.to_answer(dict(zip(PAIR, text, strict=True)), pairs)
+        wanted = "a (premise, hypothesis) pair" if pairs else "a string"
         raise InputError(f"texts[{row}] must be {wanted}, not {shown(text)}")
 
 
-def load(model: str | PathLike[str], threads: int | None = None) -> Classifier:
+def load(model: str | os.PathLike[str], threads: int | None = None) -> Classifier:
     """Open an exported folder, or an archive: a `model.tar.gz` or the folder that holds it.
 
     `threads` is how many cores a prediction may use. The default is all.
@@ -87,17 +95,41 @@ def load(model: str | PathLike[str], threads: int | None = None) -> Classifier:
     return Classifier(open_engine(model, threads), threads)
 
 
-_RECEIVED: dict[tuple[str, int], Classifier] = {}
+def open_engine(model: str | os.PathLike[str], threads: int | None = None) -> Engine:
+    """Only an archive needs torch, and only an export ONNX Runtime."""
+    path = Path(model).expanduser()
+    threads = None if threads is None else checked_count(threads, "threads")
+    if is_export(path):
+        from allennlp_budget.inference.exported import load_engine
+
+        engine, threads = load_engine(path), threads or _cores()
+    else:
+        path = archive_at(path)
+        import_quietly("components")
+        from allennlp_budget.components.archive import model_in
+        from allennlp_budget.components.predictors.engine import engine_of
+
+        engine = engine_of(model_in(path))
+    if threads is not None:
+        engine.use_threads(threads)
+    return engine
 
 
-def _received(manifest: dict[str, Any], files: dict[str, bytes], threads: int) -> Classifier:
-    """Ray unpickles its callable for each task, so a worker keeps the latest."""
+_UNPICKLED: dict[tuple[str, int], Classifier] = {}
+
+
+def unpickled(manifest: Row, files: Files, threads: int) -> Classifier:
+    """Pickles name this function. Ray unpickles for each task, so a worker keeps the latest."""
     from allennlp_budget.inference.exported import engine_from
 
     key = json.dumps(manifest), threads
-    if key not in _RECEIVED:
+    if key not in _UNPICKLED:
         engine = engine_from(manifest, files)
         engine.use_threads(threads)
-        _RECEIVED.clear()
-        _RECEIVED[key] = Classifier(engine, threads)
-    return _RECEIVED[key]
+        _UNPICKLED.clear()
+        _UNPICKLED[key] = Classifier(engine, threads)
+    return _UNPICKLED[key]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

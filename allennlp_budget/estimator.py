@@ -13,13 +13,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
 
 from allennlp_budget.api import load
-from allennlp_budget.core.budget import checked_fraction
 from allennlp_budget.data.labels import Labels
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.inference.tables import check_is_list
+from allennlp_budget.schema.checks import checked_fraction
 from allennlp_budget.schema.labels import CLASSIFICATION
-from allennlp_budget.training.recipe import TrainOptions, settings_for
-from allennlp_budget.training.run import ARCHIVE, check_trainable, train_in
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.tasks import task_over
+from allennlp_budget.schema.tasks.classification import Classification
+from allennlp_budget.training.recipe import TrainOptions, config_for
+from allennlp_budget.training.run import check_trainable, train_in
 from allennlp_budget.training.split import split
 
 
@@ -61,15 +65,17 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"X has {len(texts)} texts, and y has {len(y)} labels")
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
-        check_trainable([{"label": str(label)} for label in y], "y")
+        given = Classification(list(map(str, classes)))
+        check_trainable(given, [Record((), str(label)) for label in y], "y")
         names = _names_of(classes)
-        records = [{"text": t, "label": names[code]} for t, code in zip(texts, codes, strict=True)]
+        records = [Record((text,), names[code]) for text, code in zip(texts, codes, strict=True)]
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
-        choices = TrainOptions(self.config, seed, self.device, self.vectors, self.overrides or {})
-        train, valid = split(records, seed)
+        options = TrainOptions(self.config, seed, self.device, self.vectors, self.overrides or {})
+        task = task_over(CLASSIFICATION, records)
+        train, valid = split(task, records, seed)
         with TemporaryDirectory() as folder, _generators_kept():
-            path = train_in(Path(folder), train, valid, settings_for(train, choices))
+            path = train_in(Path(folder), train, valid, config_for(task, train, options))
             self.archive_, self._model = path.read_bytes(), load(path)
         self.classes_, self._names = classes, names
         return self

@@ -7,13 +7,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
-from importlib import import_module
 
 from allennlp_budget.extras import need_training_stack
 
 
 @cache
-def import_plugin() -> None:
+def import_quietly(*packages: str) -> None:
+    """Register all that these packages of ours hold."""
     need_training_stack()
     from unittest import mock
 
@@ -25,7 +25,10 @@ def import_plugin() -> None:
         os.environ.setdefault(kernels, "32")
     # Importing allennlp-models would try to download NLTK data that we never use.
     with silenced(), mock.patch.object(nltk, "download"):
-        import_module("allennlp_budget.plugin")
+        from allennlp.common.util import import_module_and_submodules
+
+        for package in packages:
+            import_module_and_submodules(f"allennlp_budget.{package}")
 
 
 @contextmanager

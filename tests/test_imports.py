@@ -1,17 +1,59 @@
-import re
+import ast
 import subprocess
 import sys
 
 from tests.manual import ROOT
 
-LIGHT = """
+# Each may import only itself and those before it.
+WITHOUT_TORCH = [
+    *("errors", "extras", "collector", "atomic", "quiet"),
+    *("schema", "core", "data", "inference", "evaluation", "serving"),
+]
+COMPONENTS = "readers", "modules", "selectors", "models", "predictors", "archive"
+ORDER = [
+    *WITHOUT_TORCH,
+    *(f"components.{each}" for each in COMPONENTS),
+    *("training", "export", "api", "commands", "plugin", "estimator", "runtime"),
+]
+LIGHT = f"""
 import importlib, pkgutil, sys
-for name in "text selection files evaluation runtime serving commands fitting".split():
+for name in {[*WITHOUT_TORCH, "api", "commands"]}:
     package = importlib.import_module("allennlp_budget." + name)
-    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+    for module in pkgutil.walk_packages(getattr(package, "__path__", []), package.__name__ + "."):
         importlib.import_module(module.name)
 print(*sys.modules)
 """
+
+
+def place_of(module):
+    [place] = [
+        place
+        for place, name in enumerate(ORDER)
+        if f"{module}.".startswith(f"allennlp_budget.{name}.")
+    ]
+    return place
+
+
+def imports_in(file):
+    """Also those inside a function, and those for type checking alone."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{file} has a relative import"
+            yield from (f"{node.module}.{each.name}" for each in node.names)
+
+
+def test_no_import_points_back():
+    checked, back = 0, []
+    for file in (ROOT / "allennlp_budget").rglob("*.py"):
+        module = ".".join(file.relative_to(ROOT).with_suffix("").parts)
+        for name in imports_in(file) if module != "allennlp_budget.__init__" else ():
+            if name.startswith("allennlp_budget.") and name != "allennlp_budget.__version__":
+                checked += 1
+                back += [(module, name)] if place_of(name) > place_of(module) else []
+    assert checked > 500
+    assert back == []
 
 
 def test_the_light_packages_need_no_torch_and_no_allennlp():
@@ -30,18 +72,3 @@ def test_inspect_imports_nothing_that_is_slow(tmp_path):
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "1 rows" in run.stdout
     assert not set(run.stdout.split()) & {"torch", "allennlp", "sklearn", "numpy", "nltk"}
-
-
-def test_imports_point_the_way_that_the_manual_says():
-    table = (ROOT / "docs/how-it-works.md").read_text(encoding="utf-8").partition("| Package")[2]
-    order = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE)))
-    against = set()
-    for file in (ROOT / "allennlp_budget").glob("*/*.py"):
-        named = re.findall(r"from allennlp_budget\.(\w+)[. ]", file.read_text(encoding="utf-8"))
-        later = set(named) & set(order[order.index(file.parent.name) + 1 :])
-        against |= {(f"{file.parent.name}/{file.stem}", each) for each in later}
-    assert against == {
-        ("runtime/opening", "predictors"),
-        ("selectors/joint_objective", "models"),
-        ("selectors/stage", "models"),
-    }

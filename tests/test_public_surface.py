@@ -8,8 +8,8 @@ from allennlp.common import Registrable
 from allennlp.common.from_params import infer_constructor_params
 
 import allennlp_budget
+from allennlp_budget.api import open_engine
 from allennlp_budget.commands.main import parser_of
-from allennlp_budget.inference.opening import open_engine
 from allennlp_budget.serving.app import app_of
 from allennlp_budget.serving.limits import Limits
 from tests.commands import CONFIGS

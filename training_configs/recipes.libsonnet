@@ -30,11 +30,12 @@ local fastReader(encoder) = wholeTexts {
 
   data(name):: { train_data_path: name + ':train', validation_data_path: name + ':validation' },
 
+  is_small(rows, words):: rows * words < 2e6,
+
   // What `allennlp-budget train` adds, given the number of texts and their mean number of words.
   // A small corpus gets more epochs, and higher rates.
   sized_for(rows, words)::
     local corpus = std.max(1, rows * words);
-    local is_small = corpus < 2e6;
     (if words < 100 then $.short_texts else {}) + {
       data_loader+: { batch_sampler+: { batch_size: if rows < 8000 || words >= 100 then 32 else 64 } },
       min_batches_per_epoch: std.clamp(std.ceil(rows / 8), 30, 150),
@@ -43,7 +44,7 @@ local fastReader(encoder) = wholeTexts {
               if words < 20 then { word_dropout: 0.1, linear_teacher: 0 } else {},
       warm_start_trainer+: {
         num_epochs: std.clamp(std.round(8e6 / corpus), 1, if rows < 15000 then 4 else 3),
-        optimizer+: if is_small then {
+        optimizer+: if $.is_small(rows, words) then {
           lr: 2e-3,
           parameter_groups: [[['^embedder.weight'], { lr: 6e-3, fused: true }]],
         } else {},

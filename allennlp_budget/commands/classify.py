@@ -17,9 +17,11 @@ from allennlp_budget.commands.data_arguments import (
     options_of,
 )
 from allennlp_budget.data.dataset import STANDARD_INPUT, Dataset, open_dataset
-from allennlp_budget.errors import located
-from allennlp_budget.schema.records import SETTINGS, Record
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.errors import InputError
+from allennlp_budget.schema.checks import checked_count, checked_fraction
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import Settings
 
 if TYPE_CHECKING:
     from allennlp_budget.inference.engine import Engine
@@ -44,17 +46,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from allennlp_budget.core.budget import checked_count, checked_fraction
-    from allennlp_budget.inference.opening import open_engine
-    from allennlp_budget.inference.streaming import predict_lines
+    from allennlp_budget.api import open_engine
+    from allennlp_budget.inference.streaming import output_lines_for
 
-    settings = {key: getattr(args, key) for key in SETTINGS}
     checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
     checked_count(1 if args.threads is None else args.threads, "--threads")
+    settings = Settings.among(vars(args))
     with open_dataset(args.data, options_of(args), wants_label=False) as dataset:
         engine = open_engine(args.model, args.threads)
         say(described(dataset))
-        outputs = predict_lines(engine, _checked(dataset, engine, settings), settings, args.spans)
+        outputs = output_lines_for(
+            engine, _checked(dataset, engine, settings), settings, args.spans
+        )
         if args.format == "csv":
             has_ids = bool(dataset.layout.columns and dataset.layout.columns.id)
             _write_csv(outputs, has_ids, engine, args.spans)
@@ -71,20 +74,20 @@ def _budget(text: str) -> float | str:
         return text
 
 
-def _checked(dataset: Dataset, engine: "Engine", settings: Record) -> Iterator[Record]:
+def _checked(dataset: Dataset, engine: "Engine", settings: Settings) -> Iterator[Record]:
     """Only here is a line's place still known."""
     for place, line in dataset.rows():
-        if engine.is_pair or not line.keys() <= {"text", "id", "label"}:
-            with located(place):
-                engine.check(line, settings)
-        yield line
+        try:
+            yield engine.record_of(line, settings)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
 
 
-def _write_csv(outputs: Iterable[Record], has_ids: bool, engine: "Engine", spans: bool) -> None:
+def _write_csv(outputs: Iterable[Row], has_ids: bool, engine: "Engine", spans: bool) -> None:
     # An empty text's answer names the columns, so that no rows still give a header.
-    [blank] = engine.predict([dict.fromkeys(["text", *PAIR], "")], {}, spans)
+    [blank] = engine.output_lines([engine.blank()], with_spans=spans)
     header = [*(["id"] if has_ids else []), *_flat(blank)]
-    if engine.cascade is not None:  # Any line may ask for "auto".
+    if engine.auto is not None:  # Any line may ask for "auto".
         header.append("stage")
     rows = map(_flat, outputs)
     first = list(islice(rows, 1))
@@ -95,8 +98,8 @@ def _write_csv(outputs: Iterable[Record], has_ids: bool, engine: "Engine", spans
     writer.writerows([_cell(row.get(key)) for key in header] for row in chain(first, rows))
 
 
-def _flat(output: Record) -> Record:
-    row: Record = {}
+def _flat(output: Row) -> Row:
+    row: Row = {}
     for key, value in output.items():
         if isinstance(value, dict) and key != "id":
             row |= {f"{key}:{name}": each for name, each in value.items()}

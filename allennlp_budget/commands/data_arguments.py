@@ -1,12 +1,16 @@
 """The flags that say how to read DATA, which every command shares."""
 
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from allennlp_budget.commands.console import described, say, say_notes
 from allennlp_budget.data.dataset import open_dataset
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.schema.labels import TASKS
 from allennlp_budget.schema.records import Record
+
+if TYPE_CHECKING:
+    from allennlp_budget.schema.tasks import Task
 
 MODEL_HELP = "an exported folder, a model.tar.gz, or the folder that holds one"
 DATA_HELP = "a file, a folder, ARCHIVE!FILE, WORKBOOK!SHEET, or - for standard input"
@@ -30,13 +34,17 @@ def options_of(args: Namespace, task: str | None = None) -> ReadOptions:
     return ReadOptions(tuple(args.text_column), args.label_column, args.task or task, args.encoding)
 
 
-def read_all(place: str, options: ReadOptions, needs_labels: bool = True) -> list[Record]:
+def read_all(
+    place: str, options: ReadOptions, needs_labels: bool = True
+) -> tuple["Task", list[Record]]:
     """The labelled rows, or all of them if none is and none need be. It says how it read them."""
+    from allennlp_budget.schema.tasks import task_over
+
     with open_dataset(place, options) as dataset:
         say(described(dataset))
         if needs_labels or dataset.labels.count:
-            records = list(dataset.labelled())
+            records = list(map(Record.of, dataset.labelled()))
         else:
-            records = [{k: v for k, v in each.items() if k != "label"} for each in dataset.texts()]
+            records = [Record.of(each | {"label": None}) for each in dataset.texts()]
         say_notes(dataset)
-    return records
+        return task_over(dataset.labels.task, records), records

@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from allennlp_budget.commands.console import say, table
@@ -15,6 +14,8 @@ from allennlp_budget.commands.data_arguments import (
 )
 from allennlp_budget.errors import InputError
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import AUTO, Settings
 
 if TYPE_CHECKING:
     from allennlp_budget.inference.engine import Engine
@@ -32,12 +33,13 @@ def add_model_and_data(parser: ArgumentParser) -> None:
 
 
 def model_and_data(args: Namespace) -> tuple["Engine", list[Record]]:
-    from allennlp_budget.inference.opening import open_engine
+    from allennlp_budget.api import open_engine
 
     engine = open_engine(args.model, threads=1)
-    if args.task not in (None, engine.task):
-        raise InputError(f"--task is {args.task}, but {args.model} was trained for {engine.task}")
-    return engine, read_all(args.data, replace(options_of(args), task=engine.task))
+    kind = engine.task.kind
+    if args.task not in (None, kind):
+        raise InputError(f"--task is {args.task}, but {args.model} was trained for {kind}")
+    return engine, read_all(args.data, options_of(args, kind))[1]
 
 
 def run(args: Namespace) -> None:
@@ -45,24 +47,20 @@ def run(args: Namespace) -> None:
 
     from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator
 
-    trial = Evaluator(*model_and_data(args))
-    if trial.unseen:
-        say(f"{args.data}: {trial.unseen_note}")
-    bar = tqdm(
-        [*BUDGETS, *(["auto"] if trial.engine.cascade else [])],
-        "Budgets",
-        leave=False,
-        disable=None,
-    )
-    budgets = [{"budget": budget} | trial.at(budget=budget).figures for budget in bar]
+    evaluator = Evaluator(*model_and_data(args))
+    if evaluator.unseen:
+        say(f"{args.data}: {evaluator.unseen_note}")
+    asked = [*map(Settings, BUDGETS), *([Settings(AUTO)] if evaluator.engine.auto else [])]
+    bar = tqdm(asked, "Budgets", leave=False, disable=None)
+    budgets = [evaluator.at(settings).figures for settings in bar]
     if args.json:
-        summary = {"rows": len(trial), "unseen_labels": trial.unseen, "budgets": budgets}
+        summary = {"rows": len(evaluator), "unseen_labels": evaluator.unseen, "budgets": budgets}
         print(json.dumps(summary, ensure_ascii=False))
     else:
         print(budgets_table(budgets))
 
 
-def budgets_table(budgets: list[Record]) -> str:
+def budgets_table(budgets: list[Row]) -> str:
     columns = {
         "budget": ("Budget", "{}"),
         "accuracy": ("Accuracy", "{:.1%}"),

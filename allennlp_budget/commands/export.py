@@ -8,7 +8,8 @@ from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import add_data_arguments, options_of, read_all
 from allennlp_budget.errors import InputError
 from allennlp_budget.inference.locating import archive_at, is_export
-from allennlp_budget.quiet import import_plugin
+from allennlp_budget.quiet import import_quietly
+from allennlp_budget.schema.records import Record
 
 # Published validation sets repeat a few training texts.
 _USUAL_REPEATS = 0.02
@@ -38,22 +39,21 @@ def run(args: Namespace) -> None:
     folder = args.output.expanduser().resolve()
     _check(args, folder)
     path = archive_at(Path(args.archive).expanduser())
-    import_plugin()
+    import_quietly("components")
     from allennlp_budget.components.archive import model_in
-    from allennlp_budget.components.predictors.engine import engine_of
     from allennlp_budget.export.run import ExportOptions, export
     from allennlp_budget.training.run import count_trained_on
 
-    model, valid = model_in(path), []
+    model, valid = model_in(path), list[Record]()
     if args.valid is not None:
-        valid = read_all(args.valid, replace(options_of(args), task=engine_of(model).task))
+        _, valid = read_all(args.valid, replace(options_of(args), task=model.task.kind))
         if (seen := count_trained_on(path.parent, valid)) > _USUAL_REPEATS * len(valid):
             say(
                 f"Warning: training saw {seen:,} of these {len(valid):,} texts, so the export may "
                 "lose more accuracy than they show"
             )
-    wishes = ExportOptions(args.vocab_size, args.selector, args.precision, args.max_drop)
-    export(model, folder, wishes, valid, say)
+    options = ExportOptions(args.vocab_size, args.selector, args.precision, args.max_drop)
+    export(model, folder, options, valid, say)
     size = sum(file.stat().st_size for file in folder.iterdir())
     say(f"The export agrees with the archive, and takes {size / 1000:,.0f} kB")
     print(args.output)

@@ -9,7 +9,8 @@ from allennlp_budget.commands.console import described, printable, table
 from allennlp_budget.commands.data_arguments import DATA_HELP, add_data_arguments, options_of
 from allennlp_budget.data.dataset import Dataset, open_dataset
 from allennlp_budget.errors import shown
-from allennlp_budget.schema.records import Record, texts_of
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 
 _EXAMPLES = 3
 _LABELS_SHOWN = 30
@@ -31,11 +32,11 @@ def _summary(dataset: Dataset) -> dict[str, Any]:
     is_labelled = dataset.labels.count > 0
     labels: Counter[str] = Counter()
     targets: dict[str, dict[str, float]] = {}
-    examples: list[Record] = []
+    examples: list[Row] = []
     rows = characters = 0
-    for record in dataset.labelled() if is_labelled else dataset.texts():
+    for row in dataset.labelled() if is_labelled else dataset.texts():
         rows += 1
-        texts, label = texts_of(record), record["label"] if is_labelled else None
+        texts, label = Record.of(row).texts, row["label"] if is_labelled else None
         characters += sum(map(len, texts))
         if len(examples) < _EXAMPLES:
             examples.append({"text": "\n".join(text[:200] for text in texts), "label": label})

@@ -7,7 +7,6 @@ from allennlp_budget.atomic import atomic_path
 from allennlp_budget.data.unpacking import split_place
 from allennlp_budget.errors import InputError
 from allennlp_budget.inference.locating import ARCHIVE, is_export
-from allennlp_budget.inference.manifest import file_names
 
 
 def add_output_file(parser: ArgumentParser) -> None:
@@ -28,8 +27,10 @@ def check_output_file(args: Namespace, example: str) -> None:
 
 
 def _inputs(args: Namespace) -> list[Path]:
+    from allennlp_budget.inference.folder import read_manifest
+
     model = Path(args.model).expanduser()
-    names = file_names(model) if is_export(model) else [ARCHIVE]
+    names = ["manifest.json", *read_manifest(model)["files"]] if is_export(model) else [ARCHIVE]
     data = [split_place(args.data)[0]] if "data" in args else []
     return [each for each in (model, *map(model.joinpath, names), *data) if each.exists()]
 

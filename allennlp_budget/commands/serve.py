@@ -8,6 +8,7 @@ from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import MODEL_HELP
 from allennlp_budget.errors import InputError
 from allennlp_budget.extras import need_extra
+from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.serving.limits import Limits
 
 # After SIGTERM. A client that never reads its answer would otherwise keep the server alive.
@@ -33,17 +34,13 @@ def run(args: Namespace) -> None:
     need_extra("serve", "serving", "starlette", "uvicorn")
     import uvicorn
 
-    from allennlp_budget.core.budget import checked_count
-    from allennlp_budget.inference.opening import open_engine
+    from allennlp_budget.api import open_engine
     from allennlp_budget.serving.app import app_of
 
     limits = {n: checked_count(getattr(args, n), f"--{n.replace('_', '-')}") for n in _LIMITS}
     with _bound(args.host, args.port) as listener:
         engine = open_engine(args.model, args.threads)
-        # The first call is slow.
-        engine.predict(
-            [{"premise": "a", "hypothesis": "b"} if engine.is_pair else {"text": "a"}], {}
-        )
+        engine.predict([engine.blank()])  # The first call is slow.
         app = app_of(engine, Limits(**limits))
         config = uvicorn.Config(
             app,

@@ -18,8 +18,9 @@ from allennlp_budget.commands.data_arguments import (
 from allennlp_budget.commands.evaluate import budgets_table
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.extras import need_training_stack
-from allennlp_budget.schema.labels import CLASSIFICATION, REGRESSION, known_spelling
+from allennlp_budget.schema.labels import CLASSIFICATION
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
 _TEXTS_FOR_A_TRANSFORMER = 500
@@ -62,28 +63,28 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     need_training_stack()
-    from allennlp_budget.training.recipe import TrainOptions, settings_for
+    from allennlp_budget.training.recipe import TrainOptions, config_for
     from allennlp_budget.training.run import check_trainable, train_in
     from allennlp_budget.training.split import split
 
     usual = args.config, args.seed, args.device, args.vectors, _parsed(args.overrides)
-    choices = TrainOptions(*usual, args.encoder, args.classifier, args.labels)
+    chosen = TrainOptions(*usual, args.encoder, args.classifier, args.labels)
     # A classifier's labels may be numbers, which would otherwise be taken for a regression's.
     options = options_of(args, CLASSIFICATION if args.classifier else None)
-    train = read_all(args.data, options, needs_labels=args.classifier is None)
-    is_labelled = "label" in train[0]
+    task, train = read_all(args.data, options, needs_labels=args.classifier is None)
+    is_labelled = train[0].label is not None
     if is_labelled:
-        check_trainable(train, args.data)
-    task = REGRESSION if isinstance(train[0].get("label"), dict) else CLASSIFICATION
+        check_trainable(task, train, args.data)
     if args.valid is None:
-        train, valid = split(train, args.seed)
+        train, valid = split(task, train, args.seed)
     else:
-        valid = read_all(args.valid, replace(options, task=task), needs_labels=is_labelled)
-    say(f"{task.title()}: {len(train):,} texts train, {len(valid):,} validate; seed {args.seed}")
-    settings = settings_for(train, choices)
-    chooses_epoch = settings["trainer"].get("num_epochs") != 0 and is_labelled
+        _, valid = read_all(args.valid, replace(options, task=task.kind), needs_labels=is_labelled)
+    sizes = f"{len(train):,} texts train, {len(valid):,} validate"
+    say(f"{task.kind.title()}: {sizes}; seed {args.seed}")
+    config = config_for(task, train, chosen)
+    chooses_epoch = config["trainer"].get("num_epochs") != 0 and is_labelled
     try:
-        archive = train_in(args.output, train, valid if chooses_epoch else [], settings, sys.stderr)
+        archive = train_in(args.output, train, valid if chooses_epoch else [], config, sys.stderr)
     except KeyboardInterrupt:
         say("Run the same command again to go on from here.")
         raise
@@ -105,34 +106,24 @@ def _parsed(overrides: str) -> dict[str, Any]:
 def _print_figures(
     archive: Path, train: list[Record], valid: list[Record], chose_epoch: bool
 ) -> None:
+    from allennlp_budget.api import open_engine
     from allennlp_budget.evaluation.baseline import tfidf_baseline
     from allennlp_budget.evaluation.evaluator import Evaluator
-    from allennlp_budget.inference.opening import open_engine
-    from allennlp_budget.inference.streaming import predict_lines
+    from allennlp_budget.inference.streaming import predictions_for
 
     engine = open_engine(archive)
     if engine.dials.pieces and len(valid) > _TEXTS_FOR_A_TRANSFORMER:
         valid = random.Random(0).sample(valid, _TEXTS_FOR_A_TRANSFORMER)
     about = ", which also chose the epoch" if chose_epoch else ""
-    if "label" not in valid[0]:
-        outputs = predict_lines(engine, valid, {"budget": 1}, with_spans=False)
-        valid = [each | {"label": out["label"]} for each, out in zip(valid, outputs, strict=True)]
+    if valid[0].label is None:
+        answers = zip(valid, predictions_for(engine, valid, Settings(1), False), strict=True)
+        valid = [Record(each.texts, own.label, phrases=each.phrases) for each, own in answers]
         about = ", against the model's own labels for the whole texts"
-    trial = Evaluator(engine, valid)
-    if trial.unseen:
-        say(f"Validation: {trial.unseen_note}")
+    evaluator = Evaluator(engine, valid)
+    if evaluator.unseen:
+        say(f"Validation: {evaluator.unseen_note}")
     print(f"On {len(valid):,} validation texts{about}:")
-    print(budgets_table([{"budget": each} | trial.at(budget=each).figures for each in _BUDGETS]))
-    if "label" not in train[0]:
-        return
-    names = engine.answers.names
-    baseline = tfidf_baseline(_spelled(train, names), _spelled(valid, names))
+    print(budgets_table([evaluator.at(Settings(each)).figures for each in _BUDGETS]))
+    baseline = None if train[0].label is None else tfidf_baseline(engine.task, train, valid)
     if baseline is not None:
-        figure = f"MSE {baseline:.4g}" if engine.task == REGRESSION else f"{baseline:.1%}"
-        print(f"A linear model on TF-IDF, reading every word: {figure}")
-
-
-def _spelled(records: list[Record], names: list[str]) -> list[Record]:
-    if isinstance(records[0]["label"], dict):
-        return records
-    return [each | {"label": known_spelling(each["label"], names)} for each in records]
+        print(f"A linear model on TF-IDF, reading every word: {engine.task.shown(baseline)}")

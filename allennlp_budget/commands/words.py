@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from allennlp_budget.inference.opening import open_engine
+    from allennlp_budget.api import open_engine
     from allennlp_budget.inference.word_list import word_list_of
 
     check_output_file(args, "words.txt")

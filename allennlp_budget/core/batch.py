@@ -15,10 +15,9 @@ from allennlp_budget.core.pieces import Encoding, Pieces
 from allennlp_budget.core.units import UnitNumbers, unit_numbers
 from allennlp_budget.core.window import Counts, most_that_fit
 from allennlp_budget.core.words import Offsets
-from allennlp_budget.inference.answers import Logits
-from allennlp_budget.schema.records import Record, pair_of, phrases_of, text_of
-
-Phrases = Sequence[Sequence[int]] | None
+from allennlp_budget.errors import InputError
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.tasks.task import Logits
 
 
 @dataclass(frozen=True)
@@ -29,47 +28,54 @@ class Batch:
     word_ids: Packed
     offsets: Offsets
     units: UnitNumbers | None
+    sides: int = 1
 
     @classmethod
-    def read(
-        cls, texts: Sequence[str], lexicon: Lexicon, unit: str, phrases: Sequence[Phrases] = ()
+    def of(
+        cls, records: Sequence[Record], lexicon: Lexicon, unit: str, pairs: bool = False
     ) -> "Batch":
+        texts = [text for record in records for text in record.texts]
+        if len(texts) != (1 + pairs) * len(records):
+            raise InputError(f"this model reads {'pairs of texts' if pairs else 'single texts'}")
         word_ids, offsets = lexicon.read(texts)
         if unit == "word":
-            return cls(texts, word_ids, offsets, None)
-        starts = Packed(offsets.starts, word_ids.lengths).split()
-        sides = zip(texts, starts, phrases or [None] * len(texts), strict=True)
+            return cls(texts, word_ids, offsets, None, 1 + pairs)
+        phrases = [r.phrase_spans() if unit == "phrase" else None for r in records for _ in r.texts]
+        sides = zip(texts, Packed(offsets.starts, word_ids.lengths).split(), phrases, strict=True)
         units = Packed.of([unit_numbers(unit, *side) for side in sides])
-        return cls(texts, word_ids, offsets, units.values)
+        return cls(texts, word_ids, offsets, units.values, 1 + pairs)
 
-    @classmethod
-    def of_lines(
-        cls, lines: Sequence[Record], lexicon: Lexicon, unit: str, is_pair: bool
-    ) -> "Batch":
-        if is_pair:
-            return cls.read([side for line in lines for side in pair_of(line)], lexicon, unit)
-        phrases = list(map(phrases_of, lines)) if unit == "phrase" else ()
-        return cls.read(list(map(text_of, lines)), lexicon, unit, phrases)
+    def __len__(self) -> int:
+        """The number of examples."""
+        return len(self.texts) // self.sides
 
-    def take(self, rows: NDArray[np.int64]) -> "Batch":
-        """Some of the texts, by their rising rows."""
-        if len(rows) == len(self.texts):
+    def per_example(self, counts: Counts) -> Counts:
+        """From a count for each text."""
+        return counts if self.sides == 1 else np.asarray(counts.reshape(-1, self.sides).sum(1))
+
+    def take(self, examples: NDArray[np.int64]) -> "Batch":
+        """Some of the examples, by their rising rows."""
+        if len(examples) == len(self):
             return self
+        rows = (examples[:, None] * self.sides + np.arange(self.sides)).ravel()
         places = self.word_ids.places_of(rows)
         return Batch(
             [self.texts[row] for row in rows.tolist()],
             self.word_ids.at(places),
             Offsets(self.offsets.starts[places.values], self.offsets.ends[places.values]),
             None if self.units is None else self.units[places.values],
+            self.sides,
         )
 
-    def cut(self, reading: Fragmenter) -> "Fragments":
-        fragments = Fragments(self, *reading.select(self.word_ids, self.units))
-        if reading.pieces is None:
+    def cut(self, fragmenter: Fragmenter) -> "Fragments":
+        fragments = Fragments(self, *fragmenter.select(self.word_ids, self.units))
+        if fragmenter.pieces is None:
             return fragments
-        return self._fitted(reading, reading.pieces, fragments)
+        return self._fitted(fragmenter, fragmenter.pieces, fragments)
 
-    def _fitted(self, reading: Fragmenter, pieces: Pieces, fragments: "Fragments") -> "Fragments":
+    def _fitted(
+        self, fragmenter: Fragmenter, pieces: Pieces, fragments: "Fragments"
+    ) -> "Fragments":
         """Drop the worst words until each example fits. A pair's longer side gives way first."""
         encodings, sides = pieces.encode(fragments.texts()), pieces.sides
         sizes = np.array(list(map(len, encodings)), np.int64)
@@ -78,8 +84,8 @@ class Batch:
             return replace(fragments, encodings=encodings)
 
         def encoded(examples: Counts, words: Counts, truncate: bool = False) -> list[Encoding]:
-            part = self.take((examples[:, None] * sides + np.arange(sides)).ravel())
-            kept = reading.select(part.word_ids, part.units, words.repeat(sides))
+            part = self.take(examples)
+            kept = fragmenter.select(part.word_ids, part.units, words.repeat(sides))
             return pieces.encode(Fragments(part, *kept).texts(), truncate)
 
         caps = fragments.kept.lengths.reshape(-1, sides).max(1)
@@ -92,7 +98,7 @@ class Batch:
         # A single word may be longer than the window.
         for example, own in zip(over, encoded(over, caps[over], truncate=True), strict=True):
             encodings[example] = own
-        kept = reading.select(self.word_ids, self.units, caps.repeat(sides))
+        kept = fragmenter.select(self.word_ids, self.units, caps.repeat(sides))
         return Fragments(self, *kept, encodings)
 
 

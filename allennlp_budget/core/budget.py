@@ -1,15 +1,13 @@
 """How many words of a text may be read."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import NDArray
 
-from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.checks import checked_count, checked_fraction
 
 DEFAULT_MAX_WORDS = 2000
 DEFAULT_BUDGETS = tuple(tenths / 10 for tenths in range(1, 11))
@@ -41,27 +39,6 @@ class Budget:
     def cap(self) -> int:
         """`max_words`, as a number that NumPy can hold."""
         return min(self.max_words, 2**62)
-
-
-def checked_fraction(value: object, name: str = "budget") -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or value <= 0 or not value <= 1:
-        raise InputError(f"{name} must be a number above 0 and at most 1, not {shown(value)}")
-    return float(str(value) if isinstance(value, np.floating) else value)  # float32(0.2) is 0.2.
-
-
-def checked_fractions(values: object) -> list[float]:
-    """The budgets in `values`, in rising order and without repeats."""
-    if isinstance(values, str) or not isinstance(values, Sequence) or not values:
-        raise InputError(f"budgets must be a list such as [0.2, 1.0], not {shown(values)}")
-    return sorted({checked_fraction(value) for value in values})
-
-
-def checked_count(value: object, name: str) -> int:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral) or value <= 0:
-        raise InputError(f"{name} must be a whole number of at least 1, not {shown(value)}")
-    return int(value)
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,5 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cut import Scores
@@ -8,8 +7,9 @@ from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.scorer import Scorer
-from allennlp_budget.core.vocabulary import VocabularyOrder, checked_size
+from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.settings import NO_SETTINGS, Settings
 
 WORDS = "words"
 """The name of the ranking of single words that every model has."""
@@ -31,26 +31,21 @@ class Dials:
     unknown_row: int
     pieces: Pieces | None = None
 
-    def reading(
-        self,
-        budget: Any = None,
-        max_words: Any = None,
-        vocab_size: Any = None,
-        selector: Any = None,
+    def fragmenter(
+        self, settings: Settings = NO_SETTINGS, budget: float | None = None
     ) -> Fragmenter:
-        """The model's own settings, less those that are given."""
-        size = self.vocab_size if vocab_size is None else checked_size(vocab_size)
+        """The model's own settings, less those that are given. `budget` beats theirs."""
+        size = settings.vocab_size or self.vocab_size
         if size is not None and self.pieces is not None:
             raise InputError(NO_VOCAB_SIZE)
-        name = self.selector if selector is None else selector
-        if not isinstance(name, str) or name not in self.scorers:
+        name = self.selector if settings.selector is None else settings.selector
+        if name not in self.scorers:
             raise InputError(
                 f"selector must be one of {shown(sorted(self.scorers))}, not {shown(name)}"
             )
-        asked = Budget(
-            self.budget.fraction if budget is None else budget,
-            self.budget.max_words if max_words is None else max_words,
-        )
+        if budget is None:
+            budget = settings.budget if isinstance(settings.budget, float) else self.budget.fraction
+        asked = Budget(budget, settings.max_words or self.budget.max_words)
         limit, rule = self.cutting.at(asked, self.quantiles[name])
         size = self.vocabulary.effective_size(size)
         scorer = self.scorers[name]

@@ -22,7 +22,7 @@ Fragment = tuple[Positions, WordIds]
 
 @dataclass(frozen=True)
 class Fragmenter:
-    """One setting of both dials: how many words are read, and how many are known."""
+    """Makes fragments at one setting of both dials: how many words are read, and known."""
 
     scorer: Scorer
     budget: Budget
@@ -74,13 +74,13 @@ class Fragmenter:
 def fragments_of(
     requests: Sequence[tuple[Fragmenter, WordIds, UnitNumbers | None]],
 ) -> list[Fragment]:
-    """Cut each text by its own reading. Texts with equal readings are scored together."""
+    """Cut each text by its own fragmenter. Texts with equal ones are scored together."""
     rows_of: defaultdict[Fragmenter, list[int]] = defaultdict(list)
-    # Hashing a reading is slow, and most batches have only one.
-    for reading, run in groupby(range(len(requests)), key=lambda row: requests[row][0]):
-        rows_of[reading] += run
+    # Hashing a fragmenter is slow, and most batches have only one.
+    for fragmenter, run in groupby(range(len(requests)), key=lambda row: requests[row][0]):
+        rows_of[fragmenter] += run
     fragments: dict[int, Fragment] = {}
-    for reading, rows in rows_of.items():
+    for fragmenter, rows in rows_of.items():
         _, texts, units = zip(*(requests[row] for row in rows), strict=True)
-        fragments.update(zip(rows, reading.fragments(texts, units), strict=True))
+        fragments.update(zip(rows, fragmenter.fragments(texts, units), strict=True))
     return [fragments[row] for row in range(len(requests))]

@@ -10,6 +10,7 @@ from allennlp_budget.core.hash_table import HashTable
 from allennlp_budget.core.hashes import hash_forms
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.words import Offsets, hash_words
+from allennlp_budget.schema.formats import WORD_RULES
 
 WordIds = NDArray[np.int64]
 
@@ -17,9 +18,10 @@ WordIds = NDArray[np.int64]
 class Lexicon:
     """Maps a word to its row, which is the same in a ranking and in the embedding."""
 
-    def __init__(self, rows: Mapping[str, int], unknown_row: int) -> None:
+    def __init__(self, rows: Mapping[str, int], unknown_row: int, rules: int = WORD_RULES) -> None:
         self.rows = rows
         self.unknown_row = unknown_row
+        self.rules = rules
         self._table = HashTable(hash_forms(list(rows)))
         self._row_at = np.array([*rows.values(), unknown_row], np.int64)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from allennlp_budget.core.hash_table import MISSING, HashTable
 from allennlp_budget.core.packed import Packed
-from allennlp_budget.inference.answers import Logits
+from allennlp_budget.schema.tasks.task import Logits
 
 MAX_ORDER = 3
 _ROW_BITS = 21

@@ -1,14 +1,11 @@
 """Which words a model knows at a given `vocab_size`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from allennlp_budget.core.budget import checked_count
 from allennlp_budget.core.cut import Scores
-from allennlp_budget.errors import InputError, shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +37,3 @@ class VocabularyOrder:
     def knows(self, rows: NDArray[np.int64], size: int | NDArray[np.int64]) -> NDArray[np.bool_]:
         """Whether each row is among the best `size`. A larger size than there is means all."""
         return self.places[rows] < np.minimum(size, self.full_size)
-
-
-def checked_size(value: object) -> int:
-    return min(checked_count(value, "vocab_size"), np.iinfo(np.int64).max)
-
-
-def checked_sizes(values: object) -> list[int]:
-    if isinstance(values, str) or not isinstance(values, Sequence):
-        raise InputError(
-            f"vocabulary sizes must be a list such as [100, 1000], not {shown(values)}"
-        )
-    return sorted(checked_size(value) for value in values)

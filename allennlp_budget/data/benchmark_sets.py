@@ -10,19 +10,19 @@ from tempfile import TemporaryDirectory
 from allennlp_budget.data.imdb import is_held_out
 from allennlp_budget.data.labelled import read_labelled
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 
 DATA_VARIABLE = "ALLENNLP_BUDGET_DATA"
 
-Read = Callable[[Path], Iterator[Record]]
+Read = Callable[[Path], Iterator[Row]]
 
 
-def _tenth_by_text(record: Record) -> int:
+def _tenth_by_text(record: Row) -> int:
     """By a hash, so that duplicates stay together and order does not matter."""
     return zlib.crc32(record.get("text", "").lower().encode()) % 10
 
 
-def _tenth_by_film(record: Record) -> int:
+def _tenth_by_film(record: Row) -> int:
     return 0 if is_held_out(record["id"]) else 1
 
 
@@ -32,11 +32,11 @@ class Source:
 
     place: str
     tenths: range = range(10)
-    tenth_of: Callable[[Record], int] = _tenth_by_text
+    tenth_of: Callable[[Row], int] = _tenth_by_text
 
 
 def _with_holdout(
-    train: str, test: str, tenth_of: Callable[[Record], int] = _tenth_by_text
+    train: str, test: str, tenth_of: Callable[[Row], int] = _tenth_by_text
 ) -> dict[str, Source]:
     return {
         "train": Source(train, range(1, 10), tenth_of),
@@ -92,7 +92,7 @@ def is_benchmark_set(path: str) -> bool:
 
 def read_benchmark_set(
     path: str, download: Callable[[str], str], read: Read = read_labelled
-) -> Iterator[Record]:
+) -> Iterator[Row]:
     """Read from the folder that `ALLENNLP_BUDGET_DATA` names, or else `download` the files."""
     name, _, part = path.partition(":")
     folder = os.environ.get(DATA_VARIABLE)
@@ -106,9 +106,7 @@ def read_benchmark_set(
     yield from (record for record in records if source.tenth_of(record) in source.tenths)
 
 
-def read_url(
-    url: str, download: Callable[[str], str], read: Read = read_labelled
-) -> Iterator[Record]:
+def read_url(url: str, download: Callable[[str], str], read: Read = read_labelled) -> Iterator[Row]:
     """A cached download has lost its name, which tells the format; so link it under that name."""
     is_folder = url.endswith("/")
     urls = [url + name for name in ("seq.in", "label")] if is_folder else [url]

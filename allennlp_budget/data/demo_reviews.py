@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 
 PREFIX = "demo:"
 
@@ -17,7 +17,7 @@ _LABELS = {"0": "neg", "1": "pos"}
 _NOISE = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
 
-def read_demo(path: str) -> list[Record]:
+def read_demo(path: str) -> list[Row]:
     """The reviews of `demo:train`, `demo:validation` or `demo:test`."""
     part = _PARTS.get(path.removeprefix(PREFIX))
     if part is None:

@@ -9,7 +9,7 @@ from allennlp_budget.data.layout import Layout
 from allennlp_budget.data.notes import Format
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.schema.labels import CLASSIFICATION
-from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ _USUAL = ReadOptions(task=CLASSIFICATION)
 
 def read_labelled(
     path: Path, options: ReadOptions = _USUAL, file_format: Format | None = None
-) -> Iterator[Record]:
+) -> Iterator[Row]:
     """Stream the records of `path`, each with a clean `label`, and `text` or both sides.
 
     A regression's label is target → number, with the same targets in every record.
@@ -34,12 +34,12 @@ def read_labelled(
         yield from _logged(dataset, dataset.labelled())
 
 
-def read_unlabelled(path: Path, options: ReadOptions = _USUAL) -> Iterator[Record]:
+def read_unlabelled(path: Path, options: ReadOptions = _USUAL) -> Iterator[Row]:
     with open_dataset(str(path), options, wants_label=False) as dataset:
         yield from _logged(dataset, dataset.texts())
 
 
-def _logged(dataset: Dataset, records: Iterator[Record]) -> Iterator[Record]:
+def _logged(dataset: Dataset, records: Iterator[Row]) -> Iterator[Row]:
     if columns := dataset.layout.columns:
         logger.info("%s: text from %s, label from %r", dataset.name, columns.texts, columns.label)
     yield from records

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 
 LEFT, RIGHT, TOP, BOTTOM = 48, 326, 10, 200
 
@@ -27,7 +27,7 @@ class Chart:
 
 
 def chart(
-    curves: Mapping[str, Sequence[Record]], x_key: str, x_title: str, y_key: str, y_title: str
+    curves: Mapping[str, Sequence[Row]], x_key: str, x_title: str, y_key: str, y_title: str
 ) -> Chart:
     is_share = y_key != "mse"
     factor, suffix = (100, "%") if is_share else (1, "")
@@ -46,7 +46,7 @@ def chart(
         x_ticks = _round_ticks(0, max(xs))
         x_at = _scale(0, x_ticks[-1], LEFT, RIGHT)  # type: ignore[assignment]
 
-    def line(name: str, curve: Sequence[Record]) -> Line:
+    def line(name: str, curve: Sequence[Row]) -> Line:
         curve = sorted(curve, key=lambda each: each[x_key])
         edges = [
             f"{x_at(each[x_key])},{y_at(factor * each[f'{y_key}_interval'][side])}"

@@ -8,10 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
-from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Outcome
+from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Measurement
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.schema.labels import REGRESSION
-from allennlp_budget.schema.records import Record, texts_of
+from allennlp_budget.schema.prediction import Prediction
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import AUTO, Settings
+from allennlp_budget.schema.tasks import Task
 
 CONTROLS = {"first": "First words", "random": "Random words"}
 OURS = "Selected words"
@@ -25,25 +28,25 @@ _EXAMPLE_CHARACTERS = 1200
 
 @dataclass(frozen=True)
 class Example:
-    texts: list[str]
+    texts: Sequence[str]
     truth: object
-    outputs: list[Record]
+    outputs: list[Prediction]
     """One for each budget."""
 
 
 @dataclass(frozen=True)
 class Findings:
     rows: int
-    is_regression: bool
+    task: Task
     unseen: Counter[str]
-    curves: dict[str, list[Record]]
+    curves: dict[str, list[Row]]
     """Figures by rising budget, for our selector and for the controls."""
-    by_vocab_size: list[Record]
-    auto: Record | None
+    by_vocab_size: list[Row]
+    auto: Row | None
     top_words: list[str]
     examples: list[Example]
 
-    def smallest_budget(self, points: float) -> Record:
+    def smallest_budget(self, points: float) -> Row:
         """The least budget from which all larger ones stay within `points` of the whole text.
 
         For a regression the points are percent of the whole text's MSE.
@@ -51,18 +54,14 @@ class Findings:
         *cut, best = self.curves[OURS]
         whole = best
         for figures in reversed(cut):
-            if self.is_regression:
-                is_within = figures["mse"] <= whole["mse"] * (1 + points / 100)
-            else:
-                is_within = 100 * (whole["accuracy"] - figures["accuracy"]) <= points + 1e-9
-            if not is_within:
+            if self.task.lost(figures[self.task.metric], whole[self.task.metric]) > points + 1e-9:
                 break
             best = figures
         return best
 
 
 def gather(engine: Engine, records: Sequence[Record]) -> Findings:
-    trial = Evaluator(engine, records)
+    evaluator = Evaluator(engine, records)
     controls = [name for name in CONTROLS if name in engine.dials.scorers]
     vocabulary_size = engine.dials.vocabulary.full_size
     sizes = [size for size in _VOCAB_SIZES if size < vocabulary_size]
@@ -70,47 +69,48 @@ def gather(engine: Engine, records: Sequence[Record]) -> Findings:
     total = len(BUDGETS) + len(controls) * len(_CONTROL_BUDGETS) + len(sizes)
     with tqdm(desc="Measuring", total=total, leave=False, disable=None) as bar:
 
-        def at(**settings: object) -> Outcome:
-            outcome = trial.at(**settings)
+        def at(settings: Settings) -> Measurement:
             bar.update()
-            return Outcome(settings | outcome.figures, outcome.errors)
+            return evaluator.at(settings)
 
-        ours = [at(budget=budget) for budget in BUDGETS]
+        ours = [at(Settings(budget)) for budget in BUDGETS]
         whole = ours[-1].figures
         curves = {OURS: [each.figures for each in ours]}
         for name in controls:
-            cut = [at(budget=budget, selector=name).figures for budget in _CONTROL_BUDGETS]
+            cut = [at(Settings(budget, selector=name)).figures for budget in _CONTROL_BUDGETS]
             curves[CONTROLS[name]] = [*cut, whole]
-        by_size = [at(budget=1.0, vocab_size=size).figures for size in sizes]
+        by_size = [
+            at(Settings(1, vocab_size=size)).figures | {"vocab_size": size} for size in sizes
+        ]
     return Findings(
-        rows=len(trial),
-        is_regression=engine.task == REGRESSION,
-        unseen=trial.unseen,
+        rows=len(evaluator),
+        task=engine.task,
+        unseen=evaluator.unseen,
         curves=curves,
         by_vocab_size=[]
         if engine.dials.pieces
         else [*by_size, whole | {"vocab_size": vocabulary_size}],
-        auto=trial.at(budget="auto").figures if engine.cascade else None,
+        auto=evaluator.at(Settings(AUTO)).figures if engine.auto else None,
         top_words=engine.top_words(60),
-        examples=_examples(trial, ours),
+        examples=_examples(evaluator, ours),
     )
 
 
-def _examples(trial: Evaluator, outcomes: list[Outcome]) -> list[Example]:
+def _examples(evaluator: Evaluator, measured: list[Measurement]) -> list[Example]:
     """Some that it gets right, some that a small budget spoils, and some that it always misses."""
-    small, whole = outcomes[1].errors, outcomes[-1].errors
-    bar = np.percentile(whole, 80) if trial.engine.task == REGRESSION else 0.5
-    kinds = (whole <= bar) & (small <= bar), (whole <= bar) & (small > bar), whole > bar
-    sizes = [sum(map(len, texts_of(line))) for line in trial.lines]
+    task, records, usual = evaluator.engine.task, evaluator.records, measured[-1].measures
+    small, whole = task.misses(measured[1].measures, usual), task.misses(usual, usual)
+    kinds = ~whole & ~small, ~whole & small, whole
+    sizes = [sum(map(len, record.texts)) for record in records]
     chosen = []
     for kind in kinds:
         rows = kind.nonzero()[0].tolist()
         random.Random(0).shuffle(rows)
         rows.sort(key=lambda row: max(sizes[row], _EXAMPLE_CHARACTERS) if sizes[row] else np.inf)
         chosen += rows[:_EXAMPLES_OF_EACH_KIND]
-    lines = [trial.lines[row] for row in chosen]
-    outputs = [trial.engine.predict(lines, {"budget": budget}) for budget in BUDGETS]
+    shown = [records[row] for row in chosen]
+    outputs = [evaluator.engine.predict(shown, Settings(budget)) for budget in BUDGETS]
     return [
-        Example(texts_of(trial.lines[row]), trial.truths[row], list(own))
-        for row, *own in zip(chosen, *outputs, strict=True)
+        Example(record.texts, task.spelled(record.label), own)
+        for record, *own in zip(shown, *outputs, strict=True)
     ]

@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from allennlp_budget.inference.answers import Logits
+from allennlp_budget.schema.tasks.task import Logits
 
 # Keeps the weights finite where the logits make no mistake.
 _RIDGE = 0.02
@@ -12,7 +12,7 @@ _RIDGE = 0.02
 def fitted_weights(logits: list[Logits], truths: NDArray[np.int64]) -> list[float]:
     """The non-negative weights under which the sum of the logits gives the best likelihood.
 
-    A truth of -1 is a label that no logit stands for.
+    A truth below 0 is a label that no logit stands for.
     """
     # Shape: (texts, labels, stages)
     stacked = np.stack(logits, axis=2)[truths >= 0].astype(np.float64)

@@ -15,11 +15,7 @@ _SHOWN_CHARACTERS = 4000
 
 
 def render(findings: Findings, data_name: str) -> str:
-    metrics = (
-        {"mse": "MSE"}
-        if findings.is_regression
-        else {"accuracy": "Accuracy", "macro_f1": "Macro-F1"}
-    )
+    metrics = findings.task.titles
     axes = [
         (findings.curves, "words_read", "Words read"),
         (findings.curves, "texts_per_second", "Texts per second"),
@@ -53,7 +49,7 @@ def _pieces(example: Example) -> Iterator[list[tuple[str, int]]]:
     for text, key in zip(example.texts, keys, strict=True):
         bits = np.zeros(min(len(text), _SHOWN_CHARACTERS), np.int64)
         for place, output in enumerate(example.outputs):
-            for start, end in output[key]:
+            for start, end in getattr(output, key):
                 bits[start:end] |= 1 << place
         runs = groupby(zip(text, bits.tolist(), strict=False), key=lambda pair: pair[1])
         pieces = [("".join(char for char, _ in run), mask) for mask, run in runs]

@@ -1,60 +1,37 @@
-"""From validation texts to an export's cascade."""
+"""From validation texts to an export's policy for `auto`."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 from more_itertools import chunked
 
-from allennlp_budget.core.batch import Fragments
-from allennlp_budget.core.ngrams import NgramModel
-from allennlp_budget.export.policy import Reader, choose, least_provable_drop
-from allennlp_budget.inference.cascade import Cascade
+from allennlp_budget.core.batch import Batch
+from allennlp_budget.export.policy import Candidate, choose, least_provable_drop
+from allennlp_budget.inference.cascade import Cascade, Policy
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.schema.labels import known_spelling
+from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.records import Record
-
-_BUDGETS = 0.1, 0.2, 0.3, 0.5, 1.0
-# Costs count the words or pieces that go through the network. They are fixed, and not timed, so
-# that the same data always gives the same policy.
-_LINEAR_COST_OF_A_WORD = 0.02
-_LINEAR_COST_IN_PIECES = 0.001
-_NETWORK_COST_OF_A_TEXT = 2
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import NO_SETTINGS
 
 
 def calibrated(
     engine: Engine,
-    linear: NgramModel | None,
+    stages: Sequence[Stage],
     valid: Sequence[Record],
     max_drop: float,
     say: Callable[[str], None],
-) -> tuple[Cascade, dict[str, Any]]:
-    """The cascade, and what the manifest should tell of it."""
-    batches, names = [engine.read(each) for each in chunked(valid, 512)], engine.answers.names
-    readers = []
-    if linear is not None:
-        logits = np.concatenate([linear.logits(batch.word_ids) for batch in batches])
-        words = np.concatenate([batch.word_ids.lengths for batch in batches])
-        cost = _LINEAR_COST_IN_PIECES if engine.dials.pieces else _LINEAR_COST_OF_A_WORD
-        readers.append(Reader(None, logits, cost * words))
-    for budget in _BUDGETS:
-        cuts = [batch.cut(engine.dials.reading(budget)) for batch in batches]
-        words = np.concatenate(list(map(_sizes, cuts))).astype(float)
-        logits = np.concatenate(list(map(engine.network, cuts)))
-        readers.append(Reader(budget, logits, words + _NETWORK_COST_OF_A_TEXT))
-    row_of = {name: row for row, name in enumerate(names)}
-    truths = np.array([row_of.get(known_spelling(each["label"], row_of), -1) for each in valid])
-
-    choice = choose(readers, truths, max_drop)
-    cascade = Cascade(choice.stages, linear if choice.stages[0].budget is None else None)
-    readings = [engine.dials.reading(stage.budget) for stage in cascade.stages]
-    answered: Counter[str] = Counter()
+) -> tuple[Policy, Row]:
+    """A policy over some of `stages`, which rise in cost; and what the manifest should tell."""
+    batches = [engine.read(each) for each in chunked(valid, 512)]
+    candidates = [_candidate(stage, engine, batches) for stage in stages]
+    choice = choose(candidates, engine.task.codes([each.label for each in valid]), max_drop)
+    cascade, answered = Cascade(choice.policy, engine.dials, NO_SETTINGS), Counter[str]()
     for batch in batches:
-        for verdict in cascade.run(batch, readings, engine.network):
+        for verdict in cascade.run(batch):
             answered[verdict.stage.name] += int(verdict.is_sure.sum())
-    shares = {stage.name: answered[stage.name] / len(valid) for stage in cascade.stages}
+    shares = {step.stage.name: answered[step.stage.name] / len(valid) for step in choice.policy}
     say(
         f"Auto: {choice.accuracy:.1%} on {len(valid):,} texts, where the most accurate policy has "
         f"{choice.best_accuracy:.1%}; "
@@ -70,14 +47,18 @@ def calibrated(
             f"A policy at {choice.cheapest_cost / choice.cost:.0%} of this cost may be as good, "
             "but the validation set is too small to tell"
         )
-    return cascade, {
+    return choice.policy, {
         "max_drop": max_drop,
         "accuracy": choice.accuracy,
         "shares": shares,
         "best_accuracy": choice.best_accuracy,
-        "best_stages": list(map(asdict, choice.best_stages)),
+        "best_stages": [
+            {"stage": step.stage.name, "weights": step.weights} for step in choice.best_policy
+        ],
     }
 
 
-def _sizes(fragments: Fragments) -> Sequence[int]:
-    return list(map(len, fragments.encodings)) or fragments.kept.lengths.tolist()
+def _candidate(stage: Stage, engine: Engine, batches: Sequence[Batch]) -> Candidate:
+    fragmenter = engine.dials.fragmenter(budget=stage.budget)
+    logits = np.concatenate([stage.run(batch, fragmenter).logits for batch in batches])
+    return Candidate(stage, logits, np.concatenate([stage.costs(b, fragmenter) for b in batches]))

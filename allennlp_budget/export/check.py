@@ -7,8 +7,8 @@ import numpy as np
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.schema.records import Record, texts_of
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
 
 _BUDGETS = 0.2, 1.0
 _REAL_TEXTS = 200
@@ -18,7 +18,7 @@ _FLOAT_GAP = 1e-3
 _INT8_MEAN_GAP = 0.05
 
 
-def probe_lines(source: Engine, valid: Sequence[Record], seed: int = 0) -> list[Record]:
+def probes(source: Engine, valid: Sequence[Record], seed: int = 0) -> list[Record]:
     """Edge cases, texts made up of the model's own words, and some real ones if there are any."""
     generator, words = random.Random(seed), list(source.lexicon.rows)
     pools = words, words[:300], source.top_words(300) or words
@@ -30,18 +30,24 @@ def probe_lines(source: Engine, valid: Sequence[Record], seed: int = 0) -> list[
     ]
     if source.dials.pieces:
         texts.append(" ".join(generator.choices(pools[1], k=source.dials.pieces.window)))
-    if source.is_pair:
+    if source.task.pairs:
         pairs = zip(texts, generator.sample(texts, len(texts)), strict=True)
-        return [dict(zip(PAIR, pair, strict=True)) for pair in pairs] + list(valid[:real])
-    return [{"text": text} for text in texts] + list(valid[:real])
+        return list(map(Record, pairs)) + list(valid[:real])
+    return [Record((text,)) for text in texts] + list(valid[:real])
 
 
 def check_agreement(
-    source: Engine, export: Engine, lines: Sequence[Record], vocab_size: int | None, is_float: bool
+    source: Engine,
+    export: Engine,
+    records: Sequence[Record],
+    vocab_size: int | None,
+    is_float: bool,
 ) -> None:
     for budget in _BUDGETS:
-        wanted = source.read(lines).cut(source.dials.reading(budget, vocab_size=vocab_size))
-        found = export.read(lines).cut(export.dials.reading(budget))
+        wanted = source.read(records).cut(
+            source.dials.fragmenter(Settings(budget, vocab_size=vocab_size))
+        )
+        found = export.read(records).cut(export.dials.fragmenter(budget=budget))
         texts = found.batch.texts
         for text, own, other in zip(texts, found.kept.split(), wanted.kept.split(), strict=True):
             if not np.array_equal(own, other):
@@ -49,7 +55,7 @@ def check_agreement(
         logits = source.network(wanted)
         gaps = np.abs(export.network(found) - logits).max(1) / (1 + np.abs(logits).mean())
         if not (gaps.max() <= _FLOAT_GAP if is_float else gaps.mean() <= _INT8_MEAN_GAP):
-            worst = shown(" ".join(texts_of(lines[gaps.argmax()])))
+            worst = shown(" ".join(records[gaps.argmax()].texts))
             advice = "" if is_float else "; try --precision float"
             cause = f"its logits for {worst} are off by {gaps.max():.1%}{advice}"
             raise _disagreement(cause, budget)

@@ -1,39 +1,39 @@
 """Choosing the stages and thresholds of `budget="auto"` on validation data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from allennlp_budget.evaluation.likelihood import fitted_weights
-from allennlp_budget.inference.answers import Logits
-from allennlp_budget.inference.cascade import Stage, evidence, lead
+from allennlp_budget.inference.cascade import Step, evidence, lead
+from allennlp_budget.inference.stages.stage import Stage
+from allennlp_budget.schema.tasks.task import Logits
 
 _Z = 1.645  # One-sided, 95%.
 # A stage's threshold is tried at the leads that would pass on these shares of all the texts.
 _SHARES = [0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, *np.arange(0.1, 0.5, 0.025), 0.5, 0.6, 0.8]
-_MAX_NETWORK_STAGES = 2
 
 
 @dataclass(frozen=True)
-class Reader:
+class Candidate:
     """What one possible stage makes of every validation text."""
 
-    budget: float | None
+    stage: Stage
     logits: Logits
     costs: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Choice:
-    stages: list[Stage]
+class ChosenPolicy:
+    policy: list[Step]
     cost: float
     accuracy: float
     best_accuracy: float
-    best_stages: list[Stage]
+    best_policy: list[Step]
     """The most accurate policy."""
     cheapest_cost: float
     """What a policy would cost if the promise needed no margin."""
@@ -44,19 +44,21 @@ def least_provable_drop(texts: int) -> float:
     return float(100 * _upper_bound(np.zeros(1), np.zeros(1), texts)[0])
 
 
-def choose(readers: Sequence[Reader], truths: NDArray[np.int64], max_drop: float) -> Choice:
+def choose(
+    candidates: Sequence[Candidate], truths: NDArray[np.int64], max_drop: float
+) -> ChosenPolicy:
     """The cheapest policy whose drop, with a margin, is at most `max_drop` points.
 
     The drop is from the most accurate of the chains in which every stage reads every text. Among
     the thousands of thresholds the most accurate would only be the luckiest. For the same reason a
     policy passes only if each more careful one on its chain passes too.
     """
-    chains = [_Chain(each, truths) for each in _chains(readers)]
+    chains = [_Chain(each, truths) for each in _chains(candidates)]
     top = max((chain.is_right[-1] for chain in chains), key=np.count_nonzero)
     best = _most_accurate(chains, top, max_drop)
     reference, best_accuracy = best.is_right[-1], float(best.is_right[-1].mean())
-    best_stages = best.stages([np.inf] * len(best.readers))
-    (stages, cost), accuracy = best.careful(max_drop), best_accuracy
+    best_policy = best.policy([np.inf] * len(best.candidates))
+    (policy, cost), accuracy = best.careful(max_drop), best_accuracy
     cheapest_cost = cost
     for chain in chains:
         thresholds, costs, lost, won = chain.grid(reference)
@@ -68,10 +70,10 @@ def choose(readers: Sequence[Reader], truths: NDArray[np.int64], max_drop: float
         costs = np.where(100 * bounds <= max_drop, costs, np.inf)
         place = np.unravel_index(costs.argmin(), costs.shape)
         if costs[place] < cost:
-            stages = chain.stages([each[at] for each, at in zip(thresholds, place, strict=True)])
+            policy = chain.policy([each[at] for each, at in zip(thresholds, place, strict=True)])
             cost, accuracy = costs[place], best_accuracy - drops[place]
-    return Choice(
-        stages, float(cost), float(accuracy), best_accuracy, best_stages, float(cheapest_cost)
+    return ChosenPolicy(
+        policy, float(cost), float(accuracy), best_accuracy, best_policy, float(cheapest_cost)
     )
 
 
@@ -93,18 +95,22 @@ def _upper_bound(
     return (lost - won + _Z**2 / 2 + _Z * np.sqrt(lost + won + _Z**2 / 4)) / texts
 
 
-def _chains(readers: Sequence[Reader]) -> Iterator[list[Reader]]:
-    linear = [each for each in readers if each.budget is None]
-    networks = [each for each in readers if each.budget is not None]
-    for start in [linear, []] if linear else [[]]:
-        for size in range(not start, _MAX_NETWORK_STAGES + 1):
-            yield from ([*start, *rest] for rest in combinations(networks, size))
+def _chains(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+    """Every run of them, in their order, that has no more of a kind than the kind allows."""
+    chains: list[list[Candidate]] = [[]]
+    for kind, group in groupby(candidates, key=lambda each: type(each.stage)):
+        own = list(group)
+        parts = [part for n in range(kind.most_in_a_policy + 1) for part in combinations(own, n)]
+        chains = [[*chain, *part] for chain in chains[::-1] for part in parts]
+    return list(filter(None, chains))
 
 
 class _Chain:
-    def __init__(self, readers: list[Reader], truths: NDArray[np.int64]) -> None:
-        self.readers = readers
-        prefixes = [[each.logits for each in readers[: end + 1]] for end in range(len(readers))]
+    def __init__(self, candidates: list[Candidate], truths: NDArray[np.int64]) -> None:
+        self.candidates = candidates
+        prefixes = [
+            [each.logits for each in candidates[: end + 1]] for end in range(len(candidates))
+        ]
         self._weights = [fitted_weights(each, truths) for each in prefixes]
         combined = list(map(evidence, self._weights, prefixes))
         self._leads = list(map(lead, combined))
@@ -112,27 +118,31 @@ class _Chain:
         is_known = truths >= 0
         self.loss = -float(log_softmax(combined[-1], axis=1)[is_known, truths[is_known]].sum())
 
-    def stages(self, thresholds: Sequence[float]) -> list[Stage]:
-        finite = [min(float(each), 1e9) for each in thresholds[: len(self.readers) - 1]]
-        parts = zip(self.readers, self._weights, [*finite, 0.0], strict=True)
-        return [Stage(reader.budget, weights, threshold) for reader, weights, threshold in parts]
+    def policy(self, thresholds: Sequence[float]) -> list[Step]:
+        finite = [min(float(each), 1e9) for each in thresholds[: len(self.candidates) - 1]]
+        parts = zip(self.candidates, self._weights, [*finite, 0.0], strict=True)
+        return [
+            Step(candidate.stage, weights, threshold) for candidate, weights, threshold in parts
+        ]
 
-    def careful(self, max_drop: float) -> tuple[list[Stage], float]:
+    def careful(self, max_drop: float) -> tuple[list[Step], float]:
         """The policy for when none passes, and its cost.
 
         A stage answers only if it puts its own chance of error below `max_drop`, and its lead is
         above any at which the last stage had to correct it.
         """
-        others = self.readers[0].logits.shape[1] - 1
+        others = self.candidates[0].logits.shape[1] - 1
         least = np.log(100 * others / max_drop) if max_drop else np.inf
         is_open, thresholds, cost = np.ones(len(self._leads[0]), bool), [], 0.0
-        for reader, leads, is_right in zip(self.readers, self._leads, self.is_right, strict=True):
-            cost += float(reader.costs @ is_open) / len(is_open)
+        for candidate, leads, is_right in zip(
+            self.candidates, self._leads, self.is_right, strict=True
+        ):
+            cost += float(candidate.costs @ is_open) / len(is_open)
             thresholds.append(
                 max(least, 1.01 * leads[~is_right & self.is_right[-1]].max(initial=0))
             )
             is_open &= leads < thresholds[-1]
-        return self.stages(thresholds), cost
+        return self.policy(thresholds), cost
 
     def grid(
         self, reference: NDArray[np.bool_]
@@ -144,10 +154,10 @@ class _Chain:
         thresholds = [np.append(np.quantile(each, _SHARES), np.inf) for each in self._leads[:-1]]
         # Shape: (*thresholds so far, texts)
         is_open, is_right = np.ones(len(reference), bool), self.is_right[0]
-        costs = np.asarray(self.readers[0].costs.mean())
+        costs = np.asarray(self.candidates[0].costs.mean())
         for stage, own in enumerate(thresholds):
             is_open = is_open[..., None, :] & (self._leads[stage] < own[:, None])
             is_right = np.where(is_open, self.is_right[stage + 1], is_right[..., None, :])
-            costs = costs[..., None] + is_open @ self.readers[stage + 1].costs / len(reference)
+            costs = costs[..., None] + is_open @ self.candidates[stage + 1].costs / len(reference)
         lost, won = (reference & ~is_right).sum(-1), (is_right & ~reference).sum(-1)
         return thresholds, costs, np.asarray(lost, float), np.asarray(won, float)

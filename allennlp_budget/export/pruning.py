@@ -11,6 +11,7 @@ from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.onnx_network import onnx_network
+from allennlp_budget.schema.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,18 @@ class Pruned:
     def engine(self, graph: bytes) -> Engine:
         new_rows, unknown_row = self.new_rows.tolist(), self.dials.unknown_row
         rows = {form: new_rows[row] for form, row in self.source.lexicon.rows.items()}
-        lexicon = Lexicon({form: row for form, row in rows.items() if row >= 0}, unknown_row)
+        lexicon = Lexicon(
+            {form: row for form, row in rows.items() if row >= 0},
+            unknown_row,
+            self.source.lexicon.rules,
+        )
         network = onnx_network(graph, self.dials)
-        return Engine(lexicon, self.dials, network, self.source.answers, self.source.is_pair)
+        return Engine(lexicon, self.dials, network, self.source.task)
 
 
 def pruned(source: Engine, vocab_size: int | None) -> Pruned:
     dials = source.dials
-    order, size = dials.vocabulary, dials.reading(vocab_size=vocab_size).vocab_size
+    order, size = dials.vocabulary, dials.fragmenter(Settings(vocab_size=vocab_size)).vocab_size
     is_kept = order.knows(np.arange(len(order.places)), size or order.full_size)
     is_kept[[0, dials.unknown_row]] = True  # Row 0 is padding.
     rows = is_kept.nonzero()[0]

@@ -12,11 +12,16 @@ from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.evaluation.evaluator import Evaluator
 from allennlp_budget.export.calibration import calibrated
-from allennlp_budget.export.check import check_agreement, probe_lines
+from allennlp_budget.export.check import check_agreement, probes
 from allennlp_budget.export.pruning import pruned
 from allennlp_budget.export.quantizing import FLOAT, INT8, best_precision, graphs_of
 from allennlp_budget.inference.exported import load_engine, save_engine
+from allennlp_budget.inference.stages.linear import LinearStage
+from allennlp_budget.inference.stages.network import NetworkStage
+from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.records import Record
+
+_AUTO_BUDGETS = 0.1, 0.2, 0.3, 0.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -32,28 +37,28 @@ class ExportOptions:
 def export(
     model: BudgetedModel,
     folder: Path,
-    wishes: ExportOptions,
+    options: ExportOptions,
     valid: Sequence[Record] = (),
     say: Callable[[str], None] = lambda _: None,
 ) -> None:
     source = engine_of(model)
-    if wishes.selector is not None:
-        source.dials = replace(source.dials, selector=wishes.selector)
-    if wishes.max_drop is not None and source.answers.is_regression:
+    if options.selector is not None:
+        source.dials = replace(source.dials, selector=options.selector)
+    if options.max_drop is not None and not source.task.has_classes:
         raise InputError('budget "auto" is for classifiers; export a regression without --max-drop')
-    if wishes.max_drop is not None and source.is_pair:
+    if options.max_drop is not None and source.task.pairs:
         raise InputError('budget "auto" is for single texts; export pairs without --max-drop')
-    kept = pruned(source, wishes.vocab_size)
+    kept = pruned(source, options.vocab_size)
     graphs = graphs_of(model, kept, valid)
     graph = graphs(FLOAT)
-    engine, lines = kept.engine(graph), probe_lines(source, valid)
-    check_agreement(source, engine, lines, wishes.vocab_size, is_float=True)
+    engine, examples = kept.engine(graph), probes(source, valid)
+    check_agreement(source, engine, examples, options.vocab_size, is_float=True)
     if left_out := sorted(set(source.dials.scorers) - set(kept.dials.scorers)):
         say(f"Left out, since they need torch: the selectors {shown(left_out)}")
     if valid:
         _check_labels(Evaluator(engine, valid), say)
 
-    precision = wishes.precision or (INT8 if source.dials.pieces else None)
+    precision = options.precision or (INT8 if source.dials.pieces else None)
     precision = precision or (best_precision(graphs, kept, valid, say) if valid else FLOAT)
     if precision != FLOAT:
         graph = graphs(precision)
@@ -64,26 +69,29 @@ def export(
         "precision": precision,
         "validation_texts": len(valid),
     }
-    if wishes.max_drop is not None:
+    if options.max_drop is not None:
         if source.dials.pieces:
             engine.use_threads(torch.get_num_threads())
-        linear = model.linear_stage.portable() if model.linear_stage else None
-        if linear is None:
+        stages: list[Stage] = [NetworkStage(engine.network, budget) for budget in _AUTO_BUDGETS]
+        if linear := model.linear_stage and model.linear_stage.portable():
+            stages.insert(0, LinearStage(linear.renumbered(kept.new_rows)))
+        else:
             say("The archive has no linear stage, so auto uses the network alone")
-        linear = linear and linear.renumbered(kept.new_rows)
-        engine.cascade, about["auto"] = calibrated(engine, linear, valid, wishes.max_drop, say)
+        engine.auto, about["auto"] = calibrated(engine, stages, valid, options.max_drop, say)
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(folder) as scratch:
         save_engine(scratch, engine, graph, about)
-        check_agreement(source, load_engine(scratch), lines, wishes.vocab_size, precision == FLOAT)
-
-
-def _check_labels(trial: Evaluator, say: Callable[[str], None]) -> None:
-    if trial.unseen.total() == len(trial):
-        raise InputError(
-            f"--valid: none of its labels {shown(list(trial.unseen))} is among the model's "
-            f"{shown(trial.engine.answers.names)}"
+        check_agreement(
+            source, load_engine(scratch), examples, options.vocab_size, precision == FLOAT
         )
-    if trial.unseen:
-        say(f"--valid: {trial.unseen_note}")
+
+
+def _check_labels(evaluator: Evaluator, say: Callable[[str], None]) -> None:
+    if evaluator.unseen.total() == len(evaluator):
+        raise InputError(
+            f"--valid: none of its labels {shown(list(evaluator.unseen))} is among the model's "
+            f"{shown(evaluator.engine.task.names)}"
+        )
+    if evaluator.unseen:
+        say(f"--valid: {evaluator.unseen_note}")

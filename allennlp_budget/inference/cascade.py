@@ -1,70 +1,62 @@
-"""`budget="auto"`: each stage answers the texts that it is sure of, and passes on the rest."""
+"""Each stage answers the texts that it is sure of, and passes on the rest."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from allennlp_budget.core.batch import Batch, Fragments, Network
-from allennlp_budget.core.fragmenter import Fragmenter
-from allennlp_budget.core.ngrams import NgramModel
-from allennlp_budget.inference.answers import Logits
-
-AUTO = "auto"
+from allennlp_budget.core.batch import Batch
+from allennlp_budget.core.dials import Dials
+from allennlp_budget.inference.stages.stage import Output, Stage
+from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.tasks.task import Logits
 
 
 @dataclass(frozen=True)
-class Stage:
-    budget: float | None
-    """None for the linear stage."""
-    weights: Sequence[float]
+class Step:
+    stage: Stage
+    weights: Sequence[float] = (1.0,)
     """Of each stage's logits, up to this one's. Their weighted sum is its evidence."""
     threshold: float = 0.0
     """It answers if the evidence puts the best label at least this far ahead of the next."""
 
-    @property
-    def name(self) -> str:
-        return "linear" if self.budget is None else f"network@{self.budget:g}"
+
+Policy = Sequence[Step]
+"""The last step answers all that are left. A fixed budget is a policy of one step."""
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """What one stage made of the texts that reached it."""
+class Verdict(NamedTuple):
+    """What one stage made of the examples that reached it."""
 
     stage: Stage
     rows: NDArray[np.int64]
-    logits: Logits
+    output: Output
+    """Its logits are the evidence so far."""
     is_sure: NDArray[np.bool_]
-    fragments: Fragments | None
 
 
-@dataclass(frozen=True)
 class Cascade:
-    stages: Sequence[Stage]
-    """The last one's threshold is 0, so that it answers all that are left."""
-    linear: NgramModel | None
+    """A policy, with the other dials turned to `settings`."""
 
-    def run(
-        self, batch: Batch, readings: Sequence[Fragmenter], network: Network
-    ) -> Iterator[Verdict]:
-        """`readings` has one for each stage."""
-        rows = np.arange(len(batch.texts))
+    def __init__(self, policy: Policy, dials: Dials, settings: Settings) -> None:
+        self.policy = policy
+        self._fragmenters = [dials.fragmenter(settings, step.stage.budget) for step in policy]
+
+    def run(self, batch: Batch) -> Iterator[Verdict]:
+        rows = np.arange(len(batch))
         earlier: list[Logits] = []
-        for stage, reading in zip(self.stages, readings, strict=True):
-            part = batch.take(rows)
-            fragments = None if stage.budget is None else part.cut(reading)
-            if fragments is None:
-                assert self.linear is not None
-                earlier.append(self.linear.logits(reading.known(part.word_ids)))
-            else:
-                earlier.append(network(fragments))
-            logits = evidence(stage.weights, earlier)
-            is_unsure = lead(logits) < stage.threshold
-            yield Verdict(stage, rows, logits, ~is_unsure, fragments)
-            rows, earlier = rows[is_unsure], [each[is_unsure] for each in earlier]
-            if not len(rows):
+        for step, fragmenter in zip(self.policy, self._fragmenters, strict=True):
+            own, fragments = step.stage.run(batch.take(rows), fragmenter)
+            earlier.append(own)
+            logits = evidence(step.weights, earlier)
+            is_last = len(earlier) == len(self.policy)
+            is_unsure = np.zeros(len(rows), bool) if is_last else lead(logits) < step.threshold
+            yield Verdict(step.stage, rows, Output(logits, fragments), ~is_unsure)
+            if not is_unsure.any():
                 return
+            rows, earlier = rows[is_unsure], [each[is_unsure] for each in earlier]
 
 
 def evidence(weights: Sequence[float], logits: Sequence[Logits]) -> Logits:

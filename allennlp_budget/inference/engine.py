@@ -1,30 +1,30 @@
-"""From input lines to output lines. An archive and an export differ only in their `Network`."""
+"""From records to predictions. An archive and an export differ only in their `Network`."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from allennlp_budget.collector import collector_paused
-from allennlp_budget.core.batch import Batch, Fragments, Network
+from allennlp_budget.core.batch import Batch, Network
 from allennlp_budget.core.cut import spans
 from allennlp_budget.core.dials import WORDS, Dials
-from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.scorer import Ranking
-from allennlp_budget.errors import InputError, shown
-from allennlp_budget.inference.answers import Answers
-from allennlp_budget.inference.cascade import AUTO, Cascade
-from allennlp_budget.schema.labels import CLASSIFICATION, REGRESSION
-from allennlp_budget.schema.records import SETTINGS, Record, pair_of, phrases_of, text_of
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.errors import InputError
+from allennlp_budget.inference.cascade import Cascade, Policy, Step, Verdict
+from allennlp_budget.inference.folder import Files
+from allennlp_budget.inference.stages.network import NetworkStage
+from allennlp_budget.schema.prediction import Prediction, output_line
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import AUTO, NO_SETTINGS, Settings
+from allennlp_budget.schema.tasks import Task
 
-Request = Fragmenter | tuple[Fragmenter, ...]
-"""One reading, or for "auto" one for each stage."""
-
-_SETTINGS = frozenset(SETTINGS)
+_FIELDS = [each.name for each in fields(Prediction)]
 
 
 @dataclass
@@ -32,44 +32,65 @@ class Engine:
     lexicon: Lexicon
     dials: Dials
     network: Network
-    answers: Answers
-    is_pair: bool = False
-    cascade: Cascade | None = None
-    stored: tuple[dict[str, Any], dict[str, bytes]] | None = None
+    task: Task
+    auto: Policy | None = None
+    stored: tuple[Row, Files] | None = None
     """An export's manifest and files."""
     batches_at_once: int = field(default=1, init=False)
-
-    @property
-    def task(self) -> str:
-        return REGRESSION if self.answers.is_regression else CLASSIFICATION
 
     def use_threads(self, count: int) -> None:
         self.batches_at_once = self.network.use_threads(count)
 
-    def predict(
-        self, lines: Sequence[Record], settings: Record, with_spans: bool = True
-    ) -> list[Record]:
-        """A line's own settings beat `settings`, which beat the model's."""
-        usual = self._request(settings)
-        with collector_paused():
-            if all(map(_SETTINGS.isdisjoint, lines)):
-                outputs = self._answer(lines, usual, with_spans)
-            else:
-                outputs = self._answer_each_its_way(lines, settings, with_spans)
-            return [
-                {"id": line["id"]} | output if "id" in line else output
-                for line, output in zip(lines, outputs, strict=True)
-            ]
+    def cascade(self, settings: Settings) -> Cascade:
+        """Raises `InputError` for settings that this model lacks."""
+        budget = self.dials.budget.fraction if settings.budget is None else settings.budget
+        policy = self.auto if budget == AUTO else [Step(NetworkStage(self.network, budget))]
+        if policy is None:
+            raise InputError(
+                'budget "auto" needs a folder from `allennlp-budget export ARCHIVE -o DIR --valid '
+                "DATA --max-drop POINTS`"
+            )
+        return Cascade(policy, self.dials, settings)
 
-    def check(self, line: Record, settings: Record) -> None:
-        """Raise `InputError` if `predict` would for this line."""
-        (pair_of if self.is_pair else text_of)(line)
-        self._request(settings | _own_settings(line))
+    def record_of(self, row: Row, settings: Settings = NO_SETTINGS) -> Record:
+        """An input line, with all that `predict` would refuse in it refused now."""
+        record = Record.to_answer(row, self.task.pairs)
+        if record.settings is not NO_SETTINGS:
+            self.cascade(record.settings.over(settings))
         if self.dials.cutting.unit == "phrase":
-            phrases_of(line)
+            record.phrase_spans()
+        return record
 
-    def read(self, lines: Sequence[Record]) -> Batch:
-        return Batch.of_lines(lines, self.lexicon, self.dials.cutting.unit, self.is_pair)
+    def read(self, records: Sequence[Record]) -> Batch:
+        return Batch.of(records, self.lexicon, self.dials.cutting.unit, self.task.pairs)
+
+    def predict(
+        self, records: Sequence[Record], settings: Settings = NO_SETTINGS, with_spans: bool = True
+    ) -> list[Prediction]:
+        """A record's own settings beat `settings`, which beat the model's."""
+        rows_of: defaultdict[Settings, list[int]] = defaultdict(list)
+        for row, record in enumerate(records):
+            rows_of[record.settings].append(row)
+        predictions: list[Any] = [None] * len(records)
+        with collector_paused():
+            for own, rows in rows_of.items():
+                chosen, batch = own.over(settings), self.read([records[row] for row in rows])
+                for verdict in self.cascade(chosen).run(batch):
+                    made = self._predictions(verdict, batch, with_spans, chosen.budget == AUTO)
+                    for row, each in zip(verdict.rows[verdict.is_sure].tolist(), made, strict=True):
+                        predictions[rows[row]] = each
+        return predictions
+
+    def output_lines(
+        self, records: Sequence[Record], settings: Settings = NO_SETTINGS, with_spans: bool = True
+    ) -> list[Row]:
+        with collector_paused():
+            predictions = self.predict(records, settings, with_spans)
+            return list(map(output_line, predictions, (each.id for each in records)))
+
+    def blank(self) -> Record:
+        """An example without words."""
+        return Record(("", "") if self.task.pairs else ("",))
 
     def top_words(self, count: int) -> list[str]:
         """The words that are read first."""
@@ -79,80 +100,21 @@ class Engine:
         forms = {row: form for form, row in self.lexicon.rows.items()}
         return [forms[row] for row in rows.tolist() if row in forms]
 
-    def _request(self, settings: Record) -> Request:
-        budget = settings.get("budget")
-        if isinstance(budget, str) and budget != AUTO and self.cascade is not None:
-            raise InputError(
-                f'budget must be "auto", or a number above 0 and at most 1, not {shown(budget)}'
-            )
-        if not (isinstance(budget, str) and budget == AUTO):
-            return self.dials.reading(**settings)
-        if self.cascade is None:
-            raise InputError(
-                'budget "auto" needs a folder from `allennlp-budget export ARCHIVE -o DIR --valid '
-                "DATA --max-drop POINTS`"
-            )
-        stages = self.cascade.stages
-        return tuple(self.dials.reading(**settings | {"budget": each.budget}) for each in stages)
-
-    def _answer_each_its_way(
-        self, lines: Sequence[Record], settings: Record, with_spans: bool
-    ) -> list[Record]:
-        rows_of: defaultdict[Request, list[int]] = defaultdict(list)
-        for row, line in enumerate(lines):
-            rows_of[self._request(settings | _own_settings(line))].append(row)
-        outputs: dict[int, Record] = {}
-        for request, rows in rows_of.items():
-            answered = self._answer([lines[row] for row in rows], request, with_spans)
-            outputs.update(zip(rows, answered, strict=True))
-        return [outputs[row] for row in range(len(lines))]
-
-    def _answer(self, lines: Sequence[Record], request: Request, with_spans: bool) -> list[Record]:
-        if not lines:
-            return []
-        batch = self.read(lines)
-        if isinstance(request, tuple):
-            return self._answer_in_stages(batch, request, with_spans)
-        fragments = batch.cut(request)
-        outputs = self.answers.of(self.network(fragments))
-        keys = [f"{side}_spans" for side in PAIR] if self.is_pair else ["spans"]
-        read, totals = (
-            each.lengths.reshape(-1, len(keys)).sum(1).tolist()
-            for each in (fragments.kept, batch.word_ids)
-        )
-        for output, words_read, words_total in zip(outputs, read, totals, strict=True):
-            output["words_read"], output["words_total"] = words_read, words_total
-        for row, own in enumerate(_spans_of(fragments) if with_spans else ()):
-            outputs[row // len(keys)][keys[row % len(keys)]] = own
-        return outputs
-
-    def _answer_in_stages(
-        self, batch: Batch, readings: Sequence[Fragmenter], with_spans: bool
-    ) -> list[Record]:
-        assert self.cascade is not None
-        totals = batch.word_ids.lengths.tolist()
-        outputs: list[Record] = [{}] * len(totals)
-        for verdict in self.cascade.run(batch, readings, self.network):
-            sure, fragments, name = (
-                verdict.is_sure.nonzero()[0],
-                verdict.fragments,
-                verdict.stage.name,
-            )
-            rows, answers = verdict.rows.tolist(), self.answers.of(verdict.logits[sure])
-            read = fragments.kept.lengths.tolist() if fragments else [0] * len(rows)
-            own_spans = _spans_of(fragments) if fragments and with_spans else None
-            for place, output in zip(sure.tolist(), answers, strict=True):
-                output["words_read"], output["words_total"] = read[place], totals[rows[place]]
-                if with_spans:
-                    output["spans"] = own_spans[place] if own_spans else []
-                output["stage"] = name
-                outputs[rows[place]] = output
-        return outputs
-
-
-def _own_settings(line: Record) -> Record:
-    return {key: line[key] for key in SETTINGS if line.get(key) is not None}
-
-
-def _spans_of(fragments: Fragments) -> list[list[list[int]]]:
-    return spans(fragments.batch.offsets, fragments.kept)
+    def _predictions(
+        self, verdict: Verdict, batch: Batch, with_spans: bool, names_stage: bool
+    ) -> list[Prediction]:
+        """For the examples that the stage is sure of."""
+        sure, (logits, fragments) = verdict.is_sure.nonzero()[0], verdict.output
+        read = batch.per_example(fragments.kept.lengths)[sure] if fragments else 0 * sure
+        columns = self.task.fields(logits[sure]) | {
+            "words_read": read.tolist(),
+            "words_total": batch.per_example(batch.word_ids.lengths)[verdict.rows[sure]].tolist(),
+            "stage": [verdict.stage.name if names_stage else None] * len(sure),
+        }
+        if with_spans:
+            found = spans(fragments.batch.offsets, fragments.kept) if fragments else None
+            keys = ["premise_spans", "hypothesis_spans"] if self.task.pairs else ["spans"]
+            for side, key in enumerate(keys):
+                places = (len(keys) * sure + side).tolist()
+                columns[key] = [found[place] if found else [] for place in places]
+        return list(map(Prediction, *(columns.get(name, repeat(None)) for name in _FIELDS)))

@@ -1,136 +1,140 @@
-"""An `Engine` as a folder, and back. docs/export.md describes the format."""
+"""An `Engine` as a folder, and back. `schema/export_format.py` has the format."""
 
-import io
 import json
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.lexicon import Lexicon
-from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.scorer import FirstWords, RandomWords, Ranking, Scorer
 from allennlp_budget.core.vocabulary import VocabularyOrder
-from allennlp_budget.inference.answers import Answers
-from allennlp_budget.inference.cascade import Cascade, Stage
+from allennlp_budget.errors import InputError, located, shown
+from allennlp_budget.inference.cascade import Step
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.inference.manifest import read_files, write_files
+from allennlp_budget.inference.folder import (
+    Arrays,
+    Files,
+    arrays_in,
+    file_of,
+    listed,
+    read_folder,
+    write_folder,
+)
 from allennlp_budget.inference.onnx_network import onnx_network
-
-GRAPH = "network.onnx"
-_WORDS, _RANKINGS, _LINEAR = "words.json", "rankings.npz", "linear.npz"
-_PIECES = "tokenizer.json"
-_TOKENIZER = {"type": "budget_words", "rules": 1, "normal_form": "NFKC, case folded"}
-
-Arrays = dict[str, NDArray[Any]]
+from allennlp_budget.inference.stages.stage import Stage
+from allennlp_budget.schema import export_format as stored
+from allennlp_budget.schema.formats import FORMAT_VERSION, conforming
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.upgrades import upgraded_manifest
 
 
-def save_engine(folder: Path, engine: Engine, graph: bytes, about: dict[str, Any]) -> None:
+def manifest_schema() -> Any:
+    """With every kind of stage."""
+    return stored.Manifest[Union[tuple(Stage.kinds)]]  # type: ignore[misc]  # noqa: UP007
+
+
+def save_engine(folder: Path, engine: Engine, graph: bytes, about: Row) -> None:
     """`about` tells a reader of the manifest how the export was made. Loading ignores it."""
-    dials, cascade = engine.dials, engine.cascade
-    words: list[str | None] = [None] * len(dials.vocabulary.places)
+    dials, order, cutting = engine.dials, engine.dials.vocabulary, engine.dials.cutting
+    words: list[str | None] = [None] * len(order.places)
     for form, row in engine.lexicon.rows.items():
         words[row] = form
-    rankings: Arrays = {"vocabulary_places": dials.vocabulary.places.astype(np.int32)}
+    rankings: Arrays = {"vocabulary_places": order.places.astype(np.int32)}
     selectors = {}
     for number, (name, scorer) in enumerate(dials.scorers.items()):
-        selectors[name] = _described(scorer) | {"number": number}
         rankings[f"quantiles_{number}"] = dials.quantiles[name]
-        if isinstance(scorer, Ranking):
-            rankings[f"scores_{number}"] = scorer.table
+        selectors[name] = _save_scorer(scorer, number, rankings)
     files = {
-        GRAPH: graph,
-        _WORDS: json.dumps(words, separators=(",", ":")).encode(),
-        _RANKINGS: _packed(rankings),
+        stored.GRAPH: graph,
+        stored.WORDS_FILE: json.dumps(words, separators=(",", ":")).encode(),
+        stored.RANKINGS: file_of(rankings),
     }
-    if cascade and (linear := cascade.linear):
-        steps, weights = np.diff(linear.keys, prepend=0), linear.weights.astype(np.float16)
-        files[_LINEAR] = _packed({"key_steps": steps, "weights": weights, "bias": linear.bias})
-    pieces = asdict(dials.pieces) if dials.pieces else None
-    if pieces:
-        files[_PIECES] = pieces.pop("tokenizer").encode()
-    settings = {
-        "tokenizer": _TOKENIZER,
-        "pieces": pieces,
-        "outputs": asdict(engine.answers),
-        "budget": asdict(dials.budget),
-        "cutting": asdict(dials.cutting),
-        "selector": dials.selector,
-        "selectors": selectors,
-        "vocabulary": {
-            "size": dials.vocabulary.full_size,
-            "is_pruned": dials.vocabulary.is_pruned,
-            "unknown_row": dials.unknown_row,
-            "vocab_size": dials.vocab_size,
-        },
-        "auto": [asdict(stage) for stage in cascade.stages] if cascade else None,
-        "about": about,
-    }
-    write_files(folder, settings, files)
+    network: Any = stored.StoredWordNetwork()
+    if pieces := dials.pieces:
+        files[stored.TOKENIZER] = pieces.tokenizer.encode()
+        network = stored.StoredPieceNetwork(pieces.window, pieces.pad_id, pieces.pads_left)
+    steps = engine.auto or ()
+    stages = {step.stage.name: step.stage.save(files) for step in steps}
+    manifest = stored.Manifest(
+        format=stored.EXPORT,
+        format_version=FORMAT_VERSION,
+        word_rules=engine.lexicon.rules,
+        task=engine.task.stored(),
+        network=network,
+        vocabulary=stored.StoredVocabulary(order.full_size, order.is_pruned, dials.unknown_row),
+        selectors=selectors,
+        defaults=stored.StoredDefaults(
+            *(dials.budget.fraction, dials.budget.max_words, dials.vocab_size, dials.selector),
+            *(cutting.cut, cutting.unit, cutting.unit_rule),
+        ),
+        stages=stages,
+        auto=[stored.StoredStep(s.stage.name, list(s.weights), s.threshold) for s in steps] or None,
+        about=about,
+        files=listed(files),
+    )
+    write_folder(folder, msgspec.to_builtins(manifest), files)
 
 
 def load_engine(folder: Path) -> Engine:
-    return engine_from(*read_files(folder))
+    manifest, files = read_folder(folder)
+    with located(str(folder)):
+        try:
+            return engine_from(manifest, files)
+        except KeyError as error:
+            raise InputError(f"it lacks {shown(error.args[0])}; export it again") from None
 
 
-def engine_from(manifest: dict[str, Any], files: dict[str, bytes]) -> Engine:
-    rankings, vocabulary = _unpacked(files[_RANKINGS]), manifest["vocabulary"]
-    selectors, unknown_row = manifest["selectors"], vocabulary["unknown_row"]
-    described = manifest.get("pieces")
-    pieces = Pieces(files[_PIECES].decode(), **described) if described else None
+def engine_from(given: Row, files: Files) -> Engine:
+    manifest: stored.Manifest[Any]
+    manifest = conforming(upgraded_manifest(given), manifest_schema(), "its manifest")
+    task, defaults, vocabulary = manifest.task.task(), manifest.defaults, manifest.vocabulary
+    rankings, selectors, pieces = arrays_in(files[stored.RANKINGS]), manifest.selectors, None
+    if isinstance(own := manifest.network, stored.StoredPieceNetwork):
+        tokenizer = files[stored.TOKENIZER].decode()
+        pieces = Pieces(tokenizer, own.window, own.pad_id, own.pads_left, 1 + task.pairs)
     dials = Dials(
         scorers={name: _scorer(each, rankings) for name, each in selectors.items()},
-        quantiles={name: rankings[f"quantiles_{s['number']}"] for name, s in selectors.items()},
-        selector=manifest["selector"],
-        budget=Budget(**manifest["budget"]),
-        cutting=Cutting(**manifest["cutting"]),
+        quantiles={name: rankings[f"quantiles_{each.number}"] for name, each in selectors.items()},
+        selector=defaults.selector,
+        budget=Budget(defaults.budget, defaults.max_words),
+        cutting=Cutting(defaults.cut, defaults.unit, defaults.unit_rule),
         vocabulary=VocabularyOrder(
-            rankings["vocabulary_places"], vocabulary["size"], vocabulary["is_pruned"]
+            rankings["vocabulary_places"], vocabulary.size, vocabulary.is_pruned
         ),
-        vocab_size=vocabulary["vocab_size"],
-        unknown_row=unknown_row,
+        vocab_size=defaults.vocab_size,
+        unknown_row=vocabulary.unknown_row,
         pieces=pieces,
     )
-    rows = {form: row for row, form in enumerate(json.loads(files[_WORDS])) if form is not None}
-    cascade = None
-    if manifest["auto"]:
-        linear = _linear(_unpacked(files[_LINEAR])) if _LINEAR in files else None
-        cascade = Cascade([Stage(**each) for each in manifest["auto"]], linear)
-    network, answers = onnx_network(files[GRAPH], dials), Answers(**manifest["outputs"])
-    is_pair = pieces is not None and pieces.sides > 1
-    return Engine(
-        Lexicon(rows, unknown_row), dials, network, answers, is_pair, cascade, (manifest, files)
-    )
+    words = json.loads(files[stored.WORDS_FILE])
+    rows = {form: row for row, form in enumerate(words) if form is not None}
+    lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
+    network = onnx_network(files[stored.GRAPH], dials)
+    stages = {
+        name: Stage.kinds[type(each)].load(each, files, network)
+        for name, each in manifest.stages.items()
+    }
+    auto = [Step(stages[each.stage], each.weights, each.threshold) for each in manifest.auto or ()]
+    return Engine(lexicon, dials, network, task, auto or None, (given, files))
 
 
-def _linear(arrays: Arrays) -> NgramModel:
-    return NgramModel(arrays["key_steps"].cumsum(), arrays["weights"], arrays["bias"])
-
-
-def _described(scorer: Scorer) -> dict[str, Any]:
+def _save_scorer(scorer: Scorer, number: int, rankings: Arrays) -> stored.StoredSelector:
+    if isinstance(scorer, Ranking):
+        rankings[f"scores_{number}"] = scorer.table
+        return stored.StoredRanking(number)
     if isinstance(scorer, RandomWords):
-        return {"type": "random_words", "seed": scorer.seed}
-    return {"type": {Ranking: "ranking", FirstWords: "first_words"}[type(scorer)]}
+        return stored.StoredRandomWords(number, scorer.seed)
+    assert isinstance(scorer, FirstWords)
+    return stored.StoredFirstWords(number)
 
 
-def _scorer(described: dict[str, Any], rankings: Arrays) -> Scorer:
-    if described["type"] == "ranking":
-        return Ranking(rankings[f"scores_{described['number']}"])
-    return FirstWords() if described["type"] == "first_words" else RandomWords(described["seed"])
-
-
-def _packed(arrays: Arrays) -> bytes:
-    file = io.BytesIO()
-    np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
-    return file.getvalue()
-
-
-def _unpacked(data: bytes) -> Arrays:
-    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-        return dict(arrays)
+def _scorer(selector: stored.StoredSelector, rankings: Arrays) -> Scorer:
+    if isinstance(selector, stored.StoredRanking):
+        return Ranking(rankings[f"scores_{selector.number}"])
+    is_random = isinstance(selector, stored.StoredRandomWords)
+    return RandomWords(selector.seed) if is_random else FirstWords()  # type: ignore[union-attr]

@@ -11,7 +11,7 @@ from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.grouping import group_by_length
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.errors import InputError
-from allennlp_budget.inference.answers import Logits
+from allennlp_budget.schema.tasks.task import Logits
 
 # Attention takes memory by the square of a fragment's length: 800 MB at this one.
 MAX_ATTENDED_WORDS = 10_000

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.records import SETTINGS, Record
-from allennlp_budget.schema.rows import PAIR
-
-_KEYS = "text", "sentence", *PAIR, "sentence1", "sentence2", "phrases", "id", *SETTINGS
+from allennlp_budget.schema.records import RECORD_KEYS, TEXT_KEYS
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import SETTING_NAMES
 
 
 def check_is_list(texts: object, caller: str) -> None:
@@ -22,20 +21,24 @@ def check_is_list(texts: object, caller: str) -> None:
         raise InputError(f"{caller} takes a list of texts, not {shown(texts)}")
 
 
-def lines_of(batch: Any) -> list[Record]:
+def lines_of(batch: Any) -> list[Row]:
     """From a dict of columns, a pandas frame or an Arrow table."""
     names = getattr(batch, "column_names", None) or getattr(batch, "keys", lambda: None)()
     if names is None:
         raise InputError(
             f"expected a batch of columns, not {shown(batch)}; for a list, use predict"
         )
-    columns = {key: _values(batch[key]) for key in _KEYS if key in names}
-    if not columns.keys() - {"phrases", "id", *SETTINGS}:
+    columns = {
+        key: _values(batch[key])
+        for key in sorted(RECORD_KEYS - {"label"} | SETTING_NAMES)
+        if key in names
+    }
+    if TEXT_KEYS.isdisjoint(columns):
         raise InputError(f'expected a column "text", but the batch has {shown(list(names))}')
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def columns_of(outputs: Sequence[Record]) -> dict[str, list[Any]]:
+def columns_of(outputs: Sequence[Row]) -> dict[str, list[Any]]:
     keys = dict.fromkeys(key for output in outputs for key in output)
     return {key: [output.get(key) for output in outputs] for key in keys}
 

@@ -6,11 +6,11 @@ docs/deployment.md describes the format.
 import json
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from allennlp_budget.core.batch import Batch
@@ -21,29 +21,43 @@ from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.scorer import Ranking
 from allennlp_budget.core.vocabulary import VocabularyOrder
+from allennlp_budget.data.lines import read_lines
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.tables import check_is_list
-from allennlp_budget.schema.records import text_of
+from allennlp_budget.schema.formats import FORMAT_VERSION, checked_version, conforming
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.upgrades import upgraded_word_list_header
+from allennlp_budget.schema.word_list_format import MARK, WordListHeader
 
-FORMAT_VERSION = 1
-_MARK = "# allennlp-budget word list "
 _UNKNOWN_ROW = 0
 
 
 class WordList:
     """Selects a text's words as its model would. Get one from `load_word_list`."""
 
-    def __init__(self, scores: Mapping[str, float], header: Mapping[str, Any]) -> None:
-        table = np.array([header.get("unlisted", -np.inf), *scores.values()], np.float32)
-        self._selector = str(header["selector"])
-        self._lexicon = Lexicon({word: row for row, word in enumerate(scores, 1)}, _UNKNOWN_ROW)
+    def __init__(self, scores: Mapping[str, float], header: Row) -> None:
+        self._stored = scores, header
+        own = self._header = conforming(
+            upgraded_word_list_header(header), WordListHeader, "its first line"
+        )
+        if len(scores) != own.words:
+            raise InputError(
+                f"it has {len(scores):,} words where its first line says {own.words:,}, so it was "
+                "truncated or edited"
+            )
+        unlisted = -np.inf if own.unlisted is None else own.unlisted
+        table = np.array([unlisted, *scores.values()], np.float32)
+        rows = {word: row for row, word in enumerate(scores, 1)}
+        self._lexicon = Lexicon(rows, _UNKNOWN_ROW, own.word_rules)
         self._dials = Dials(
             scorers={WORDS: Ranking(table)},
-            quantiles={WORDS: np.array(header.get("quantiles", []), np.float32)},
+            quantiles={WORDS: np.array(list(map(_number, own.quantiles or [])), np.float32)},
             selector=WORDS,
-            budget=Budget(1, header["max_words"]),
-            cutting=Cutting(header["cut"], header["unit"], header["unit_rule"]),
+            budget=Budget(1, own.max_words),
+            cutting=Cutting(own.cut, own.unit, own.unit_rule),
             vocabulary=VocabularyOrder.by(table),
             vocab_size=None,
             unknown_row=_UNKNOWN_ROW,
@@ -52,101 +66,79 @@ class WordList:
     @property
     def selector(self) -> str:
         """The model's name for this ranking."""
-        return self._selector
+        return self._header.selector
 
     def fragments(self, texts: Iterable[str], budget: float) -> list[str]:
         """What to send in place of each text, with budget 1."""
         check_is_list(texts, "fragments")
-        reading, checked = self._dials.reading(budget), []
+        fragmenter, records = self._dials.fragmenter(budget=budget), []
         for row, text in enumerate(texts):
             with located(f"texts[{row}]"):
-                checked.append(text_of({"text": text}))
-        if not checked:
+                records.append(Record.of({"text": text}))
+        if not records:
             return []
-        return Batch.read(checked, self._lexicon, self._dials.cutting.unit).cut(reading).texts()
+        return Batch.of(records, self._lexicon, self._header.unit).cut(fragmenter).texts()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds what the file does, whose format is versioned."""
+        return WordList, self._stored
 
 
 def word_list_of(engine: Engine, selector: str | None = None) -> str:
-    dials = engine.dials
+    dials, cutting = engine.dials, engine.dials.cutting
     if selector is None:
         selector = dials.selector if isinstance(dials.scorers[dials.selector], Ranking) else WORDS
-    reading = dials.reading(selector=selector)
-    if dials.cutting.cut == "positive" and dials.cutting.unit != "word":
+    fragmenter = dials.fragmenter(Settings(selector=selector))
+    if cutting.cut == "positive" and cutting.unit != "word":
         raise InputError(
-            f'with the cut "positive" and the unit {shown(dials.cutting.unit)}, the server would '
+            f'with the cut "positive" and the unit {shown(cutting.unit)}, the server would '
             "cut a client's fragment again, so this model has no word list"
         )
-    if not isinstance(reading.scorer, Ranking):
+    if not isinstance(fragmenter.scorer, Ranking):
         rankings = sorted(name for name, s in dials.scorers.items() if isinstance(s, Ranking))
         raise InputError(
             f"the selector {shown(selector)} does not rank single words; name one of "
             f"{shown(rankings)}"
         )
     words, rows = list(engine.lexicon.rows), [*engine.lexicon.rows.values(), dials.unknown_row]
-    table = reading.scores(reading.known(Packed.of([np.array(rows)])))
+    table = fragmenter.scores(fragmenter.known(Packed.of([np.array(rows)])))
     scores, unlisted = table[:-1], float(table[-1])
     best = (-scores).argsort(kind="stable")
     best = best[scores[best] != unlisted]
-    header = {"format_version": FORMAT_VERSION, "words": len(best), "selector": selector}
-    header |= {"max_words": dials.budget.max_words, **asdict(dials.cutting)}
-    if math.isfinite(unlisted):
-        header["unlisted"] = unlisted
-    if dials.cutting.cut == "threshold":
-        # As strings, because JSON has no number for -inf.
-        header["quantiles"] = list(map(str, dials.quantiles[selector]))
+    header = WordListHeader(
+        *(FORMAT_VERSION, len(best), engine.lexicon.rules, selector, dials.budget.max_words),
+        *(cutting.cut, cutting.unit, cutting.unit_rule),
+        unlisted=unlisted if math.isfinite(unlisted) else None,
+        quantiles=list(map(str, dials.quantiles[selector])) if cutting.cut == "threshold" else None,
+    )
     lines = (f"{words[place]}\t{scores[place]!s}\n" for place in best.tolist())
-    return f"{_MARK}{json.dumps(header)}\n{''.join(lines)}"
+    return f"{MARK}{json.dumps(msgspec.to_builtins(header))}\n{''.join(lines)}"
 
 
 def load_word_list(path: str | PathLike[str]) -> WordList:
     """Open a file from `allennlp-budget words`."""
+    first, *lines = list(read_lines(Path(path).expanduser())) or [""]
     with located(str(path)):
-        first, *lines = _text_of(Path(path).expanduser()).split("\n")
         header, scores = _header(first), {}
-        for number, line in enumerate(lines, start=2):
-            if line.strip():
-                word, _, score = line.rstrip().rpartition("\t")
-                if not word or word in scores or math.isnan(_number(score)):
-                    raise InputError(
-                        f"line {number}: expected a new word, a tab and a score, not {shown(line)}"
-                    )
+        for number, line in enumerate(map(str.rstrip, lines), start=2):
+            word, _, score = line.rpartition("\t")
+            if line and (not word or word in scores or math.isnan(_number(score))):
+                raise InputError(
+                    f"line {number}: expected a new word, a tab and a score, not {shown(line)}"
+                )
+            if line:
                 scores[word] = _number(score)
-        if len(scores) != header.get("words"):
-            raise InputError(
-                f"it has {len(scores):,} words where its first line says "
-                f"{shown(header.get('words'))}, so it was truncated or edited"
-            )
-        try:
-            return WordList(scores, header)
-        except KeyError as error:
-            raise InputError(f"its first line lacks {shown(error.args[0])}") from None
-        except (TypeError, ValueError) as error:
-            raise InputError(f"its first line has a bad value: {error}") from None
+        return WordList(scores, header)
 
 
-def _text_of(path: Path) -> str:
+def _header(line: str) -> Row:
     try:
-        data = path.read_bytes()
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise InputError(error.strerror or str(error)) from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"byte {error.start:,} is not UTF-8, as a word list's must be") from None
-
-
-def _header(line: str) -> dict[str, Any]:
-    try:
-        header = json.loads(line.removeprefix(_MARK)) if line.startswith(_MARK) else None
+        header = json.loads(line.removeprefix(MARK)) if line.startswith(MARK) else None
     except (ValueError, RecursionError):
         header = None
     if not isinstance(header, dict) or "format_version" not in header:
         raise InputError("this is not a word list from `allennlp-budget words`")
-    version = header.get("format_version")
-    if not isinstance(version, int) or version > FORMAT_VERSION:
-        raise InputError(
-            f"the word list has format version {shown(version)}, but this allennlp-budget reads "
-            f"up to version {FORMAT_VERSION}; upgrade allennlp-budget"
-        )
+    checked_version(header["format_version"], "word list")
     return header
 
 

@@ -1,4 +1,14 @@
 from dataclasses import dataclass
+from typing import Any
+
+from msgspec import UNSET
+
+from allennlp_budget.schema.rows import Row
+
+_LINE_ORDER = (
+    *("label", "probs", "value", "words_read", "words_total"),
+    *("spans", "premise_spans", "hypothesis_spans", "stage"),
+)
 
 
 @dataclass(slots=True)
@@ -14,3 +24,11 @@ class Prediction:
     premise_spans: list[list[int]] | None = None
     hypothesis_spans: list[list[int]] | None = None
     stage: str | None = None
+
+
+def output_line(prediction: Prediction, record_id: Any = UNSET) -> Row:
+    line = {} if record_id is UNSET else {"id": record_id}
+    for name in _LINE_ORDER:
+        if (value := getattr(prediction, name)) is not None:
+            line[name] = value
+    return line

@@ -1,57 +1,80 @@
-"""One line of JSON Lines input, checked in the same way for training and for prediction."""
+"""One example, checked in the same way for training and for prediction."""
 
 from typing import Any
 
+from msgspec import UNSET, Struct
+
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.rows import check_text_size
+from allennlp_budget.schema.labels import Label
+from allennlp_budget.schema.rows import PAIR, Row, check_text_size
+from allennlp_budget.schema.settings import NO_SETTINGS, Settings
 
-Record = dict[str, Any]
-SETTINGS = "budget", "max_words", "vocab_size", "selector"
+# AllenNLP's own predictor reads "sentence", and SNLI and MNLI number a pair's sides.
+_OTHER_NAME = {"text": "sentence", "premise": "sentence1", "hypothesis": "sentence2"}
+TEXT_KEYS = frozenset([*_OTHER_NAME, *_OTHER_NAME.values()])
+RECORD_KEYS = TEXT_KEYS | {"phrases", "id", "label"}
 
-
-def text_of(record: Record) -> str:
-    """The record's `text`, or else its `sentence`, which AllenNLP's own predictor reads."""
-    return _string(record, "text", "sentence")
-
-
-def pair_of(record: Record) -> tuple[str, str]:
-    """The record's `premise` and `hypothesis`, which SNLI and MNLI number instead."""
-    return _string(record, "premise", "sentence1"), _string(record, "hypothesis", "sentence2")
+Spans = list[list[int]]
+"""`[start, end)` offsets in a text."""
 
 
-def texts_of(record: Record) -> list[str]:
-    """The record's one text, or the two of its pair."""
-    return list(pair_of(record)) if is_pair(record) else [text_of(record)]
+class Record(Struct, frozen=True):
+    texts: tuple[str, ...]
+    """One text, or a premise and a hypothesis."""
+    label: Label | None = None
+    id: Any = UNSET
+    phrases: Any = None
+    """As it was given. Unless a model cuts by phrases, the field may be the user's own."""
+    settings: Settings = NO_SETTINGS
+
+    @classmethod
+    def of(cls, row: Row) -> "Record":
+        """A row to train or measure on, whose label `data` has cleaned. It has no settings."""
+        pairs = "text" not in row and ("premise" in row or "sentence1" in row)
+        return cls(_texts(row, pairs), row.get("label"), row.get("id", UNSET), row.get("phrases"))
+
+    @classmethod
+    def to_answer(cls, row: Row, pairs: bool) -> "Record":
+        """A row to predict for. Its label is not looked at."""
+        texts, settings = _texts(row, pairs), Settings.among(row)
+        return cls(texts, None, row.get("id", UNSET), row.get("phrases"), settings)
+
+    def row(self) -> Row:
+        """What training needs of it."""
+        row: Row = dict(zip(keys_of(len(self.texts) > 1), self.texts, strict=True))
+        others = {"phrases": self.phrases, "label": self.label}
+        return row | {key: value for key, value in others.items() if value is not None}
+
+    def phrase_spans(self) -> Spans | None:
+        if self.phrases is None or len(self.texts) > 1:
+            return None
+        if not isinstance(self.phrases, list) or not all(
+            isinstance(span, list)
+            and list(map(type, span)) == [int, int]
+            and 0 <= span[0] <= span[1] <= len(self.texts[0])
+            for span in self.phrases
+        ):
+            raise InputError(
+                f'"phrases" must be [start, end] offsets within the text, not {shown(self.phrases)}'
+            )
+        return self.phrases
 
 
-def is_pair(record: Record) -> bool:
-    return "text" not in record and ("premise" in record or "sentence1" in record)
+def keys_of(pairs: bool) -> tuple[str, ...]:
+    """The names of an example's texts in a row."""
+    return PAIR if pairs else ("text",)
 
 
-def _string(record: Record, name: str, other_name: str) -> str:
-    for key in name, other_name:
-        if key in record:
-            text = record[key]
-            if not isinstance(text, str):
-                raise InputError(f'"{key}" must be a string, not {shown(text)}')
-            check_text_size(len(text), f'"{key}"')
-            return text
-    raise InputError(f'expected a string under "{name}" or "{other_name}", but got {shown(record)}')
+def _texts(row: Row, pairs: bool) -> tuple[str, ...]:
+    return (_text(row, "premise"), _text(row, "hypothesis")) if pairs else (_text(row, "text"),)
 
 
-def phrases_of(record: Record) -> list[list[int]] | None:
-    """The `[start, end)` spans of the text's phrases, if the record has them."""
-    phrases = record.get("phrases")
-    if phrases is None or is_pair(record):
-        return None
-    size = len(text_of(record))
-    if not isinstance(phrases, list) or not all(
-        isinstance(span, list)
-        and list(map(type, span)) == [int, int]
-        and 0 <= span[0] <= span[1] <= size
-        for span in phrases
-    ):
-        raise InputError(
-            f'"phrases" must be [start, end] offsets within the text, not {shown(phrases)}'
-        )
-    return phrases
+def _text(row: Row, name: str) -> str:
+    key = name if name in row else _OTHER_NAME[name]
+    if key not in row:
+        raise InputError(f'expected a string under "{name}" or "{key}", but got {shown(row)}')
+    text = row[key]
+    if not isinstance(text, str):
+        raise InputError(f'"{key}" must be a string, not {shown(text)}')
+    check_text_size(len(text), f'"{key}"')
+    return text

@@ -62,10 +62,10 @@ class _Service:
         state = {
             "status": "busy" if is_full else "ready",
             "queue": self._queue,
-            "labels": engine.answers.names,
+            "labels": engine.task.names,
             "selectors": sorted(engine.dials.scorers),
-            "pairs": engine.is_pair,
-            "auto": engine.cascade is not None,
+            "pairs": engine.task.pairs,
+            "auto": engine.auto is not None,
             "max_vocab_size": None if engine.dials.pieces else engine.dials.vocabulary.full_size,
             "limits": {k: v for k, v in vars(limits).items() if k.startswith("max_")},
         }

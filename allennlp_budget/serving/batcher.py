@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 from allennlp_budget.serving.heap import Heap
 from allennlp_budget.serving.jobs import Job
 
-Outcome = list[Record] | Exception
+Outcome = list[Row] | Exception
 
 # A batch closes at either of these, so that the first request in it does not wait long.
 _BATCH_TEXTS = 1024
@@ -27,7 +27,7 @@ class Batcher:
         self._thread, self._heap = ThreadPoolExecutor(1), Heap()
         self._worker: asyncio.Task[None] | None = None
 
-    async def answer(self, job: Job) -> list[Record]:
+    async def answer(self, job: Job) -> list[Row]:
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._waiting.append((job, future))
         if self._worker is None or self._worker.done():
@@ -55,17 +55,17 @@ class Batcher:
             job, _ = each = self._waiting.popleft()
             if (job.settings, job.with_spans) == (first.settings, first.with_spans):
                 batch.append(each)
-                texts, size = texts + len(job.lines), size + job.size
+                texts, size = texts + len(job.records), size + job.size
             else:
                 others.append(each)
         self._waiting.extendleft(reversed(others))
         return batch
 
     def _outcomes(self, jobs: Sequence[Job]) -> list[Outcome]:
-        lines = [line for job in jobs for line in job.lines]
+        records = [record for job in jobs for record in job.records]
         try:
-            outputs = iter(self._engine.predict(lines, jobs[0].settings, jobs[0].with_spans))
+            outputs = iter(self._engine.output_lines(records, jobs[0].settings, jobs[0].with_spans))
         except Exception as error:
             # One request's fault must not fail the others.
             return [error] if len(jobs) == 1 else [self._outcomes([job])[0] for job in jobs]
-        return [list(islice(outputs, len(job.lines))) for job in jobs]
+        return [list(islice(outputs, len(job.records))) for job in jobs]

@@ -1,23 +1,24 @@
-"""From a request's body to checked lines and settings."""
+"""From a request's body to checked records and settings."""
 
 import json
 import math
+from collections.abc import Set
 from dataclasses import dataclass
 
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.schema.records import SETTINGS, Record
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.schema.records import RECORD_KEYS, Record
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import SETTING_NAMES, Settings
 from allennlp_budget.serving.limits import Limits, Refusal
 
-_LINE_KEYS = {"text", "sentence", *PAIR, "sentence1", "sentence2", "phrases", "id", "label"}
 _EXAMPLE = '{"text": "..."} or {"texts": ["...", "..."]}'
 
 
 @dataclass(frozen=True)
 class Job:
-    lines: list[Record]
-    settings: Record
+    records: list[Record]
+    settings: Settings
     with_spans: bool
     is_single: bool
     size: int
@@ -26,47 +27,47 @@ class Job:
 
 def job_of(body: bytes, engine: Engine, limits: Limits) -> Job:
     given = _parsed(body)
-    settings = {key: given.pop(key) for key in SETTINGS if key in given}
-    engine.predict([], settings)  # Checks them.
+    settings = Settings.among({key: given.pop(key) for key in SETTING_NAMES & given.keys()})
+    engine.cascade(settings)  # Checks them.
     spans = given.pop("spans", None)
     if not isinstance(spans, bool | None):
         raise InputError(f'"spans" must be true or false, not {shown(spans)}')
     is_single = "texts" not in given
     if is_single:
-        _check_keys(given, _LINE_KEYS | {"texts", "spans"})
-        engine.check(given, settings)
-        lines = [given]
+        _check_keys(given, RECORD_KEYS | {"texts", "spans"})
+        records = [engine.record_of(given, settings)]
     else:
         _check_keys(given, {"texts", "spans"})
-        lines = _lines(given["texts"], engine, settings, limits)
+        records = _records(given["texts"], engine, settings, limits)
     most = engine.dials.budget.max_words
-    asked = max(each.get("max_words") or 0 for each in [settings, *lines])
+    asked = max(each.max_words or 0 for each in [settings, *(each.settings for each in records)])
     if asked > most:  # Attention takes memory by the square of a fragment's length.
         raise InputError(f"max_words may be the model's {most:,} at most, not {shown(asked)}")
-    return Job(lines, settings, spans is not False, is_single, len(body))
+    return Job(records, settings, spans is not False, is_single, len(body))
 
 
-def _lines(texts: object, engine: Engine, settings: Record, limits: Limits) -> list[Record]:
+def _records(texts: object, engine: Engine, settings: Settings, limits: Limits) -> list[Record]:
     if not isinstance(texts, list):
         raise InputError(f'"texts" must be a list, not {shown(texts)}')
     if len(texts) > limits.max_texts:
         raise Refusal(413, f"a request may have {limits.max_texts:,} texts, not {len(texts):,}")
-    lines = [each if isinstance(each, dict) else {"text": each} for each in texts]
-    for row, line in enumerate(lines):
+    records = []
+    for row, each in enumerate(texts):
         with located(f"texts[{row}]"):
-            _check_keys(line, _LINE_KEYS | set(SETTINGS))
-            engine.check(line, settings)
-    return lines
+            line = each if isinstance(each, dict) else {"text": each}
+            _check_keys(line, RECORD_KEYS | SETTING_NAMES)
+            records.append(engine.record_of(line, settings))
+    return records
 
 
-def _check_keys(given: Record, known: set[str]) -> None:
+def _check_keys(given: Row, known: Set[str]) -> None:
     """A misspelt "budget" would otherwise read the whole text, unnoticed."""
     if unknown := sorted(set(given) - known):
-        allowed = ", ".join(sorted(known | {*SETTINGS}))
+        allowed = ", ".join(sorted(known | SETTING_NAMES))
         raise InputError(f"unknown keys {shown(unknown)}; here they can be: {allowed}")
 
 
-def _parsed(body: bytes) -> Record:
+def _parsed(body: bytes) -> Row:
     try:
         given = json.loads(body, parse_constant=_finite, parse_float=_finite)
     except RecursionError:

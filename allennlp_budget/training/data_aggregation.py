@@ -3,7 +3,7 @@ import random
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,9 +18,9 @@ from allennlp.training import GradientDescentTrainer, Trainer
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.readers.fields import TARGET_NAMESPACE
-from allennlp_budget.core.budget import checked_count
+from allennlp_budget.components.readers.header import task_in, unstamp
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.training import workers
 from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.held_out import HeldOut
@@ -63,20 +63,20 @@ class DataAggregation(TrainModel):
         model: Lazy[Model],
         data_loader: Lazy[DataLoader],
         trainer: Lazy[Trainer],
-        warm_start_trainer: Optional[Lazy[Trainer]] = None,
-        selector_trainer: Optional[Lazy[Trainer]] = None,
-        vocabulary: Optional[Lazy[Vocabulary]] = None,
-        validation_dataset_reader: Optional[DatasetReader] = None,
+        warm_start_trainer: Lazy[Trainer] | None = None,
+        selector_trainer: Lazy[Trainer] | None = None,
+        vocabulary: Lazy[Vocabulary] | None = None,
+        validation_dataset_reader: DatasetReader | None = None,
         validation_data_path: Any = None,
-        validation_data_loader: Optional[Lazy[DataLoader]] = None,
+        validation_data_loader: Lazy[DataLoader] | None = None,
         test_data_path: Any = None,
         evaluate_on_test: bool = False,
         min_batches_per_epoch: int = 1,
-        vectors: Optional[str] = None,
+        vectors: str | None = None,
         labels_from_model: bool = False,
         sample_words: Any = 20_000_000,
-        datasets_for_vocab_creation: Optional[list[str]] = None,
-        ddp_accelerator: Optional[DdpAccelerator] = None,
+        datasets_for_vocab_creation: list[str] | None = None,
+        ddp_accelerator: DdpAccelerator | None = None,
     ) -> "DataAggregation":
         _check_distribution(datasets_for_vocab_creation, ddp_accelerator, labels_from_model)
         _check_keys(
@@ -111,11 +111,13 @@ class DataAggregation(TrainModel):
         else:
             texts = readers["train"].read(paths["train"])
             vocab = (vocabulary or Lazy(Vocabulary)).construct(instances=texts)
-        labels = list(vocab.get_token_to_index_vocabulary("labels"))
-        if len(labels) < 2 and TARGET_NAMESPACE not in vocab.get_namespaces():
+        unstamp(vocab)
+        task = task_in(vocab)
+        if task.has_classes and len(task.names) < 2:
             found = "but the model gives every text" if labels_from_model else "not"
+            labels = shown(task.names)
             raise InputError(
-                f"{train_data_path}: training needs at least two labels, {found} {shown(labels)}"
+                f"{train_data_path}: training needs at least two labels, {found} {labels}"
             )
 
         seed_everything(seed)
@@ -134,7 +136,7 @@ class DataAggregation(TrainModel):
             read = partial(data_loader.construct, reader=reader, data_path=paths["train"])
             return EpochLoader(read, vocab, seed, min_batches, instances)
 
-        stages = Phases(
+        phases = Phases(
             folder=folder,
             model=model_,
             reader=readers["train"],
@@ -146,7 +148,7 @@ class DataAggregation(TrainModel):
             sample_words=checked_count(sample_words, "sample_words"),
             seed=seed,
         )
-        return cls(serialization_dir, model_, stages, held_out.get("test"), evaluate_on_test)  # type: ignore[arg-type]
+        return cls(serialization_dir, model_, phases, held_out.get("test"), evaluate_on_test)  # type: ignore[arg-type]
 
     def run(self) -> dict[str, Any]:
         metrics, test = self.trainer.train(), self.evaluation_data_loader

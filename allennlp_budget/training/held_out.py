@@ -11,9 +11,9 @@ from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
 from allennlp.models import Model
 from allennlp.nn.util import dist_reduce_sum
 
-from allennlp_budget.components.readers.fields import TARGET_NAMESPACE, label_in
+from allennlp_budget.components.readers.fields import label_in
+from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.training import workers
 
 logger = getLogger(__name__)
@@ -50,24 +50,23 @@ class HeldOut(DataLoader):
         return model.get_metrics(reset=True) | {"loss": loss}
 
     def _check_labels(self, vocab: Vocabulary) -> None:
+        task = task_in(vocab)
         own = Counter(
             None if isinstance(label, dict) else label
             for label in map(label_in, self.iter_instances())
         )
         counts = sum(workers.from_each(own), Counter())
-        is_regression = TARGET_NAMESPACE in vocab.get_namespaces()
-        if any((label is None) != is_regression for label in counts):
+        if any((label is None) == task.has_classes for label in counts):
             raise ConfigurationError(
                 'dataset_reader and validation_dataset_reader differ in "task"'
             )
-        if is_regression:
+        if not task.has_classes:
             return
-        known = set(vocab.get_token_to_index_vocabulary("labels"))
-        unseen = [label for label in counts if known_spelling(str(label), known) not in known]
+        unseen = [label for label in counts if task.unseen([label])]
         if len(unseen) == len(counts):
             raise InputError(
                 f"{self._path}: none of its labels {shown(unseen)} is among the training labels "
-                f"{shown(sorted(known))}; check train_data_path and validation_data_path"
+                f"{shown(sorted(task.names))}; check train_data_path and validation_data_path"
             )
         if unseen:
             logger.warning(

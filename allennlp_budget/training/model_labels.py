@@ -21,14 +21,14 @@ from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.components.readers.fragments import FragmentReader
 from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.core.dials import WORDS
 from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.schema.settings import Settings
 from allennlp_budget.training.progress import note_labelled
 
 logger = logging.getLogger(__name__)
 
 _CHUNK = 256
-_KEPT_KEYS = "text", *PAIR, "phrases"
 
 
 def label_with_model(
@@ -70,12 +70,11 @@ def _write(model: BudgetedModel, records: Iterable[Record], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     engine, done = engine_of(model.eval()), _whole_lines(unfinished)
     logger.info("Labelling texts with the model, into %s", path)
-    lines = ({key: each[key] for key in _KEPT_KEYS if key in each} for each in records)
     with unfinished.open("a", encoding="utf-8") as file:
-        for chunk in chunked(Tqdm.tqdm(islice(lines, done, None), initial=done), _CHUNK):
-            outputs = engine.predict(chunk, {"budget": 1, "selector": "words"}, with_spans=False)
-            for line, output in zip(chunk, outputs, strict=True):
-                file.write(json.dumps(line | {"label": output["label"]}) + "\n")
+        for chunk in chunked(Tqdm.tqdm(islice(records, done, None), initial=done), _CHUNK):
+            predictions = engine.predict(chunk, Settings(1, selector=WORDS), with_spans=False)
+            for record, prediction in zip(chunk, predictions, strict=True):
+                file.write(json.dumps(record.row() | {"label": prediction.label}) + "\n")
             file.flush()
             done += len(chunk)
             note_labelled(done)

@@ -24,6 +24,7 @@ from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.components.selectors.joint import JointSelector
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedSelector
+from allennlp_budget.schema.settings import Settings
 from allennlp_budget.training import workers
 from allennlp_budget.training.checkpointer import save_atomically
 from allennlp_budget.training.epoch_loader import seed_everything
@@ -34,7 +35,7 @@ from allennlp_budget.training.teacher import Teacher, linear_teacher_probs, whol
 logger = logging.getLogger(__name__)
 
 _CALIBRATION_TEXTS = 4000
-# The last stage's trainer chooses these for every stage. AllenNLP sets the last three.
+# The last phase's trainer chooses these for every phase. AllenNLP sets the last three.
 _SHARED_KEYS = "use_amp", "grad_scaling", "distributed", "local_rank", "world_size"
 
 
@@ -43,9 +44,9 @@ class MakeLoader(Protocol):
 
 
 class Phases(Trainer):
-    """Runs Algorithm 1's stages in turn, each with one of AllenNLP's trainers.
+    """Runs Algorithm 1's phases in turn, each with one of AllenNLP's trainers.
 
-    A stage that ends leaves a file to say so, and `--recover` goes past it. Each stage seeds its
+    A phase that ends leaves a file to say so, and `--recover` goes past it. Each phase seeds its
     own random draws, so its result does not depend on whether the earlier ones were just run.
     Under `distributed` the first worker writes that file and all of them read it, so they agree.
     """
@@ -77,12 +78,14 @@ class Phases(Trainer):
         self._has_epochs = trainer._params.get("num_epochs", None) != 0
         self._classifier_trainer: Trainer | None = None
         for name, _ in reader.plan if isinstance(reader, FragmentReader) else []:
-            model.reading(selector=name)  # A wrong name should not wait for the last stage.
+            model.dials().fragmenter(
+                Settings(selector=name)
+            )  # A wrong name should not wait for the last phase.
         if trainer._params.get("use_amp", False) and self.cuda_device.type == "cpu":
             raise ConfigurationError('"use_amp" needs a GPU; set "trainer.cuda_device"')
 
     def train(self) -> dict[str, Any]:
-        self._model.task.fit(self._corpus.labels)
+        self._model.task = self._model.task.fitted(self._corpus.labels)
         if not self._has_epochs and self._warm_start_trainer is None:
             for part in set(self._model.children()) - {self._model.selectors}:
                 part.requires_grad_(False)
@@ -102,7 +105,7 @@ class Phases(Trainer):
         return self._train_classifier()
 
     def get_best_weights_path(self) -> str | None:
-        """What Ctrl-C archives. Weights from before the last stage are no finished model."""
+        """What Ctrl-C archives. Weights from before the last phase are no finished model."""
         if self._classifier_trainer is None:
             return None
         return self._classifier_trainer.get_best_weights_path()
@@ -123,13 +126,13 @@ class Phases(Trainer):
             _save(folder / "finished.th", self._model.state_dict)
         self._load_weights(folder / "finished.th")
 
-    def _fit_linear_stage(self, stage: NgramSvm) -> None:
+    def _fit_linear_stage(self, svm: NgramSvm) -> None:
         def fitted() -> object:
             logger.info("Fitting the linear stage")
-            stage.fit(self._corpus, self._model.task.names)
-            return stage.state_dict()
+            svm.fit(self._corpus)
+            return svm.state_dict()
 
-        stage.load_state_dict(_made_once(self._folder / "linear_stage.th", fitted))
+        svm.load_state_dict(_made_once(self._folder / "linear_stage.th", fitted))
 
     def _warm_start(self, trainer: Lazy[Trainer]) -> None:
         folder, model = self._folder / "warm_start", self._model
@@ -202,7 +205,7 @@ class Phases(Trainer):
     def _accelerator(self) -> workers.Accelerator | None:
         if workers.count() == 1:
             return None
-        gc.collect()  # Until the last stage's wrapper is gone, its hooks stay on the parameters.
+        gc.collect()  # Until the last phase's wrapper is gone, its hooks stay on the parameters.
         return workers.Accelerator(self.cuda_device)
 
     @cached_property
@@ -228,9 +231,9 @@ class Phases(Trainer):
             for name in dict(reader.plan)
         }
         # The model applies the word cap and the vocabulary's size.
-        readings = [
+        fragmenters = [
             replace(
-                model.reading(fraction, sys.maxsize, selector=name),
+                model.dials().fragmenter(Settings(fraction, sys.maxsize, selector=name)),
                 scorer=scorers[name],
                 vocab_size=None,
             )
@@ -238,7 +241,7 @@ class Phases(Trainer):
         ]
         outputs = self._folder / "warm_start" / "teacher.th"
         teacher = Teacher(self._corpus, torch.load(outputs)) if outputs.exists() else None
-        return reader.with_readings(model.lexicon, readings, model.cutting.unit, teacher)
+        return reader.with_fragmenters(model.lexicon, fragmenters, model.cutting.unit, teacher)
 
     def _load_weights(self, path: Path) -> None:
         self._model.load_state_dict(torch.load(path, map_location="cpu"))

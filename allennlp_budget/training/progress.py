@@ -1,4 +1,4 @@
-"""One progress bar for all of training's stages."""
+"""One progress bar for all of training's phases."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,22 +13,22 @@ _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 
 
 class _Bar:
-    """A stage's share of the bar is roughly the share of the words that it will read."""
+    """A phase's share of the bar is roughly the share of the words that it will read."""
 
     def __init__(self, settings: dict[str, Any], run: Path, file: IO[str]) -> None:
         def epochs(key: str) -> int:
             return int((settings.get(key) or {}).get("num_epochs", 0))
 
-        self._stages = {
+        self._phases = {
             run / "selectors" / name: ("Selector", 0.6 * epochs("selector_trainer"))
             for name, selector in (settings["model"].get("selectors") or {}).items()
             if selector.get("type") in ("word_embedding", "rcnn")
         }
-        self._stages[run / "warm_start"] = "Whole texts", epochs("warm_start_trainer")
-        self._stages[run] = "Classifier", 0.6 * epochs("trainer")
+        self._phases[run / "warm_start"] = "Whole texts", epochs("warm_start_trainer")
+        self._phases[run] = "Classifier", 0.6 * epochs("trainer")
         self.tqdm = tqdm(
             desc="Preparing",
-            total=sum(work for _, work in self._stages.values()) or 1,
+            total=sum(work for _, work in self._phases.values()) or 1,
             file=file,
             bar_format=_FORMAT,
             mininterval=0.2 if file.isatty() else 10,
@@ -36,10 +36,10 @@ class _Bar:
         )
 
     def move_to(self, folder: Path, done: float) -> None:
-        if folder not in self._stages:
+        if folder not in self._phases:
             return
-        title, work = self._stages[folder]
-        earlier = list(self._stages.values())[: list(self._stages).index(folder)]
+        title, work = self._phases[folder]
+        earlier = list(self._phases.values())[: list(self._phases).index(folder)]
         position = min(self.tqdm.total, sum(each for _, each in earlier) + work * min(1, done))
         self.tqdm.set_description_str(title, refresh=False)
         if not self.tqdm.n:  # What an earlier run did must not count towards this one's speed.

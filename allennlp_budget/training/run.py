@@ -9,32 +9,33 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from filelock import FileLock, Timeout
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.locating import ARCHIVE
-from allennlp_budget.quiet import import_plugin
+from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
-from allennlp_budget.training.recipe import TRAINERS
+from allennlp_budget.schema.tasks import Task
+from allennlp_budget.training.recipe import Config
 
 _STAMP = "settings.json"
-_KEPT_KEYS = "text", "premise", "hypothesis", "phrases", "label"
+_TRAIN, _VALID = "train.jsonl", "valid.jsonl"
+_TRAINERS = "selector_trainer", "warm_start_trainer", "trainer"
 
 
-def check_trainable(records: Sequence[Record], name: str) -> None:
-    labels = {repr(record["label"]) for record in records}
-    if len(labels) < 2:
+def check_trainable(task: Task, records: Sequence[Record], name: str) -> None:
+    if len({repr(record.label) for record in records}) < 2:
         raise InputError(
-            f"{name}: every text has the label {shown(records[0]['label'])}, and training needs "
+            f"{name}: every text has the label {shown(records[0].label)}, and training needs "
             "at least two different ones"
         )
-    if isinstance(records[0]["label"], str) and len(labels) > max(50, 0.9 * len(records)):
+    if task.has_classes and len(task.names) > max(50, 0.9 * len(records)):
         raise InputError(
-            f"{name}: {len(records):,} texts have {len(labels):,} different labels, which is too "
-            "many to learn; check --label-column and --task"
+            f"{name}: {len(records):,} texts have {len(task.names):,} different labels, which is "
+            "too many to learn; check --label-column and --task"
         )
 
 
@@ -42,13 +43,13 @@ def train_in(
     folder: Path,
     train: Sequence[Record],
     valid: Sequence[Record],
-    settings: dict[str, Any],
+    config: Config,
     progress: IO[str] | None = None,
 ) -> Path:
     """Train, or go on with the same run where it stopped, and give the archive's path."""
-    files = {"train.jsonl": _json_lines(train), "valid.jsonl": _json_lines(valid)}
+    files = {_TRAIN: _json_lines(train), _VALID: _json_lines(valid)}
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    stamp = json.dumps({"data": digests, "config": settings}, indent=1)
+    stamp = json.dumps({"data": digests, "config": config}, indent=1)
     folder = folder.expanduser().resolve()
     folder.mkdir(parents=True, exist_ok=True)
     _check_is_ours(folder, stamp)
@@ -66,51 +67,56 @@ def train_in(
 
 def count_trained_on(folder: Path, records: Sequence[Record]) -> int:
     """How many of `records` are in the training split, if `folder` is a run's and still has it."""
-    if not (folder / "train.jsonl").is_file():
+    if not (folder / _TRAIN).is_file():
         return 0
     lines = [_json_lines([each]) for each in records]
-    with (folder / "train.jsonl").open("rb") as file:
+    with (folder / _TRAIN).open("rb") as file:
         seen = set(lines).intersection(file)
     return sum(line in seen for line in lines)
 
 
 def _json_lines(records: Sequence[Record]) -> bytes:
-    kept = ({key: record[key] for key in _KEPT_KEYS if key in record} for record in records)
-    return "".join(json.dumps(each) + "\n" for each in kept).encode()
+    return "".join(json.dumps(each.row()) + "\n" for each in records).encode()
 
 
 def _check_is_ours(folder: Path, stamp: str) -> None:
     if not (folder / _STAMP).exists():
-        ours = ARCHIVE, "run", "train.jsonl", "valid.jsonl", "train.log"
+        ours = ARCHIVE, "run", _TRAIN, _VALID, "train.log"
         if taken := [name for name in ours if (folder / name).exists()]:
             raise InputError(f"{folder / taken[0]} exists, and is not from this run; name a new -o")
-    elif (folder / _STAMP).read_text(encoding="utf-8") not in ("", stamp):
+    elif not _is_same((folder / _STAMP).read_text(encoding="utf-8") or stamp, stamp):
         raise InputError(
             f"{folder} holds a run with other data or settings; name a new -o, or delete it"
         )
 
 
-def _train(
-    folder: Path, settings: dict[str, Any], validates: bool, progress: IO[str] | None
-) -> None:
-    import_plugin()
+def _is_same(found: str, stamp: str) -> bool:
+    """Whatever the order of their keys."""
+    try:
+        return bool(json.loads(found) == json.loads(stamp))
+    except ValueError:
+        return False
+
+
+def _train(folder: Path, config: Config, validates: bool, progress: IO[str] | None) -> None:
+    import_quietly("components", "training")
     from allennlp.commands.train import train_model
     from allennlp.common import Params
 
     from allennlp_budget.training.progress import progress_bar
 
-    settings["train_data_path"] = str(folder / "train.jsonl")
-    settings["validation_data_path"] = str(folder / "valid.jsonl") if validates else None
-    for trainer in filter(None, map(settings.get, TRAINERS)):
+    config["train_data_path"] = str(folder / _TRAIN)
+    config["validation_data_path"] = str(folder / _VALID) if validates else None
+    for trainer in filter(None, map(config.get, _TRAINERS)):
         trainer["callbacks"] = [*trainer.get("callbacks", []), {"type": "budget_progress"}]
     run, log = folder / "run", folder / "train.log"
     resumes = (run / "config.json").exists()
     if resumes:  # The folder may have moved, and AllenNLP insists on an equal config.
         with atomic_path(run / "config.json") as scratch:
-            scratch.write_text(json.dumps(settings), encoding="utf-8")
+            scratch.write_text(json.dumps(config), encoding="utf-8")
     try:
-        with progress_bar(settings, run, progress), _logging_to(log):
-            train_model(Params(settings), run, resumes, not resumes, file_friendly_logging=True)
+        with progress_bar(config, run, progress), _logging_to(log):
+            train_model(Params(config), run, resumes, not resumes, file_friendly_logging=True)
     except Exception as error:
         labelled = [each for each in run.glob("model_labelled/*") if each.stat().st_size]
         if not (labelled or any(run.rglob("model_state_*"))):

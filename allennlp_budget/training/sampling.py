@@ -11,7 +11,6 @@ from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.readers.fields import label_in, words_in
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.errors import InputError
-from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.training import workers
 
 logger = logging.getLogger(__name__)
@@ -55,6 +54,5 @@ def sampled_corpus(
             total,
         )
     # A classifier from elsewhere may spell the labels in its own way.
-    names = set(model.task.names)
-    spelled = [known_spelling(each, names) if isinstance(each, str) else each for each in labels]
-    return Corpus(list(examples), spelled, model.vocab.get_vocab_size("tokens")), texts
+    spelled, rows = list(map(model.task.spelled, labels)), model.vocab.get_vocab_size("tokens")
+    return Corpus(list(examples), spelled, rows, model.task), texts

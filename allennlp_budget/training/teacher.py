@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from more_itertools import chunked, flatten
 from torch import Tensor
@@ -16,12 +15,11 @@ from allennlp_budget.evaluation.likelihood import fitted_weights
 
 def linear_teacher_probs(model: WordModel, corpus: Corpus) -> Tensor | None:
     """The linear stage's calibrated answer for each example, fitted without that example."""
-    imitation, names = model.imitation, model.task.names
+    imitation = model.imitation
     if model.linear_stage is None or not (imitation.needs_teacher and imitation.linear_teacher):
         return None
-    logits = model.linear_stage.out_of_fold(corpus, names)
-    rows = {name: row for row, name in enumerate(names)}
-    [scale] = fitted_weights([logits], np.array([rows[str(each)] for each in corpus.labels]))
+    logits = model.linear_stage.out_of_fold(corpus)
+    [scale] = fitted_weights([logits], model.task.codes(corpus.labels))
     return torch.from_numpy(scale * logits).softmax(1)
 
 

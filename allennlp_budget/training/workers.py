@@ -1,4 +1,4 @@
-"""What the stages need under AllenNLP's `distributed`. In one process each part does nothing."""
+"""What the phases need under AllenNLP's `distributed`. In one process each part does nothing."""
 
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -59,7 +59,7 @@ def in_step(batches: Iterator[TensorDict], filler: TensorDict | None) -> Iterato
 
 
 class Accelerator(TorchDdpAccelerator):
-    """Each stage trains only some of the parameters, which a config names as in one process."""
+    """Each phase trains only some of the parameters, which a config names as in one process."""
 
     def __init__(self, cuda_device: torch.device) -> None:
         super().__init__(find_unused_parameters=True, cuda_device=cuda_device)

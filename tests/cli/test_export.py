@@ -1,15 +1,18 @@
+import itertools
 import json
 import random
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
 import allennlp_budget
 from allennlp_budget.errors import InputError
-from allennlp_budget.inference.cascade import Stage
+from allennlp_budget.inference.cascade import Step
 from allennlp_budget.inference.exported import load_engine, save_engine
+from allennlp_budget.inference.stages.network import NetworkStage
 from tests.corpus import planted, write_lines
 
 FILES = "manifest.json", "network.onnx", "words.json", "rankings.npz", "linear.npz"
@@ -46,8 +49,9 @@ def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data, tm
 
 def test_unsure_texts_go_on_and_say_what_was_read(export_path, tmp_path):
     engine = load_engine(export_path)
-    stages = [Stage(None, [1], 0.8), Stage(0.2, [1, 0.1], 0.8), Stage(1.0, [1, 0, 1])]
-    engine.cascade = type(engine.cascade)(stages, engine.cascade.linear)
+    small, whole = (NetworkStage(engine.network, budget) for budget in (0.2, 1.0))
+    linear = engine.auto[0].stage
+    engine.auto = [Step(linear, [1], 0.8), Step(small, [1, 0.1], 0.8), Step(whole, [1, 0, 1])]
     save_engine(tmp_path / "staged", engine, (export_path / "network.onnx").read_bytes(), {})
     model, generator = allennlp_budget.load(tmp_path / "staged"), random.Random(0)
     words = ["superb", "hollow", *["w1", "w2", "w50", "w51", "w52"] * 3]
@@ -79,7 +83,18 @@ def test_a_small_validation_set_is_called_so(run, archive_path, tmp_path):
     few = write_lines(tmp_path / "few.jsonl", planted(20, seed=5))
     run("export", archive_path, "-o", tmp_path / "out", "--valid", few, "--max-drop", 0.5)
     assert "too small to tell: 20 texts cannot rule out a drop of 13.53 points" in run.errors
-    assert "times as fast as float" in run.errors
+
+
+def test_the_same_command_gives_the_same_files_whatever_the_clock_says(
+    run, archive_path, data, tmp_path, monkeypatch
+):
+    made = []
+    for name, clock in ("slowing", lambda n: 1.01**n), ("hurrying", lambda n: 1 - 1 / (n + 1)):
+        monkeypatch.setattr(time, "perf_counter", map(clock, itertools.count()).__next__)
+        run("export", archive_path, "-o", tmp_path / name, "--valid", data, "--max-drop", 2)
+        assert "Precision int8: costs 0.00 points; taken" in run.errors
+        made.append({each.name: each.read_bytes() for each in (tmp_path / name).iterdir()})
+    assert made[0] == made[1]
 
 
 def test_it_runs_with_none_of_the_training_stack(export_path, archive_path, data, tmp_path):
@@ -119,8 +134,8 @@ def test_a_newer_format_is_refused_but_other_line_ends_are_not(export_path, tmp_
     path = shutil.copytree(export_path, tmp_path / "copy") / "manifest.json"
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     assert sorted(allennlp_budget.load(path.parent).labels) == ["neg", "pos"]
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
-    with pytest.raises(InputError, match=r"format version 2.*upgrade"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
+    with pytest.raises(InputError, match=r"format version 3.*upgrade"):
         allennlp_budget.load(path.parent)
 
 

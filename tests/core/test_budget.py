@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget.core.budget import Budget, checked_fractions
+from allennlp_budget.core.budget import Budget
 from allennlp_budget.errors import InputError
+from allennlp_budget.schema.checks import checked_fractions
 
 
 @pytest.mark.parametrize(

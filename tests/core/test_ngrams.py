@@ -8,6 +8,7 @@ from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.core.hash_table import HashTable
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
+from allennlp_budget.schema.tasks.classification import Classification
 
 words = st.lists(st.integers(1, 3), max_size=8)
 ngrams = st.lists(st.integers(1, 3), min_size=1, max_size=3).map(tuple)
@@ -57,6 +58,13 @@ def test_removing_a_word_removes_its_ngrams():
 def test_the_linear_stage_learns_from_word_order(labels):
     texts = [[2, 3, 4], [4, 3, 2], [3, 2, 4]][: len(labels)]
     stage = NgramSvm(max_weights=30)
-    stage.fit(Corpus([[np.array(each)] for each in texts] * 5, list(labels) * 5, 5), list(labels))
+    stage.fit(
+        Corpus(
+            [[np.array(each)] for each in texts] * 5,
+            list(labels) * 5,
+            5,
+            Classification(list(labels)),
+        )
+    )
     assert stage.weights.array.size <= 30
     assert stage.portable().logits(packed(texts)).argmax(1).tolist() == list(range(len(labels)))

@@ -2,12 +2,13 @@ import pytest
 from sklearn.metrics import f1_score
 
 from allennlp_budget.evaluation.findings import OURS, Findings
-from allennlp_budget.evaluation.scores import label_scores
+from allennlp_budget.schema.tasks.classification import Classification
 
 
 def test_accuracy_and_macro_f1():
     truths, answers = list("aaaaaabbbc") * 10, list("aaaaadbbab") * 10
-    scores = label_scores(truths, answers)
+    task = Classification(list("abd"))  # It never saw c.
+    scores = task.scores(task.codes(answers), task.codes(truths))
     assert scores["accuracy"] == 0.7
     assert scores["accuracy_interval"] == pytest.approx([0.6042, 0.7811], abs=1e-4)  # Wilson's.
     expected = f1_score(truths, answers, labels=list("abc"), average="macro", zero_division=0)
@@ -19,5 +20,5 @@ def test_accuracy_and_macro_f1():
 def test_a_lucky_small_budget_is_not_recommended():
     accuracies = {0.1: 0.9, 0.2: 0.88, 0.5: 0.89, 1.0: 0.9}
     curve = [{"budget": budget, "accuracy": each} for budget, each in accuracies.items()]
-    findings = Findings(100, False, None, {OURS: curve}, [], None, [], [])
+    findings = Findings(100, Classification([]), None, {OURS: curve}, [], None, [], [])
     assert [findings.smallest_budget(points)["budget"] for points in (0.5, 1, 2)] == [1, 0.5, 0.1]

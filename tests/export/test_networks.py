@@ -1,6 +1,7 @@
 """Each network as a graph, against torch. The weights are random, which is the harder case."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -58,9 +59,9 @@ def assert_same(one, other, **settings):
 @pytest.mark.parametrize("size", [None, 20])
 def test_an_export_gives_the_archives_words_and_answers(tmp_path, config, keys, size):
     model = untrained(config, **keys)
-    if hasattr(model.task, "scale"):
-        model.task.scale *= 3
-        model.task.mean += 7
+    if not model.task.has_classes:
+        count = len(model.task.names)
+        model.task = replace(model.task, mean=[7.0] * count, scale=[3.0] * count)
     export(model, tmp_path / "out", ExportOptions(vocab_size=size))
 
     def archive(**settings):

@@ -7,12 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from allennlp_budget import load, load_word_list
+from allennlp_budget.api import open_engine
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.scorer import Ranking
 from allennlp_budget.errors import InputError
-from allennlp_budget.inference.opening import open_engine
 from allennlp_budget.inference.word_list import word_list_of
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
 from tests.corpus import FILLER, SIGNAL_WORDS, planted
 from tests.server import serving
 
@@ -62,9 +64,9 @@ def path(run, export_path, tmp_path):
 def test_the_fragment_at_budget_1_gets_the_whole_text_s_answer(pairs, text, budget):
     for engine, words in pairs:
         [fragment] = words.fragments([text], budget)
-        [whole] = engine.predict([{"text": text}], {"budget": budget})
-        [sent] = engine.predict([{"text": fragment}], {"budget": 1})
-        assert (sent["probs"], sent["words_read"]) == (whole["probs"], whole["words_read"])
+        [whole] = engine.predict([Record((text,))], Settings(budget))
+        [sent] = engine.predict([Record((fragment,))], Settings(1))
+        assert (sent.probs, sent.words_read) == (whole.probs, whole.words_read)
 
 
 def test_a_list_names_its_selector_and_refuses_a_cut_that_would_be_made_twice(pairs):
@@ -102,7 +104,7 @@ def test_a_client_and_the_real_server(path, export_path):
 
 def test_the_list_is_plain_with_the_best_words_first(run, path, export_path):
     header, *lines = path.read_text().splitlines()
-    assert header.startswith('# allennlp-budget word list {"format_version": 1, "words": ')
+    assert header.startswith('# allennlp-budget word list {"format_version": 2, "words": ')
     assert {line.split("\t")[0] for line in lines[:8]} == SIGNAL_WORDS
     run("words", export_path, "-o", path, status=1)
     assert "exists" in run.errors
@@ -124,9 +126,12 @@ def test_a_list_saved_on_windows_selects_the_same_words(path, encoding):
     [
         (lambda text: text[: text.index("\nw")], "truncated or edited"),
         (lambda text: text.replace("\t", " ", 1), "line 2: expected a new word, a tab and a score"),
-        (lambda text: text.replace('version": 1', 'version": 2'), "format version 2"),
-        (lambda text: text.replace('"unit"', '"other"'), 'lacks "unit"'),
-        (lambda text: text.replace('"unit"', '"unlisted": "x", "unit"'), "a bad value"),
+        (lambda text: text.replace('version": 2', 'version": 3'), "format version 3"),
+        (lambda text: text.replace('"unit"', '"other"'), "missing required field `unit`"),
+        (
+            lambda text: text.replace('"unit"', '"unlisted": "x", "unit"'),
+            r"got `str` - at `\$.unlisted`",
+        ),
         (lambda text: text.replace("format_version", "other"), "not a word list"),
         (lambda text: text.partition("\n")[2], "not a word list"),
     ],

@@ -5,15 +5,16 @@ Run it when a format changes. A released folder is never edited.
 
 import json
 import os
+import pickle
 import shutil
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from allennlp_budget import __version__, load, load_word_list
+from allennlp_budget import BudgetClassifier, __version__, load, load_word_list
 from allennlp_budget.commands.main import main
 from tests.commands import CONFIGS, allennlp
-from tests.corpus import planted, write_lines
+from tests.corpus import planted, planted_pairs, write_lines
 from tests.tiny_transformers import save_tiny
 
 TEXTS = ["", "Superb!<br />It’s 好, w1. Then w2 w3.", *(e["text"] for e in planted(3, seed=9))]
@@ -53,9 +54,42 @@ def keep(folder):
     (folder / "answers.json").write_text(json.dumps(stored) + "\n")
 
 
+def keep_more(folder):
+    """A regression, pairs, and pickles. It calls only public names, so any release can run it."""
+    rated = [each | {"label": {"x": len(each["text"]), "y": 5}} for each in planted(60, seed=0)]
+    small = {"min_batches_per_epoch": 5, "model.embedder.embedding_dim": 4}
+    small |= {"model.encoder.hidden_size": 4, "model.selectors.we.embedder.embedding_dim": 2}
+    numbers = {"dataset_reader.base_reader.task": "regression", "validation_data_path": None}
+    pairs = {"model.model_name": save_tiny(Path("pair_bert")), "model.pairs": True}
+    runs = {
+        "regression": (rated, "lstm_dag", small | numbers),
+        "pairs": (planted_pairs(60, 0), "transformer_dag", pairs | {"validation_data_path": None}),
+    }
+    wanted = {}
+    for name, (records, config, overrides) in runs.items():
+        overrides |= {"train_data_path": write_lines(Path("a.jsonl"), records)}
+        allennlp("train", CONFIGS / f"{config}.jsonnet", "-s", name, "-o", overrides)
+        archive = shutil.copy(f"{name}/model.tar.gz", folder / f"{name}.tar.gz")
+        assert main(["export", str(archive), "-o", str(folder / name)]) == 0
+        texts = list(zip(TEXTS, TEXTS[::-1], strict=True)) if name == "pairs" else TEXTS
+        for path in archive, folder / name:
+            wanted[path.name] = [texts, list(map(asdict, load(path).predict(texts, 0.5)))]
+    assert main(["words", "regression", "-o", "words.txt"]) == 0
+    records, model = planted(60, seed=0), load(folder / "regression")
+    estimator = BudgetClassifier(0.5, config="lstm_dag", overrides=small)
+    estimator.fit([each["text"] for each in records], [each["label"] for each in records])
+    words = load_word_list("words.txt")
+    wanted |= {"probs": estimator.predict_proba(TEXTS).tolist()}
+    wanted |= {"fragments": words.fragments(TEXTS, 0.3)}
+    objects = model, model.predict(TEXTS, 0.5), words, estimator
+    (folder / "objects.pickle").write_bytes(pickle.dumps(objects))
+    (folder / "more_answers.json").write_text(json.dumps(wanted) + "\n")
+
+
 if __name__ == "__main__":
     target = Path(__file__).resolve().with_name(__version__)
     target.mkdir()
     with TemporaryDirectory() as work:
         os.chdir(work)
         keep(target)
+        keep_more(target)

@@ -1,9 +1,11 @@
 """What each release stored must still open, and give the answers that it gave."""
 
 import json
+import pickle
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 from allennlp.models import load_archive
 from allennlp.predictors import Predictor
@@ -19,9 +21,17 @@ def stored(folder):
     return json.loads((folder / "answers.json").read_bytes())
 
 
+def more_of(folder):
+    """The first release's regression, pairs and pickles have a folder of their own."""
+    folder = folder.with_name("0.1.0-more") if folder.name == "0.1.0" else folder
+    return folder, json.loads((folder / "more_answers.json").read_bytes())
+
+
 def assert_same(found, wanted):
     # Int8 kernels round a little differently from one processor to another.
-    assert found["probs"] == pytest.approx(wanted.pop("probs"), abs=2e-3)
+    for key in "probs", "value":
+        assert found.get(key) == pytest.approx(wanted[key], abs=2e-3)
+    wanted = {key: value for key, value in wanted.items() if key not in ("probs", "value")}
     assert {key: found.get(key) for key in wanted} == wanted
 
 
@@ -43,3 +53,22 @@ def test_allennlp_s_own_loader_opens_an_archive(folder, name):
 def test_a_word_list_selects_its_old_words(folder):
     old = stored(folder)
     assert load_word_list(folder / "words.txt").fragments(old["texts"], 0.2) == old["fragments"]
+
+
+@pytest.mark.parametrize("name", ["regression.tar.gz", "regression", "pairs.tar.gz", "pairs"])
+def test_a_regression_and_a_model_of_pairs_give_their_old_answers(folder, name):
+    folder, old = more_of(folder)
+    texts, answers = old[name]
+    for found, wanted in zip(load(folder / name).predict(texts, 0.5), answers, strict=True):
+        assert_same(asdict(found), wanted)
+
+
+def test_old_pickles_open_and_can_be_pickled_again(folder):
+    folder, old = more_of(folder)
+    objects = pickle.loads((folder / "objects.pickle").read_bytes())
+    texts, answers = old["regression"]
+    for model, predictions, words, estimator in objects, pickle.loads(pickle.dumps(objects)):
+        for found, wanted in zip(model.predict(texts, 0.5) + predictions, 2 * answers, strict=True):
+            assert_same(asdict(found), wanted)
+        assert words.fragments(texts, 0.3) == old["fragments"]
+        assert estimator.predict_proba(texts) == pytest.approx(np.array(old["probs"]), abs=1e-5)

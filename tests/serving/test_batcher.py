@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from allennlp_budget.errors import InputError
+from allennlp_budget.schema.settings import Settings
 from allennlp_budget.serving.batcher import Batcher
 from allennlp_budget.serving.jobs import Job
 
@@ -21,8 +22,8 @@ def answers_and_batches(requests):
         return [line.upper() for line in lines]
 
     async def ask_all():
-        batcher = Batcher(SimpleNamespace(predict=predict))
-        jobs = [Job(list(lines), {"budget": b}, True, False, 1) for lines, b in requests]
+        batcher = Batcher(SimpleNamespace(output_lines=predict))
+        jobs = [Job(list(lines), Settings(b), True, False, 1) for lines, b in requests]
         return await asyncio.gather(*map(batcher.answer, jobs), return_exceptions=True)
 
     return asyncio.run(ask_all()), batches
@@ -58,8 +59,8 @@ def test_the_holes_that_a_batch_leaves_in_the_heap_go_back_to_the_system():
         return [resident_bytes()]
 
     async def ask():
-        batcher = Batcher(SimpleNamespace(predict=predict))
-        [during] = await batcher.answer(Job(["a"], {}, True, False, 1))
+        batcher = Batcher(SimpleNamespace(output_lines=predict))
+        [during] = await batcher.answer(Job(["a"], Settings(), True, False, 1))
         return during - resident_bytes()
 
     assert asyncio.run(ask()) > 50e6

@@ -8,15 +8,14 @@ import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import evaluate_snippet
-from allennlp.data import Vocabulary
 from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
 from allennlp_budget.components.models.imitation import Imitation
-from allennlp_budget.components.models.tasks import Classification
 from allennlp_budget.components.predictors.budget import BudgetPredictor
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.errors import InputError
+from allennlp_budget.schema.tasks.classification import Classification
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 
@@ -179,7 +178,7 @@ def test_the_linear_teacher_has_not_seen_the_text(train, tmp_path):
 
 
 def test_the_loss_of_imitation():
-    task = Classification(Vocabulary(tokens_to_add={"labels": ["a", "b"]}))
+    task = Classification(["a", "b"])
     logits, own = torch.tensor([[0.9, 0.1]]).log(), torch.tensor([[1.0, 0.0]])
     teacher = torch.tensor([[np.log(0.2), np.log(0.8), 3, 4]], dtype=torch.float32)
     loss = Imitation(0.5, 2).loss(task, task.loss(logits, torch.tensor([0])), logits, own, teacher)

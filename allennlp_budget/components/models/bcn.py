@@ -1,4 +1,4 @@
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.common import Lazy
 from allennlp.data import Vocabulary
@@ -47,9 +47,9 @@ class BudgetedBcn(WordModel):
         integrator: Lazy[Seq2SeqEncoder],
         maxout_dims: list[int],
         maxout_pool_size: int = 4,
-        maxout_dropout: Optional[list[float]] = None,
+        maxout_dropout: list[float] | None = None,
         integrator_dropout: float = 0.0,
-        initializer: Optional[InitializerApplicator] = None,
+        initializer: InitializerApplicator | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)

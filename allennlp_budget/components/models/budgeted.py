@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,33 +16,30 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from allennlp_budget.components.models.analysis import Analysis
-from allennlp_budget.components.models.archive_format import check_format, stamp_format
 from allennlp_budget.components.models.dial_metrics import DialMetrics
 from allennlp_budget.components.models.ngram_svm import NgramSvm
 from allennlp_budget.components.models.selector_set import SelectorSet
-from allennlp_budget.components.models.tasks import Classification, task_of
-from allennlp_budget.components.readers.fields import SINGLE
+from allennlp_budget.components.readers.fields import field_names
+from allennlp_budget.components.readers.header import check_format, header_in, stamp, task_in
 from allennlp_budget.components.readers.units import batch_of_words
+from allennlp_budget.components.selectors.phase import GatedClassifier
 from allennlp_budget.components.selectors.selector import Selector
 from allennlp_budget.core.batch import Batch, Fragments
-from allennlp_budget.core.budget import (
-    DEFAULT_BUDGETS,
-    DEFAULT_MAX_WORDS,
-    Budget,
-    checked_fractions,
-)
+from allennlp_budget.core.budget import DEFAULT_BUDGETS, DEFAULT_MAX_WORDS, Budget
 from allennlp_budget.core.cut import PER_TEXT
 from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import WORDS, Dials
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.pieces import Pieces
-from allennlp_budget.core.vocabulary import VocabularyOrder, checked_size, checked_sizes
+from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.checks import checked_fractions, checked_size, checked_sizes
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 
 
-class BudgetedModel(Model):
+class BudgetedModel(GatedClassifier):
     """A classifier that serves every budget with one set of weights, and its selectors.
 
     `WordModel` and `PieceModel` supply the classifier, which knows nothing of selectors.
@@ -83,15 +80,15 @@ class BudgetedModel(Model):
     """
 
     default_predictor = "budget"
-    sides: tuple[str, ...] = SINGLE
+    reads_pairs = False
     pieces: Pieces | None = None
 
     def __init__(
         self,
         vocab: Vocabulary,
-        embedder: Optional[TokenEmbedder] = None,
-        selectors: Optional[dict[str, Selector]] = None,
-        selector: Optional[str] = None,
+        embedder: TokenEmbedder | None = None,
+        selectors: dict[str, Selector] | None = None,
+        selector: str | None = None,
         # AllenNLP would coerce a `float` or an `int` before we could check it: `true` to 1.0.
         budget: Any = 1.0,
         max_words: Any = DEFAULT_MAX_WORDS,
@@ -101,14 +98,15 @@ class BudgetedModel(Model):
         unit: str = "word",
         unit_rule: str = "within_budget",
         vocab_size: Any = None,
-        vocab_ranking: Optional[str] = None,
+        vocab_ranking: str | None = None,
         vocab_sizes: Any = (),
-        linear_stage: Optional[NgramSvm] = None,
+        linear_stage: NgramSvm | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
-        stamp_format(vocab)
-        self.task = task_of(vocab)
+        stamp(vocab)
+        self.task = task_in(vocab, self.reads_pairs)
+        self.sides = field_names(self.task.pairs)
         self.lexicon = _lexicon_of(vocab)
         self.embedder = embedder
         self.selectors = SelectorSet(selectors or {}, vocab, embedder)
@@ -119,13 +117,13 @@ class BudgetedModel(Model):
         self.cutting = Cutting(cut, unit, unit_rule)
         self.vocab_size = None if vocab_size is None else checked_size(vocab_size)
         self._vocab_ranking = vocab_ranking
-        has_use = self.sides == SINGLE and isinstance(self.task, Classification)
+        has_use = self.task.has_classes and not self.task.pairs
         self.linear_stage = linear_stage if has_use else None
         own_dials = self.budget.fraction, self.vocab_size
-        self._metrics = DialMetrics(self.task, own_dials, self.budgets, checked_sizes(vocab_sizes))
+        self._metrics = DialMetrics(own_dials, self.budgets, checked_sizes(vocab_sizes))
         self._analysis = Analysis() if analyse else None
         self._vocabulary: VocabularyOrder | None = None
-        self.reading()  # Checks the names of the selector and the ranking.
+        self.dials().fragmenter()  # Checks the names of the selector and the ranking.
 
     def vocabulary(self) -> VocabularyOrder:
         """The order in which `vocab_size` keeps words. A learning embedder keeps changing it."""
@@ -147,11 +145,7 @@ class BudgetedModel(Model):
             pieces=self.pieces,
         )
 
-    def reading(self, *args: Any, **kwargs: Any) -> Fragmenter:
-        return self.dials().reading(*args, **kwargs)
-
     def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> list[Tensor]:
-        """Each side of a batch as (batch, words), padded with 0."""
         if set(texts) != set(self.sides):
             raise InputError(
                 f"this model reads {shown(self.sides)}, but the data has {shown(sorted(texts))}"
@@ -168,19 +162,13 @@ class BudgetedModel(Model):
         """The vectors from which the last linear layer makes the logits."""
         raise NotImplementedError
 
-    def classify_gated(
-        self, word_ids: Tensor, kept: Tensor, gates: Tensor, records: list[Record] | None
-    ) -> Tensor:
-        """The logits for the `kept` ones of (texts, words), each word's vector times its gate."""
-        raise NotImplementedError
-
     def loss(self, logits: Tensor, label: Tensor) -> Tensor:
         return self.task.loss(logits, label)
 
     def forward(  # type: ignore[override]
         self,
         label: Tensor | None = None,
-        record: list[Record] | None = None,
+        record: list[Row] | None = None,
         teacher: Tensor | None = None,
         **fields: TextFieldTensors,
     ) -> dict[str, Tensor]:
@@ -195,8 +183,8 @@ class BudgetedModel(Model):
         else:
             batch = self._batch(texts, record)
             logits = {
-                (budget, size): self.classify_cut(batch.cut(self._reading_at(budget, size)))
-                for budget, size in ([own] if label is None else self._metrics.dials())
+                (budget, size): self.classify_cut(batch.cut(self._fragmenter_at(budget, size)))
+                for budget, size in ([own] if label is None else self._metrics.points())
             }
             if self._analysis is not None:
                 self._analyse(self._analysis, batch)
@@ -206,13 +194,12 @@ class BudgetedModel(Model):
                 by_budget = [at for (_, size), at in logits.items() if size == self.vocab_size]
                 loss = torch.stack([self.loss(at, label) for at in by_budget]).mean()
             output["loss"] = loss
-            self._metrics.add(logits, label)
+            self._metrics.add(self.task, logits, label)
         return output
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
-        answers = self.task.answers(output_dict["logits"])
-        key = "label" if "probs" in output_dict else "value"
-        return output_dict | {key: [answer[key] for answer in answers]}
+        fields = self.task.fields(output_dict["logits"].detach().float().cpu().numpy())
+        return output_dict | {self.task.answer_field: fields[self.task.answer_field]}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         if reset:  # Only then do all the workers ask at once.
@@ -221,7 +208,7 @@ class BudgetedModel(Model):
                 self._analysis.join_workers(self.budgets)
         metrics = {self.task.metric: self._metrics.at(self._metrics.own)}
         if not self.training:
-            metrics |= self._metrics.curves(self.vocabulary().full_size)
+            metrics |= self._metrics.curves(self.task, self.vocabulary().full_size)
             metrics |= self._analysis.metrics() if self._analysis else {}
         if reset:
             self._metrics.reset()
@@ -245,37 +232,54 @@ class BudgetedModel(Model):
         self.lexicon = _lexicon_of(self.vocab)
         self.train(self.training)
 
+    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
+        super()._save_to_state_dict(destination, prefix, keep_vars)
+        for name, values in self.task.learned().items():
+            destination[f"{prefix}task.{name}"] = torch.tensor(values, dtype=torch.float64)
+
+    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
+        learned = {name: state.pop(f"{prefix}task.{name}").tolist() for name in self.task.learned()}
+        self.task = replace(self.task, **learned)
+        super()._load_from_state_dict(state, prefix, *args)
+
+    def _whole(self) -> Fragmenter:
+        """Every word up to `max_words`, whatever the model's cut."""
+        return replace(self.dials().fragmenter(budget=1), rule=PER_TEXT)
+
     def _tensor(self, array: NDArray[np.int64]) -> Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
 
     def _training_outputs(
         self,
         texts: Sequence[WordIds],
-        records: list[Record] | None,
+        rows: list[Row] | None,
         label: Tensor,
         teacher: Tensor | None,
     ) -> tuple[Tensor, Tensor]:
         """The logits and the loss."""
         raise NotImplementedError
 
-    def _reading_at(self, budget: float, size: int | None) -> Fragmenter:
+    def _fragmenter_at(self, budget: float, size: int | None) -> Fragmenter:
         """A size of None is the whole vocabulary, whatever the model's own `vocab_size`."""
-        return replace(self.dials(), vocab_size=size).reading(budget)
+        return replace(self.dials(), vocab_size=size).fragmenter(budget=budget)
 
-    def _batch(self, texts: Sequence[WordIds], records: list[Record] | None) -> Batch:
+    def _batch(self, texts: Sequence[WordIds], rows: list[Row] | None) -> Batch:
         unit = self.cutting.unit
-        if records is not None:
-            return Batch.of_lines(records, self.lexicon, unit, self.sides != SINGLE)
+        if rows is not None:
+            return Batch.of(list(map(Record.of, rows)), self.lexicon, unit, self.task.pairs)
         forms = self.vocab.get_index_to_token_vocabulary("tokens")
-        return batch_of_words([[forms[row] for row in t.tolist()] for t in texts], texts, unit)
+        words = [[forms[row] for row in text.tolist()] for text in texts]
+        return batch_of_words(words, texts, unit, len(self.sides))
 
     def _analyse(self, analysis: Analysis, batch: Batch) -> None:
-        def read(reading: Fragmenter) -> tuple[list[WordIds], Tensor]:
-            fragments = batch.cut(reading)
+        def read(fragmenter: Fragmenter) -> tuple[list[WordIds], Tensor]:
+            fragments = batch.cut(fragmenter)
             return fragments.word_ids.split(), self.represent_cut(fragments)
 
-        _, wholes = read(replace(self.reading(1), rule=PER_TEXT))
-        by_budget = {budget: read(self.reading(budget)) for budget in self.budgets}
+        _, wholes = read(self._whole())
+        by_budget = {
+            budget: read(self.dials().fragmenter(budget=budget)) for budget in self.budgets
+        }
         analysis.add(batch.word_ids.split(), wholes, by_budget)
 
     @classmethod
@@ -292,4 +296,4 @@ class BudgetedModel(Model):
 
 def _lexicon_of(vocab: Vocabulary) -> Lexicon:
     rows = vocab.get_token_to_index_vocabulary("tokens")
-    return Lexicon(rows, unknown_row=rows[vocab._oov_token])
+    return Lexicon(rows, rows[vocab._oov_token], header_in(vocab).word_rules)

@@ -1,4 +1,4 @@
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common import Lazy
@@ -12,7 +12,6 @@ from torch import Tensor
 
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.modules.initialization import initialize
-from allennlp_budget.schema.rows import PAIR
 
 
 @Model.register("budget_esim")
@@ -34,7 +33,7 @@ class BudgetedEsim(WordModel):
     initializer : `InitializerApplicator`, optional
     """
 
-    sides = PAIR
+    reads_pairs = True
 
     def __init__(
         self,
@@ -43,7 +42,7 @@ class BudgetedEsim(WordModel):
         inference_encoder: Lazy[Seq2SeqEncoder],
         hidden_dim: int,
         dropout: float = 0.0,
-        initializer: Optional[InitializerApplicator] = None,
+        initializer: InitializerApplicator | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)

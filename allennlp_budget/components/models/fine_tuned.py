@@ -1,6 +1,6 @@
 import inspect
 from collections.abc import Sequence
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.data import Vocabulary
 from allennlp.models import Model
@@ -9,7 +9,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.models.pretrained import pieces_of, pretrained_source, tokenizer_at
-from allennlp_budget.components.readers.fields import TARGET_NAMESPACE
+from allennlp_budget.components.readers.header import replace_entries, task_in
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.labels import known_spelling, label_key
 
@@ -31,7 +31,7 @@ class BudgetedFineTuned(PieceModel):
         self,
         vocab: Vocabulary,
         model_name: str,
-        labels: Optional[list[str]] = None,
+        labels: list[str] | None = None,
         max_pieces: Any = None,
         from_archive: bool = False,
         **kwargs: Any,
@@ -92,15 +92,13 @@ def _names(config: Any, given: Sequence[str] | None, name: str) -> list[str]:
 
 def _adopt_labels(vocab: Vocabulary, names: list[str], name: str) -> None:
     """Number the vocabulary's labels as the head does."""
-    if TARGET_NAMESPACE in vocab.get_namespaces():
+    task = task_in(vocab)
+    if not task.has_classes:
         raise InputError(f"{shown(name)} gives the labels {shown(names)}, but the data has numbers")
-    rows = vocab.get_token_to_index_vocabulary("labels")
-    if unknown := sorted(each for each in rows if known_spelling(each, names) not in names):
+    if unknown := sorted(each for each in task.names if known_spelling(each, names) not in names):
         raise InputError(
             f"the data has the labels {shown(unknown)}, but {shown(name)} gives {shown(names)}; "
             "if they are the same classes, give the data's names in that order, with --labels or "
             '"model.labels"'
         )
-    rows.clear()
-    vocab.get_index_to_token_vocabulary("labels").clear()
-    vocab.add_tokens_to_namespace(names, "labels")
+    replace_entries(vocab, task.namespace, names)

@@ -5,7 +5,7 @@ from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 
 from allennlp_budget.components.models.analysis import cosine_distances
-from allennlp_budget.components.models.tasks import Task
+from allennlp_budget.schema.tasks import Task
 
 
 @dataclass(frozen=True)

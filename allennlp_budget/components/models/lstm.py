@@ -1,5 +1,5 @@
 import math
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common import Lazy
@@ -39,7 +39,7 @@ class BudgetedLstm(WordModel):
         vocab: Vocabulary,
         encoder: Lazy[Seq2SeqEncoder],
         dropout: float = 0.0,
-        initializer: Optional[InitializerApplicator] = None,
+        initializer: InitializerApplicator | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)

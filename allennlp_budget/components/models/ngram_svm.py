@@ -13,7 +13,7 @@ from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.core.ngrams import MAX_ORDER, MAX_ROWS, NgramIndex, NgramModel, ngram_keys
 from allennlp_budget.core.packed import Packed
-from allennlp_budget.inference.answers import Logits
+from allennlp_budget.schema.tasks.task import Logits
 
 _CHUNK_WORDS = 2**18
 # Weights over all the labels that fitting may try, for each one that it keeps.
@@ -54,10 +54,10 @@ class NgramSvm(torch.nn.Module, FromParams):
             return None
         return NgramModel(self.ngrams.array, self.weights.array, self.biases.array)
 
-    def fit(self, corpus: Corpus, labels: list[str]) -> None:
+    def fit(self, corpus: Corpus) -> None:
         if corpus.rows > MAX_ROWS:
             raise ConfigurationError(f"linear_stage takes up to {MAX_ROWS:,} words; set it to null")
-        texts = _texts(corpus)
+        texts, labels = _texts(corpus), corpus.task.names
         members = np.array([[label == each for label in corpus.labels] for each in labels])
         members = members[1:] if len(members) == 2 else members
         most = max(1, self._max_weights // len(members))
@@ -73,15 +73,15 @@ class NgramSvm(torch.nn.Module, FromParams):
         self.ngrams.array, self.weights.array = keys, weights.astype(np.float16)
         self.biases.array = biases.astype(np.float32)
 
-    def out_of_fold(self, corpus: Corpus, labels: list[str]) -> Logits:
+    def out_of_fold(self, corpus: Corpus) -> Logits:
         """Each training text's logits from a model that has not seen it."""
         folds = corpus.folds(_FOLDS)
-        logits = np.zeros((len(folds), len(labels)), np.float32)
+        logits = np.zeros((len(folds), len(corpus.task.names)), np.float32)
         for is_out in (folds == fold for fold in np.unique(folds)):
             if not is_out.all():
-                stage = NgramSvm(self._order, self._l2, self._max_weights)
-                stage.fit(corpus.part(~is_out), labels)
-                model = stage.portable()
+                svm = NgramSvm(self._order, self._l2, self._max_weights)
+                svm.fit(corpus.part(~is_out))
+                model = svm.portable()
                 assert model is not None
                 logits[is_out] = model.logits(_texts(corpus.part(is_out)))
         return logits

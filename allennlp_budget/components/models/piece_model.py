@@ -1,7 +1,6 @@
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from os import PathLike
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,16 +12,13 @@ from torch import Tensor
 
 from allennlp_budget.components.models.analysis import with_representation
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.readers.fields import SINGLE
 from allennlp_budget.core.batch import Batch, Fragments
-from allennlp_budget.core.cut import PER_TEXT
 from allennlp_budget.core.dials import NO_VOCAB_SIZE
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.pieces import Encoding, Pieces
 from allennlp_budget.errors import InputError
-from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.schema.rows import Row
 
 # The most padded pieces in a call, and what one more call costs, in pieces. In training each
 # call makes a gradient for the whole table of pieces.
@@ -49,7 +45,7 @@ class PieceModel(BudgetedModel):
         self,
         vocab: Vocabulary,
         pairs: bool = False,
-        dropout: Optional[float] = None,
+        dropout: float | None = None,
         **kwargs: Any,
     ) -> None:
         if kwargs.get("vocab_size") is not None or kwargs.get("vocab_sizes"):
@@ -58,7 +54,7 @@ class PieceModel(BudgetedModel):
             raise ConfigurationError("a transformer has its own vectors, and takes no embedder")
         if dropout is not None and not 0 <= dropout < 1:
             raise ConfigurationError(f"dropout must be at least 0 and below 1, not {dropout}")
-        self.sides = PAIR if pairs else SINGLE
+        self.reads_pairs = pairs
         super().__init__(vocab, **kwargs)
         self._dropout = dropout
 
@@ -86,19 +82,19 @@ class PieceModel(BudgetedModel):
         return outputs[:, len(self.task.names) :]
 
     def classify_gated(
-        self, word_ids: Tensor, kept: Tensor, gates: Tensor, records: list[Record] | None
+        self, word_ids: Tensor, kept: Tensor, gates: Tensor, rows: list[Row] | None
     ) -> Tensor:
-        batch = self._batch((), records)
+        batch = self._batch((), rows)
         places = kept[word_ids != 0].nonzero()[:, 0].cpu().numpy()
         encodings, owners = self._with_owners(batch, Packed(places, kept.sum(1).cpu().numpy()))
         # The last gate is for special pieces and padding.
         gates = torch.cat([gates, gates.new_ones(1)])
-        [(rows, inputs)] = self.pieces.batches(encodings, 2**31, 2**31)
-        own = gates[self._tensor(self.pieces.padded([owners[row] for row in rows], -1))]
+        [(order, inputs)] = self.pieces.batches(encodings, 2**31, 2**31)
+        own = gates[self._tensor(self.pieces.padded([owners[row] for row in order], -1))]
         table = self.transformer.get_input_embeddings()
         with table.register_forward_hook(lambda _, __, vectors: vectors * own.unsqueeze(2)):
             logits = self.logits_of(*map(self._tensor, inputs.values()))
-        return logits[self._tensor(rows.argsort())]
+        return logits[self._tensor(order.argsort())]
 
     def _with_owners(self, batch: Batch, kept: Packed) -> tuple[list[Encoding], list[list[int]]]:
         """The kept words' pieces, and each piece's word, as a place among the kept ones or -1."""
@@ -122,22 +118,20 @@ class PieceModel(BudgetedModel):
     def _training_outputs(
         self,
         texts: Sequence[WordIds],
-        records: list[Record] | None,
+        rows: list[Row] | None,
         label: Tensor,
         teacher: Tensor | None,
     ) -> tuple[Tensor, Tensor]:
-        logits = self.classify_cut(
-            self._batch(texts, records).cut(replace(self.reading(1), rule=PER_TEXT))
-        )
+        logits = self.classify_cut(self._batch(texts, rows).cut(self._whole()))
         return logits, self.loss(logits, label)
 
-    def _batch(self, texts: Sequence[WordIds], records: list[Record] | None) -> Batch:
-        if records is None:
+    def _batch(self, texts: Sequence[WordIds], rows: list[Row] | None) -> Batch:
+        if rows is None:
             raise InputError(
                 "a transformer needs the texts as they were written, which this reader does not "
                 'keep; use "labelled_texts"'
             )
-        return super()._batch(texts, records)
+        return super()._batch(texts, rows)
 
     def _run(self, network: Callable[..., Tensor], encodings: Sequence[Encoding]) -> Tensor:
         on_cpu = _IN_TRAINING if self.training else _ON_CPU

@@ -22,9 +22,9 @@ from transformers.models.auto.modeling_auto import (
     MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES,
 )
 
-from allennlp_budget.core.budget import checked_count
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.checks import checked_count
 
 _NAMESPACE = "transformer_file_tags"  # AllenNLP adds no padding entry to a name that ends so.
 _FILES = "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"

@@ -23,8 +23,8 @@ from allennlp_budget.core.cut import cut
 from allennlp_budget.core.grouping import group_by_length
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
-from allennlp_budget.core.vocabulary import checked_sizes
-from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.checks import checked_sizes
+from allennlp_budget.schema.rows import Row
 
 
 class WordModel(BudgetedModel):
@@ -43,7 +43,7 @@ class WordModel(BudgetedModel):
     embedding_dropout : `float`, optional (default = `0.0`)
         The share of the vectors' entries to zero in training.
     word_dropout : `float`, optional (default = `0.0`)
-        The share of whole vectors to zero while training on fragments. A selector's stage goes
+        The share of whole vectors to zero while training on fragments. A selector's phase goes
         without it: the noise would blur each word's worth.
     teacher_weight : `float`, optional (default = `0.0`)
         After a warm start: the share of a fragment's loss that is measured against the warm
@@ -86,7 +86,7 @@ class WordModel(BudgetedModel):
         self._group: Grouping = group_by_length
 
     def embed(self, word_ids: Tensor) -> Tensor:
-        """From (words,) to (words, dim). An unknown word has the zero vector."""
+        """An unknown word has the zero vector."""
         vectors: Tensor = self._embedding_dropout(self.embedder(word_ids.unsqueeze(0))[0])
         return vectors * (word_ids != self.lexicon.unknown_row).unsqueeze(1)
 
@@ -117,7 +117,7 @@ class WordModel(BudgetedModel):
         return self.represent_fragments(fragments.word_ids.split())[1]
 
     def classify_gated(
-        self, word_ids: Tensor, kept: Tensor, gates: Tensor, records: list[Record] | None
+        self, word_ids: Tensor, kept: Tensor, gates: Tensor, rows: list[Row] | None
     ) -> Tensor:
         vectors = self.embed(word_ids[kept]) * gates.unsqueeze(1)
         return self.classify(vectors, kept.sum(1).cpu().numpy())
@@ -125,7 +125,7 @@ class WordModel(BudgetedModel):
     def _training_outputs(
         self,
         texts: Sequence[WordIds],
-        records: list[Record] | None,
+        rows: list[Row] | None,
         label: Tensor,
         teacher: Tensor | None,
     ) -> tuple[Tensor, Tensor]:

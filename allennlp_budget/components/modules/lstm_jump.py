@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.distributions import Categorical
 
 from allennlp_budget.components.modules.fast_reader import FastReader
-from allennlp_budget.core.budget import checked_count
+from allennlp_budget.schema.checks import checked_count
 
 
 @Seq2SeqEncoder.register("lstm_jump")

@@ -1,4 +1,4 @@
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -7,7 +7,8 @@ from allennlp.data import Vocabulary
 from allennlp.modules import Embedding
 from torch import Tensor
 
-from allennlp_budget.core.vocabulary import VocabularyOrder, checked_size
+from allennlp_budget.core.vocabulary import VocabularyOrder
+from allennlp_budget.schema.checks import checked_size
 
 
 class RankedEmbedding(Embedding):
@@ -27,7 +28,7 @@ class RankedEmbedding(Embedding):
     def __init__(
         self,
         embedding_dim: int,
-        vocab: Optional[Vocabulary] = None,
+        vocab: Vocabulary | None = None,
         vocab_size: Any = None,
         **kwargs: Any,
     ) -> None:

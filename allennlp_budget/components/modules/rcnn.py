@@ -3,7 +3,7 @@ from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor
 
 from allennlp_budget.components.modules.reversal import reordered, reversal
-from allennlp_budget.core.budget import checked_count
+from allennlp_budget.schema.checks import checked_count
 
 
 @Seq2SeqEncoder.register("rcnn")

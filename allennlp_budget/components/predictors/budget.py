@@ -5,10 +5,11 @@ from allennlp.predictors import Predictor
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.predictors.engine import engine_of
-from allennlp_budget.components.readers.fields import SINGLE, label_in, record_in, words_in
+from allennlp_budget.components.readers.fields import label_in, row_in, words_in
 from allennlp_budget.errors import InputError, located
-from allennlp_budget.schema.records import SETTINGS
+from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import parse_row
+from allennlp_budget.schema.settings import Settings
 
 
 @Predictor.register("budget")
@@ -35,42 +36,39 @@ class BudgetPredictor(Predictor):
         if not isinstance(model, BudgetedModel):
             raise InputError(f"this predictor needs a budgeted model, not {type(model).__name__}")
         super().__init__(model, dataset_reader, frozen)
-        self._settings = dict(zip(SETTINGS, (budget, max_words, vocab_size, selector), strict=True))
+        self._settings = Settings(budget, max_words, vocab_size, selector)
         self._engine = engine_of(model)
-        self._engine.predict([], self._settings)  # Checks them.
+        self._engine.cascade(self._settings)  # Checks them.
         self._lines_loaded = 0
 
     def load_line(self, line: str) -> JsonDict:
         # AllenNLP skips blank lines unseen, so this count can fall behind the file's.
         self._lines_loaded += 1
         with located(f"input {self._lines_loaded}"):
-            record = parse_row(line)
-            self.check(record)
-        return record
+            row = parse_row(line)
+            self.check(row)
+        return row
 
     def predict_json(self, inputs: JsonDict) -> JsonDict:
         return self.predict_batch_json([inputs])[0]
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
-        return self._engine.predict(inputs, self._settings)
+        records = [Record.to_answer(line, self._engine.task.pairs) for line in inputs]
+        return self._engine.output_lines(records, self._settings)
 
     def predict_instance(self, instance: Instance) -> JsonDict:
         return self.predict_batch_instance([instance])[0]
 
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
-        return self.predict_batch_json([_record_of(instance) for instance in instances])
+        return self.predict_batch_json([_line_of(instance) for instance in instances])
 
     def check(self, line: JsonDict) -> None:
-        self._engine.check(line, self._settings)
+        self._engine.record_of(line, self._settings)
 
 
-def _record_of(instance: Instance) -> JsonDict:
+def _line_of(instance: Instance) -> JsonDict:
     """The line behind an instance. Other packages' readers keep only its words and label."""
-    record = record_in(instance)
-    if record is not None:
-        return record
-    texts = {
-        "text" if side in SINGLE else side: " ".join(words)
-        for side, words in words_in(instance).items()
-    }
-    return texts | ({"label": label_in(instance)} if "label" in instance else {})
+    texts = tuple(map(" ".join, words_in(instance).values()))
+    return (
+        row_in(instance) or Record(texts, label_in(instance) if "label" in instance else None).row()
+    )

@@ -1,5 +1,4 @@
 from collections import defaultdict
-from typing import Any
 
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader
@@ -7,8 +6,8 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 
 from allennlp_budget.components.predictors.budget import BudgetPredictor
-from allennlp_budget.core.budget import checked_fractions
-from allennlp_budget.core.vocabulary import checked_sizes
+from allennlp_budget.schema.checks import checked_fractions, checked_sizes
+from allennlp_budget.schema.labels import Label
 
 
 @Predictor.register("budget_sweep")
@@ -37,7 +36,7 @@ class BudgetSweepPredictor(BudgetPredictor):
         self._labelled = 0
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
-        labels = [self._model.task.truth_of(line) for line in inputs]
+        labels = [self._model.task.label_in(line) for line in inputs]
         sweeps = {size: self._sweep(inputs, size) for size in [None, *self._sizes]}
         outputs = []
         for row, (line, label) in enumerate(zip(inputs, labels, strict=True)):
@@ -53,23 +52,26 @@ class BudgetSweepPredictor(BudgetPredictor):
 
     def check(self, line: JsonDict) -> None:
         super().check(line)
-        self._model.task.truth_of(line)
+        self._model.task.label_in(line)
 
     def _sweep(self, lines: list[JsonDict], size: int | None) -> list[dict[str, JsonDict]]:
         """For each line, budget → prediction."""
         rows: list[dict[str, JsonDict]] = [{} for _ in lines]
         for fraction in self._fractions:
             dials = {"budget": fraction} | ({} if size is None else {"vocab_size": size})
-            predictions = self._engine.predict([line | dials for line in lines], self._settings)
+            predictions = super().predict_batch_json([line | dials for line in lines])
             for row, prediction in zip(rows, predictions, strict=True):
                 prediction.pop("id", None)
                 row[str(fraction)] = prediction
         return rows
 
-    def _tally(self, size: int | None, row: dict[str, JsonDict], label: Any) -> JsonDict:
+    def _tally(self, size: int | None, row: dict[str, JsonDict], label: Label | None) -> JsonDict:
         task, total = self._model.task, self._labelled
         if label is not None:
-            for budget, prediction in row.items():
-                self._sums[size, budget] += task.measure_answer(prediction, label)
+            answers = task.codes([each[task.answer_field] for each in row.values()])
+            for budget, measure in zip(
+                row, task.measure(answers, task.codes([label])), strict=True
+            ):
+                self._sums[size, budget] += float(measure)
         means = {budget: self._sums[size, budget] / total for budget in row if total}
         return {"predictions": row, task.metric: means}

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import torch
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.readers.fields import SINGLE
 from allennlp_budget.core.batch import Fragments
-from allennlp_budget.inference.answers import Logits
 from allennlp_budget.inference.engine import Engine
+from allennlp_budget.schema.tasks.task import Logits
 
 
 @dataclass(frozen=True)
@@ -29,5 +28,4 @@ def engine_of(model: BudgetedModel) -> Engine:
     scorers = {
         name: model.selectors.named(name).portable() or own for name, own in dials.scorers.items()
     }
-    dials, is_pair = replace(dials, scorers=scorers), model.sides != SINGLE
-    return Engine(model.lexicon, dials, TorchNetwork(model), model.task.portable(), is_pair)
+    return Engine(model.lexicon, replace(dials, scorers=scorers), TorchNetwork(model), model.task)

@@ -7,17 +7,14 @@ from allennlp.data import Field, Instance, Vocabulary
 from allennlp.data.fields import LabelField, MetadataField, TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer, TokenIndexer
 
-from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.labels import Targets, known_spelling
+from allennlp_budget.schema.labels import Label, Targets, known_spelling
 from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.schema.rows import PAIR, Row
+from allennlp_budget.schema.tasks.regression import Regression
 
 SINGLE = ("tokens",)
 UNSEEN_LABEL = -1
-TARGET_NAMESPACE = "target_labels"  # AllenNLP adds no padding entry to a name that ends so.
 _INDEXERS: dict[str, TokenIndexer] = {"tokens": SingleIdTokenIndexer()}
-
-Label = str | Targets
 
 
 class OpenLabelField(LabelField):
@@ -41,19 +38,13 @@ class TargetsField(Field[torch.Tensor]):
 
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
         for name in self.targets:
-            counter[TARGET_NAMESPACE][name] += 1
+            counter[Regression.namespace][name] += 1
 
     def index(self, vocab: Vocabulary) -> None:
-        if TARGET_NAMESPACE not in vocab.get_namespaces():
-            return  # The model gives labels, and will say so.
-        rows = vocab.get_token_to_index_vocabulary(TARGET_NAMESPACE)
-        if len(rows) == len(self.targets) == 1:
-            return
-        if set(rows) != set(self.targets):
-            raise InputError(
-                f"expected the targets {shown(list(rows))}, not {shown(list(self.targets))}"
-            )
-        self._values = [self.targets[name] for name in sorted(rows, key=rows.__getitem__)]
+        if Regression.namespace in vocab.get_namespaces():  # If not, the model will say so.
+            names = vocab.get_index_to_token_vocabulary(Regression.namespace)
+            task = Regression([names[row] for row in range(len(names))])
+            self._values = list(task.spelled(self.targets).values())
 
     def get_padding_lengths(self) -> dict[str, int]:
         return {}
@@ -66,6 +57,10 @@ class TargetsField(Field[torch.Tensor]):
 
     def __len__(self) -> int:
         return 1
+
+
+def field_names(pairs: bool) -> tuple[str, ...]:
+    return PAIR if pairs else SINGLE
 
 
 def label_field(label: Label) -> Field[Any]:
@@ -89,10 +84,15 @@ def label_in(instance: Instance) -> Label:
     return field.targets if isinstance(field, TargetsField) else str(field.human_readable_repr())
 
 
-def record_in(instance: Instance) -> Record | None:
+def row_in(instance: Instance) -> Row | None:
     """The line behind an instance. Other packages' readers keep none."""
-    record = instance.fields.get("record")
-    return dict(record) if isinstance(record, MetadataField) else None
+    row = instance.fields.get("record")
+    return dict(row) if isinstance(row, MetadataField) else None
+
+
+def record_in(instance: Instance) -> Record | None:
+    row = row_in(instance)
+    return None if row is None else Record.of(row)
 
 
 def apply_word_indexers(instance: Instance) -> None:

@@ -3,7 +3,7 @@
 import copy
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 from allennlp.common.checks import ConfigurationError
@@ -25,7 +25,7 @@ from allennlp_budget.components.readers.fields import (
 from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.components.readers.units import units_of_record, units_of_words
 from allennlp_budget.components.readers.word_tokenizer import WordTokenizer
-from allennlp_budget.core.budget import DEFAULT_BUDGETS, checked_fractions
+from allennlp_budget.core.budget import DEFAULT_BUDGETS
 from allennlp_budget.core.cut import Positions
 from allennlp_budget.core.fragment_text import fragment_texts
 from allennlp_budget.core.fragmenter import Fragmenter, fragments_of
@@ -33,8 +33,9 @@ from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.words import hash_words
 from allennlp_budget.errors import shown
-from allennlp_budget.schema.records import Record, texts_of
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.schema.checks import checked_fractions
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import PAIR, Row
 
 # Texts are scored this many at a time, which a selector with a network needs.
 _CHUNK = 1024
@@ -46,7 +47,7 @@ class FragmentReader(DatasetReader):
     """Wraps a reader of whole texts, and emits fragments of them.
 
     As built from a config it has no selectors, and emits the texts whole. Training calls
-    `with_readings` once it has learned them.
+    `with_fragmenters` once it has learned them.
 
     # Parameters
 
@@ -62,7 +63,7 @@ class FragmentReader(DatasetReader):
 
     def __init__(
         self,
-        base_reader: Optional[DatasetReader] = None,
+        base_reader: DatasetReader | None = None,
         budgets: Any = DEFAULT_BUDGETS,
         selectors: Any = None,
         **kwargs: Any,
@@ -81,23 +82,23 @@ class FragmentReader(DatasetReader):
         self.plan = _plan(selectors, budgets)
         """Each selector's name and budget. None is the model's own selector."""
         self._lexicon: Lexicon | None = None
-        self._readings: Sequence[Fragmenter] = ()
+        self._fragmenters: Sequence[Fragmenter] = ()
         self._unit = "word"
         self._teacher: Teach | None = None
 
-    def with_readings(
+    def with_fragmenters(
         self,
         lexicon: Lexicon,
-        readings: Sequence[Fragmenter],
+        fragmenters: Sequence[Fragmenter],
         unit: str = "word",
         teacher: Teach | None = None,
     ) -> "FragmentReader":
-        """A copy of this reader that emits fragments, with one reading for each item of `plan`.
+        """A copy of this reader that emits fragments, with one fragmenter for each item of `plan`.
 
         `teacher` gives a vector for a whole example, which its fragments carry in that field.
         """
         reader = copy.copy(self)
-        reader._lexicon, reader._readings, reader._unit = lexicon, readings, unit
+        reader._lexicon, reader._fragmenters, reader._unit = lexicon, fragmenters, unit
         reader._teacher = teacher
         return reader
 
@@ -125,7 +126,7 @@ class FragmentReader(DatasetReader):
     def _fragments(self, wholes: list[Instance], lexicon: Lexicon) -> Iterator[Instance]:
         cuts = [self._cuts() for _ in wholes]
         requests, shared = [], []
-        for whole, readings in zip(wholes, cuts, strict=True):
+        for whole, fragmenters in zip(wholes, cuts, strict=True):
             words, record = list(words_in(whole).values()), record_in(whole)
             if self._unit != "word" and record is not None:
                 units = units_of_record(self._unit, record)
@@ -138,18 +139,20 @@ class FragmentReader(DatasetReader):
             if self._teacher:
                 shared[-1]["teacher"] = TensorField(self._teacher(word_ids))
             texts = list(zip(word_ids, units, strict=True))
-            requests += [(reading, *text) for reading in readings if reading for text in texts]
+            requests += [
+                (fragmenter, *text) for fragmenter in fragmenters if fragmenter for text in texts
+            ]
         fragments = iter(fragments_of(requests))
-        for whole, readings, common in zip(wholes, cuts, shared, strict=True):
-            for reading in readings:
+        for whole, fragmenters, common in zip(wholes, cuts, shared, strict=True):
+            for fragmenter in fragmenters:
                 fields = dict(common)
                 sides = sides_in(whole)
                 kept = [
-                    next(fragments)[0] if reading else np.arange(len(s)) for s in sides.values()
+                    next(fragments)[0] if fragmenter else np.arange(len(s)) for s in sides.values()
                 ]
                 for (name, side), own in zip(sides.items(), kept, strict=True):
                     fields[name] = TextField([side.tokens[i] for i in own.tolist()])
-                if self._readings[0].pieces is not None and (record := record_in(whole)):
+                if self._fragmenters[0].pieces is not None and (record := record_in(whole)):
                     fields["record"] = MetadataField(_written(record, kept))
                 yield Instance(fields)
 
@@ -176,13 +179,13 @@ class AllFragmentsReader(FragmentReader):
         return len(self._cuts())
 
     def _cuts(self) -> Sequence[Fragmenter | None]:
-        planned = zip(self.plan, self._readings, strict=True)
+        planned = zip(self.plan, self._fragmenters, strict=True)
         return [
             None,
             *(
-                reading
-                for (_, fraction), reading in planned
-                if fraction < 1 or reading.rule.threshold
+                fragmenter
+                for (_, fraction), fragmenter in planned
+                if fraction < 1 or fragmenter.rule.threshold
             ),
         ]
 
@@ -195,17 +198,16 @@ class SampledFragmentsReader(FragmentReader):
     """
 
     def _cuts(self) -> Sequence[Fragmenter | None]:
-        return [random.choice(self._readings)]
+        return [random.choice(self._fragmenters)]
 
 
-def _written(record: Record, kept: Sequence[Positions]) -> Record:
+def _written(record: Record, kept: Sequence[Positions]) -> Row:
     """A fragment as a transformer reads it."""
-    texts = texts_of(record)
+    texts = record.texts
     words = hash_words(texts)
     starts = words.counts.cumsum() - words.counts
     places = Packed.of([own + start for own, start in zip(kept, starts, strict=True)])
-    keys = PAIR if len(texts) > 1 else ["text"]
-    return dict(zip(keys, fragment_texts(texts, words, words.counts, places), strict=True))
+    return Record(tuple(fragment_texts(texts, words, words.counts, places))).row()
 
 
 def _plan(selectors: Any, budgets: Any) -> list[tuple[str | None, float]]:

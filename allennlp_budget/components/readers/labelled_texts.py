@@ -2,16 +2,15 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField, TextField
 
 from allennlp_budget.components.readers.fields import (
-    SINGLE,
-    Label,
     apply_word_indexers,
+    field_names,
     label_field,
 )
 from allennlp_budget.components.readers.word_tokenizer import WordTokenizer
@@ -25,9 +24,9 @@ from allennlp_budget.data.benchmark_sets import (
 from allennlp_budget.data.labelled import read_labelled, read_unlabelled
 from allennlp_budget.data.notes import Format
 from allennlp_budget.data.options import ReadOptions
-from allennlp_budget.schema.labels import CLASSIFICATION
-from allennlp_budget.schema.records import Record, texts_of
-from allennlp_budget.schema.rows import PAIR
+from allennlp_budget.schema.labels import CLASSIFICATION, Label
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 
 
 @DatasetReader.register("labelled_texts")
@@ -52,9 +51,9 @@ class LabelledTextsReader(DatasetReader):
     def __init__(
         self,
         task: str = CLASSIFICATION,
-        text_columns: Optional[list[str]] = None,
-        label_column: Optional[str] = None,
-        encoding: Optional[str] = None,
+        text_columns: list[str] | None = None,
+        label_column: str | None = None,
+        encoding: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(
@@ -66,9 +65,10 @@ class LabelledTextsReader(DatasetReader):
 
     def _read(self, file_path: str | PathLike[str]) -> Iterator[Instance]:
         read = partial(read_labelled, options=self._options, file_format=self._format)
-        for record in self.shard_iterable(read_records(str(file_path), read)):
-            instance = self.text_to_instance(*texts_of(record), label=record["label"])
-            instance.add_field("record", MetadataField(record))
+        for row in self.shard_iterable(_rows(str(file_path), read)):
+            record = Record.of(row)
+            instance = self.text_to_instance(*record.texts, label=record.label)
+            instance.add_field("record", MetadataField(row))
             yield instance
 
     def without_labels(self, file_path: str | PathLike[str]) -> Iterable[Record]:
@@ -78,7 +78,7 @@ class LabelledTextsReader(DatasetReader):
         return read_records(str(file_path), partial(read_unlabelled, options=self._options))
 
     def text_to_instance(self, *texts: str, label: Label | None = None) -> Instance:
-        sides = zip(SINGLE if len(texts) == 1 else PAIR, texts, strict=True)
+        sides = zip(field_names(len(texts) > 1), texts, strict=True)
         instance = Instance(
             {side: TextField(self._tokenizer.tokenize(text)) for side, text in sides}
         )
@@ -90,7 +90,11 @@ class LabelledTextsReader(DatasetReader):
         apply_word_indexers(instance)
 
 
-def read_records(path: str, read: Read = read_labelled) -> Iterable[Record]:
+def read_records(path: str, read: Read = read_labelled) -> Iterator[Record]:
+    return map(Record.of, _rows(path, read))
+
+
+def _rows(path: str, read: Read) -> Iterable[Row]:
     if path.startswith(demo_reviews.PREFIX):
         return demo_reviews.read_demo(path)
     if is_benchmark_set(path):

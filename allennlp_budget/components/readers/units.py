@@ -11,14 +11,14 @@ from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.units import UnitNumbers, unit_numbers
 from allennlp_budget.core.words import Offsets, hash_words
 from allennlp_budget.errors import located, shown
-from allennlp_budget.schema.records import Record, phrases_of, texts_of
+from allennlp_budget.schema.records import Record
 
 
 def units_of_record(unit: str, record: Record) -> list[UnitNumbers | None]:
     """One item for each side."""
-    texts = texts_of(record)
+    texts = record.texts
     with located(f"the text {shown(texts[0])}"):
-        phrases = phrases_of(record) if unit == "phrase" else None
+        phrases = record.phrase_spans() if unit == "phrase" else None
     return [unit_numbers(unit, text, hash_words([text]).starts, phrases) for text in texts]
 
 
@@ -27,12 +27,16 @@ def units_of_words(unit: str, words: Sequence[str]) -> UnitNumbers:
     return unit_numbers(unit, " ".join(words), _starts(words))
 
 
-def batch_of_words(words: Sequence[Sequence[str]], word_ids: Sequence[WordIds], unit: str) -> Batch:
+def batch_of_words(
+    words: Sequence[Sequence[str]], word_ids: Sequence[WordIds], unit: str, sides: int
+) -> Batch:
     """For the same readers: each text is its words, with spaces between them."""
     starts = Packed.of(list(map(_starts, words))).values
     ends = starts + np.array([len(word) for text in words for word in text], np.int64)
     units = None if unit == "word" else Packed.of([units_of_words(unit, t) for t in words]).values
-    return Batch(list(map(" ".join, words)), Packed.of(word_ids), Offsets(starts, ends), units)
+    return Batch(
+        list(map(" ".join, words)), Packed.of(word_ids), Offsets(starts, ends), units, sides
+    )
 
 
 def _starts(words: Sequence[str]) -> NDArray[np.int64]:

@@ -38,9 +38,9 @@ class BagOfWordsSelector(LearnedRanking):
         self._l1 = l1
         self._frequency_power = frequency_power
 
-    def word_scores(self, stage: SelectorPhase) -> Scores:
-        presence, targets = stage.corpus.word_counts().sign(), stage.corpus.targets()
-        if stage.corpus.is_regression:
+    def word_scores(self, phase: SelectorPhase) -> Scores:
+        presence, targets = phase.corpus.word_counts().sign(), phase.corpus.targets()
+        if not phase.corpus.task.has_classes:
             # Lasso takes the mean of its losses, and the paper's objective their sum.
             lasso = Lasso(alpha=self._l1 / len(targets), tol=1e-3)
             weights = np.atleast_2d(lasso.fit(presence, targets).coef_)

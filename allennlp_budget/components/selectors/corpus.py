@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from allennlp_budget.components.readers.fields import Label
 from allennlp_budget.core.lexicon import WordIds
+from allennlp_budget.schema.labels import Label
+from allennlp_budget.schema.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -20,18 +21,10 @@ class Corpus:
     labels: list[Label]
     rows: int
     """The size of the vocabulary."""
-
-    @property
-    def is_regression(self) -> bool:
-        return isinstance(self.labels[0], dict)
+    task: Task
 
     def targets(self) -> NDArray[Any]:
-        """The labels as (examples,), or a regression's targets, standardised, as (examples, n)."""
-        if not self.is_regression:
-            return np.array(self.labels)
-        labels: list[Any] = self.labels
-        values = np.array([[label[name] for name in labels[0]] for label in labels])
-        return np.asarray((values - values.mean(0)) / np.where(np.ptp(values, 0), values.std(0), 1))
+        return self.task.linear_targets(self.labels)
 
     def folds(self, count: int) -> NDArray[np.int64]:
         """Each example's fold. It goes by content, so that copies of a text share one."""
@@ -39,7 +32,7 @@ class Corpus:
 
     def part(self, is_in: NDArray[np.bool_]) -> "Corpus":
         examples, labels = compress(self.examples, is_in), compress(self.labels, is_in)
-        return Corpus(list(examples), list(labels), self.rows)
+        return Corpus(list(examples), list(labels), self.rows, self.task)
 
     def word_counts(self) -> csr_matrix:
         return counts_of(self.examples, self.rows)

@@ -11,8 +11,8 @@ from allennlp_budget.core.cut import Scores
 class FrequencySelector(LearnedRanking):
     """A word's count in the training texts. Registered as a `Selector` with name "frequency"."""
 
-    def word_scores(self, stage: SelectorPhase) -> Scores:
-        counts = stage.corpus.word_counts()
+    def word_scores(self, phase: SelectorPhase) -> Scores:
+        counts = phase.corpus.word_counts()
         return np.asarray(counts.sum(0), np.float32).ravel()
 
 
@@ -23,7 +23,7 @@ class TfidfSelector(LearnedRanking):
     Registered as a `Selector` with name "tfidf".
     """
 
-    def word_scores(self, stage: SelectorPhase) -> Scores:
-        counts = stage.corpus.word_counts()
+    def word_scores(self, phase: SelectorPhase) -> Scores:
+        counts = phase.corpus.word_counts()
         rarity = np.log(counts.shape[0] / counts.getnnz(0).clip(min=1))
         return np.asarray(np.asarray(counts.sum(0)).ravel() * rarity, np.float32)

@@ -1,5 +1,5 @@
 import copy
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.common.checks import ConfigurationError
 
@@ -7,7 +7,7 @@ from allennlp_budget.components.modules.scoring_network import ScoringNetwork
 from allennlp_budget.components.selectors.joint_objective import JointObjective
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedSelector
-from allennlp_budget.core.budget import checked_fraction
+from allennlp_budget.schema.checks import checked_fraction
 
 
 class JointSelector(LearnedSelector):
@@ -23,14 +23,14 @@ class JointSelector(LearnedSelector):
         If given, training starts by selecting this fraction of the words, and λ1 is raised
         while it selects more.
     keep_classifier : `bool`, optional (default = `True`)
-        Whether later stages go on from what the classifier learned here. In the paper they don't.
+        Whether later phases go on from what the classifier learned here. In the paper they don't.
     """
 
     def __init__(
         self,
         sparsity: float = 1e-4,
         continuity: float = 2e-4,
-        target: Optional[float] = None,
+        target: float | None = None,
         keep_classifier: bool = True,
         **kwargs: Any,
     ) -> None:
@@ -44,15 +44,15 @@ class JointSelector(LearnedSelector):
         self._target = None if target is None else checked_fraction(target, "target")
         self._keep_classifier = keep_classifier
 
-    def _train_jointly(self, network: ScoringNetwork, stage: SelectorPhase) -> None:
-        before = None if self._keep_classifier else copy.deepcopy(stage.classifier.state_dict())
-        stage.train(
+    def _train_jointly(self, network: ScoringNetwork, phase: SelectorPhase) -> None:
+        before = None if self._keep_classifier else copy.deepcopy(phase.classifier.state_dict())
+        phase.train(
             JointObjective(
-                stage.classifier, network, self._sparsity, self._continuity, self._target
+                phase.classifier, network, self._sparsity, self._continuity, self._target
             )
         )
         if before is not None:
             others = {
                 key: value for key, value in before.items() if not key.startswith("selectors")
             }
-            stage.classifier.load_state_dict(others, strict=False)
+            phase.classifier.load_state_dict(others, strict=False)

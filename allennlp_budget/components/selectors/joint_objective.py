@@ -9,9 +9,9 @@ from allennlp.training.metrics import Average
 from torch import Tensor
 from torch.nn.functional import pad
 
-from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.modules.scoring_network import ScoringNetwork
-from allennlp_budget.schema.records import Record
+from allennlp_budget.components.selectors.phase import GatedClassifier
+from allennlp_budget.schema.rows import Row
 
 # λ1 follows the gap between the selected fraction and its target: it moves for good by the first
 # gain, and for one step by the second, which damps its swing. Both are costs of a whole text, so
@@ -42,7 +42,7 @@ class JointObjective(Model):
 
     def __init__(
         self,
-        classifier: BudgetedModel,
+        classifier: GatedClassifier,
         selector: ScoringNetwork,
         sparsity: float,
         continuity: float,
@@ -62,7 +62,7 @@ class JointObjective(Model):
         self._selected = Average()
 
     def forward(  # type: ignore[override]
-        self, label: Tensor, record: list[Record] | None = None, **texts: TextFieldTensors
+        self, label: Tensor, record: list[Row] | None = None, **texts: TextFieldTensors
     ) -> dict[str, Tensor]:
         # Shape: (batch * sides, words)
         sides = self.classifier.word_ids_of(texts)

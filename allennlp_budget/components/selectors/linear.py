@@ -1,13 +1,10 @@
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import Ridge
-from sklearn.svm import LinearSVC
 
 from allennlp_budget.components.selectors.corpus import Corpus, content_key
 from allennlp_budget.components.selectors.phase import SelectorPhase
@@ -47,8 +44,8 @@ class LinearSelector(LearnedRanking):
         self._l2 = l2
         self._folds = folds
 
-    def word_scores(self, stage: SelectorPhase) -> Scores:
-        return self._tables(stage.corpus, [np.ones(len(stage.corpus.labels), bool)])[0]
+    def word_scores(self, phase: SelectorPhase) -> Scores:
+        return self._tables(phase.corpus, [np.ones(len(phase.corpus.labels), bool)])[0]
 
     def for_training(self, corpus: Corpus) -> Scorer:
         if self._folds == 1:
@@ -73,11 +70,7 @@ class LinearSelector(LearnedRanking):
             if len(np.unique(targets[part], axis=0)) < 2:  # A fold of a very small corpus.
                 tables.append(self.ranking.table.copy())
                 continue
-            model: Any = (
-                Ridge(self._l2 / 2)
-                if corpus.is_regression
-                else LinearSVC(C=1 / self._l2, random_state=0)
-            )
+            model = corpus.task.linear_model(self._l2)
             weights = np.atleast_2d(model.fit(features[part], targets[part]).coef_)
             tables.append(
                 np.asarray(np.linalg.norm(weights, axis=0) * tfidf.idf_**_RARITY, np.float32)

@@ -1,4 +1,4 @@
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,7 +43,7 @@ class RcnnSelector(JointSelector):
         vocab: Vocabulary,
         embedder: Lazy[TokenEmbedder],
         hidden_size: int,
-        initializer: Optional[InitializerApplicator] = None,
+        initializer: InitializerApplicator | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -52,12 +52,12 @@ class RcnnSelector(JointSelector):
         encoder = RcnnEncoder(vectors.get_output_dim(), hidden_size, bidirectional=True)
         self.network = ScoringNetwork(vectors, encoder)
         self._trainable = [name for name, each in self.named_parameters() if each.requires_grad]
-        self.requires_grad_(False)  # In every stage but its own.
+        self.requires_grad_(False)  # In every phase but its own.
 
-    def learn(self, stage: SelectorPhase) -> None:
+    def learn(self, phase: SelectorPhase) -> None:
         for name in self._trainable:
             self.get_parameter(name).requires_grad_()
-        self._train_jointly(self.network, stage)
+        self._train_jointly(self.network, phase)
         self.requires_grad_(False).zero_grad()
 
     def score(self, texts: Packed) -> Scores:

@@ -43,9 +43,9 @@ class Selector(torch.nn.Module, Registrable):
 
 
 class LearnedSelector(Selector):
-    """A selector that has a stage of its own, before the classifier is trained on fragments."""
+    """A selector that has a phase of its own, before the classifier is trained on fragments."""
 
-    def learn(self, stage: SelectorPhase) -> None:
+    def learn(self, phase: SelectorPhase) -> None:
         raise NotImplementedError
 
 
@@ -78,9 +78,9 @@ class RankingSelector(Selector):
 
 
 class LearnedRanking(RankingSelector, LearnedSelector):
-    def learn(self, stage: SelectorPhase) -> None:
-        self.rank(self.word_scores(stage))
+    def learn(self, phase: SelectorPhase) -> None:
+        self.rank(self.word_scores(phase))
 
-    def word_scores(self, stage: SelectorPhase) -> Scores:
+    def word_scores(self, phase: SelectorPhase) -> Scores:
         """One score for each row of the vocabulary."""
         raise NotImplementedError

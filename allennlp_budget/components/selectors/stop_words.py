@@ -40,12 +40,12 @@ class StopWordsSelector(LearnedRanking):
         self._language = language
         self._words = words
 
-    def word_scores(self, stage: SelectorPhase) -> Scores:
+    def word_scores(self, phase: SelectorPhase) -> Scores:
         forms = [normal_form(word.strip()) for word in self._listed() if word.strip()]
         if not forms:
             raise InputError(f"the list of stop words {shown(self._words)} is empty")
-        scores = np.ones(stage.corpus.rows, np.float32)
-        scores[stage.classifier.lexicon.look_up(forms)] = 0
+        scores = np.ones(phase.corpus.rows, np.float32)
+        scores[phase.classifier.lexicon.look_up(forms)] = 0
         return scores
 
     def portable(self) -> Ranking:

@@ -1,4 +1,4 @@
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common import Lazy
@@ -34,27 +34,27 @@ class WordEmbeddingSelector(JointSelector, LearnedRanking):
     def __init__(
         self,
         vocab: Vocabulary,
-        embedder: Optional[Lazy[TokenEmbedder]] = None,
-        initializer: Optional[InitializerApplicator] = None,
+        embedder: Lazy[TokenEmbedder] | None = None,
+        initializer: InitializerApplicator | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab=vocab, **kwargs)
         self._embedder = embedder
         self._initializer = initializer
 
-    def word_scores(self, stage: SelectorPhase) -> Scores:
-        device = next(stage.classifier.parameters()).device
-        rows = torch.arange(stage.corpus.rows, device=device).unsqueeze(0)
+    def word_scores(self, phase: SelectorPhase) -> Scores:
+        device = next(phase.classifier.parameters()).device
+        rows = torch.arange(phase.corpus.rows, device=device).unsqueeze(0)
         if self._embedder is None:
             with torch.no_grad():
-                vectors = stage.classifier.eval().embed(rows[0])
+                vectors = phase.classifier.eval().embed(rows[0])
             embedder: TokenEmbedder = Embedding(vectors.size(1), len(vectors), trainable=False)
             embedder.load_state_dict({"weight": vectors})
         else:
-            embedder = self._embedder.construct(vocab=stage.classifier.vocab)
+            embedder = self._embedder.construct(vocab=phase.classifier.vocab)
             initialize(embedder, self._initializer)
         network = ScoringNetwork(embedder)
-        self._train_jointly(network, stage)
+        self._train_jointly(network, phase)
         with torch.no_grad():
             scores: Scores = network.eval()(rows, rows != 0)[0].cpu().numpy()
         return scores

@@ -8,6 +8,7 @@ from allennlp_budget.errors import InputError
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import planted, planted_pairs, write_lines
 
+BATCHES = {"lstm_dag": 25, "bcn_dag": 25, "cnn_vvd": 15, "attention_lstm_vvd": 10, "esim_vvd": 20}
 REGRESSION = {"type": "labelled_texts", "task": "regression"}
 
 
@@ -70,10 +71,22 @@ def test_other_targets_are_refused(two_targets, tmp_path):
         allennlp("evaluate", two_targets, write_lines(tmp_path / "a.jsonl", lines))
 
 
-@pytest.mark.parametrize(
-    "config", ["lstm_dag", "bcn_dag", "cnn_vvd", "attention_lstm_vvd", "esim_vvd"]
-)
-def test_with_any_classifier_one_target_gives_a_number_even_if_it_never_varies(tmp_path, config):
-    records = [r | {"label": "7"} for r in (planted_pairs if "esim" in config else planted)(8, 0)]
-    archive = train(tmp_path, records, config, min_batches_per_epoch=1)
-    assert Predictor.from_path(archive).predict_json(records[0])["value"] == pytest.approx(7, abs=1)
+@pytest.mark.parametrize("config", BATCHES)
+def test_any_classifier_learns_one_target_and_gives_a_number(tmp_path, config):
+    make = planted_pairs if "esim" in config else planted
+    train_part, test_part = (
+        [each | {"label": {"pos": "900", "neg": "700"}[each["label"]]} for each in make(*size)]
+        for size in ((200, 0), (20, 1))
+    )
+    archive = train(tmp_path, train_part, config, min_batches_per_epoch=BATCHES[config])
+    values = [each["value"] for each in Predictor.from_path(archive).predict_batch_json(test_part)]
+    errors = np.subtract(values, [float(each["label"]) for each in test_part])
+    assert np.abs(errors).mean() < 30  # The mean alone is off by 100.
+
+
+def test_a_target_that_never_varies_is_given_back(tmp_path):
+    records = [each | {"label": "7"} for each in planted(8, 0)]
+    archive = train(tmp_path, records, min_batches_per_epoch=20)
+    assert Predictor.from_path(archive).predict_json(records[0])["value"] == pytest.approx(
+        7, abs=0.05
+    )

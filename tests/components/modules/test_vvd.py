@@ -1,5 +1,4 @@
 import json
-import math
 
 import pytest
 import torch
@@ -40,14 +39,24 @@ def test_the_kl_term_matches_the_check_values():
 
 
 def test_training_draws_each_row_once_from_a_gaussian_around_it():
-    module = embedder()
-    draws = torch.stack([module(torch.tensor([3, 4, 3])) for _ in range(4000)])
-    first, other, again = draws.unbind(1)
+    count, log_alphas = 40_000, torch.tensor([-1.0, 2.0])
+    many = TokenEmbedder.from_params(
+        Params({"type": "vvd", "embedding_dim": 2}),
+        vocab=Vocabulary(tokens_to_add={"tokens": list(map(str, range(2 * count)))}),
+    )
+    torch.manual_seed(0)
+    many.weight.data.uniform_(1, 2)
+    many.log_alpha.data[2:] = log_alphas.repeat_interleave(count)
+    rows = torch.arange(2, 2 + 2 * count)
+    first, again = many(rows.repeat(2)).chunk(2)
     assert torch.equal(first, again)
-    for drawn, row, log_alpha in (first, 3, -1), (other, 4, 2):
-        ratio = drawn / module.weight[row]
-        assert ratio.mean().item() == pytest.approx(1, abs=0.15)
-        assert ratio.var().item() == pytest.approx(math.exp(log_alpha), rel=0.1)
+    assert not torch.equal(first, many(rows))
+    for ratios, alpha in zip((first / many.weight[rows]).chunk(2), log_alphas.exp(), strict=True):
+        assert torch.allclose(ratios[:, 0], ratios[:, 1], atol=1e-5)  # One draw for a word.
+        # Four standard errors.
+        assert ratios.mean().item() == pytest.approx(1, abs=4 * (alpha.item() / count) ** 0.5)
+        assert ratios.var().item() == pytest.approx(alpha.item(), rel=4 * (2 / count) ** 0.5)
+    module = embedder()
     module(torch.tensor([3])).sum().backward()
     assert (module.log_alpha.grad != 0).tolist() == [False, False, False, True, False]
 

@@ -31,8 +31,8 @@ def reader_of(kind, **params):
 def cutting(reader, scorers, unit="word"):
     """`scorers` stand for the reader's `selectors`, in their order."""
     by_name = dict(zip(dict(reader.plan), scorers, strict=True))
-    readings = [Fragmenter(by_name[name], Budget(at), None, None, 0) for name, at in reader.plan]
-    return reader.with_readings(LEXICON, readings, unit)
+    fragmenters = [Fragmenter(by_name[name], Budget(at), None, None, 0) for name, at in reader.plan]
+    return reader.with_fragmenters(LEXICON, fragmenters, unit)
 
 
 def texts_of(instances):
@@ -93,8 +93,8 @@ def test_epochs_draw_different_budgets_and_the_seed_repeats_them(tmp_path):
 
 
 def test_a_selectors_own_choice_is_a_fragment_even_at_the_full_budget(one_text):
-    reading = Fragmenter(RANKING, Budget(1), None, None, 0, CutRule(Threshold(0)))
-    reader = reader_of("all_fragments", budgets=[1]).with_readings(LEXICON, [reading])
+    fragmenter = Fragmenter(RANKING, Budget(1), None, None, 0, CutRule(Threshold(0)))
+    reader = reader_of("all_fragments", budgets=[1]).with_fragmenters(LEXICON, [fragmenter])
     assert texts_of(reader.read(one_text)) == ["it is not good", "not good"]
 
 

@@ -15,6 +15,8 @@ from allennlp_budget.components.selectors.selector import LearnedSelector, Selec
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.errors import InputError
+from allennlp_budget.schema.tasks.classification import Classification
+from allennlp_budget.schema.tasks.regression import Regression
 from allennlp_budget.training.epoch_loader import seed_everything
 
 
@@ -28,7 +30,9 @@ def learned(examples, **params):
     rows = vocab.get_token_to_index_vocabulary()
     lexicon = Lexicon(rows, unknown_row=1)
     texts = [list(map(lexicon.look_up, words_in(each).values())) for each in instances]
-    corpus = Corpus(texts, [label for *_, label in examples], len(rows))
+    labels = [label for *_, label in examples]
+    kind = Regression if isinstance(labels[0], dict) else Classification
+    corpus = Corpus(texts, labels, len(rows), kind(kind.names_in(labels)))
     selector = Selector.from_params(Params(params), vocab=vocab)
     if isinstance(selector, LearnedSelector):
         seed_everything("as training does")

@@ -1,0 +1,39 @@
+import numpy as np
+
+from allennlp_budget.core.batch import Batch, Network
+from allennlp_budget.core.fragmenter import Fragmenter
+from allennlp_budget.inference.folder import Files
+from allennlp_budget.inference.stages.stage import Costs, Output, Stage
+from allennlp_budget.schema.formats import Tagged
+
+_COST_OF_AN_EXAMPLE = 2
+
+
+class StoredNetworkStage(Tagged, tag="network"):
+    budget: float
+
+
+class NetworkStage(Stage, stored_as=StoredNetworkStage):
+    """The model's network, on the words that a budget keeps."""
+
+    most_in_a_policy = 2
+    budget: float
+
+    def __init__(self, network: Network, budget: float) -> None:
+        self.network, self.budget, self.name = network, budget, f"network@{budget:g}"
+
+    def run(self, batch: Batch, fragmenter: Fragmenter) -> Output:
+        fragments = batch.cut(fragmenter)
+        return Output(self.network(fragments), fragments)
+
+    def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs:
+        fragments = batch.cut(fragmenter)
+        sizes = list(map(len, fragments.encodings)) or batch.per_example(fragments.kept.lengths)
+        return np.asarray(np.add(sizes, _COST_OF_AN_EXAMPLE), float)
+
+    def save(self, files: Files) -> StoredNetworkStage:
+        return StoredNetworkStage(self.budget)
+
+    @classmethod
+    def load(cls, stored: StoredNetworkStage, files: Files, network: Network) -> "NetworkStage":
+        return cls(network, stored.budget)

@@ -1,0 +1,52 @@
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from allennlp_budget.core.batch import Batch, Fragments, Network
+from allennlp_budget.core.fragmenter import Fragmenter
+from allennlp_budget.inference.folder import Files
+from allennlp_budget.schema.formats import Tagged
+from allennlp_budget.schema.tasks.task import Logits
+
+Costs = NDArray[np.float64]
+"""For each example, in words or pieces through the network. They are counted and not timed, so
+that the same data always gives the same policy."""
+
+
+class Output(NamedTuple):
+    logits: Logits
+    fragments: Fragments | None = None
+    """What a network read, if one ran."""
+
+
+class Stage(ABC):
+    """Turns a batch of split texts into logits, at a known cost."""
+
+    kinds: ClassVar[dict[type[Tagged], type["Stage"]]] = {}
+    """Each subclass, by the schema that it gives as `stored_as`."""
+    most_in_a_policy: ClassVar[int] = 1
+    """Of its kind."""
+
+    name: str
+    """What an output line's `stage` says."""
+    budget: float | None = None
+    """The budget of the fragmenter that it is given. None is the model's own."""
+
+    def __init_subclass__(cls, stored_as: type[Tagged]) -> None:
+        Stage.kinds[stored_as] = cls
+
+    @abstractmethod
+    def run(self, batch: Batch, fragmenter: Fragmenter) -> Output: ...
+
+    @abstractmethod
+    def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs: ...
+
+    @abstractmethod
+    def save(self, files: Files) -> Tagged:
+        """Add its own files to an export's, and give its entry in the manifest."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, stored: Any, files: Files, network: Network) -> "Stage": ...

@@ -1,0 +1,1 @@
+from allennlp_budget.api import unpickled as _received  # noqa: F401

@@ -1,0 +1,1 @@
+from allennlp_budget.schema.prediction import Prediction  # noqa: F401

@@ -1,0 +1,93 @@
+"""The schema of an export's `manifest.json`. Each kind of task and of stage adds its own part."""
+
+from typing import Annotated, Any, Final, Generic, Literal, TypeVar
+
+from msgspec import Meta
+
+from allennlp_budget.schema.formats import Stored, Tagged, WordRules
+from allennlp_budget.schema.tasks import StoredTask
+
+EXPORT: Final = "allennlp-budget export"
+MANIFEST, GRAPH, TOKENIZER = "manifest.json", "network.onnx", "tokenizer.json"
+WORDS_FILE, RANKINGS = "words.json", "rankings.npz"
+
+StageT = TypeVar("StageT")
+Index = Annotated[int, Meta(ge=0)]
+
+
+class StoredWordNetwork(Tagged, tag="words"):
+    """Its graph takes words' rows."""
+
+
+class StoredPieceNetwork(Tagged, tag="pieces"):
+    """A transformer. Its graph takes the pieces of tokenizer.json."""
+
+    window: int
+    pad_id: int
+    pads_left: bool
+
+
+class StoredRanking(Tagged, tag="ranking"):
+    """Its arrays in rankings.npz are scores_NUMBER and quantiles_NUMBER."""
+
+    number: Index
+
+
+class StoredFirstWords(Tagged, tag="first_words"):
+    number: Index
+
+
+class StoredRandomWords(Tagged, tag="random_words"):
+    number: Index
+    seed: int
+
+
+StoredSelector = StoredRanking | StoredFirstWords | StoredRandomWords
+
+
+class StoredVocabulary(Stored):
+    """Of the rows in words.json."""
+
+    size: Index
+    is_pruned: bool
+    unknown_row: Index
+
+
+class StoredDefaults(Stored):
+    budget: float
+    max_words: int
+    vocab_size: int | None
+    selector: str
+    cut: str
+    unit: str
+    unit_rule: str
+
+
+class StoredStep(Stored):
+    """One step of a policy. `stage` is a key of the manifest's `stages`."""
+
+    stage: str
+    weights: list[float]
+    threshold: float
+
+
+class StoredFile(Stored):
+    bytes: Index
+    sha256: str
+
+
+class Manifest(Stored, Generic[StageT], kw_only=True):
+    """The file has one more key, `sha256`: that of these fields as JSON with sorted keys."""
+
+    format: Literal["allennlp-budget export"]
+    format_version: int
+    word_rules: WordRules
+    task: StoredTask
+    network: StoredWordNetwork | StoredPieceNetwork
+    vocabulary: StoredVocabulary
+    selectors: dict[str, StoredSelector]
+    defaults: StoredDefaults
+    stages: dict[str, StageT]
+    auto: list[StoredStep] | None
+    about: dict[str, Any]
+    files: dict[str, StoredFile]

@@ -1,0 +1,139 @@
+"""One label for each example."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from allennlp_budget.errors import InputError
+from allennlp_budget.schema.formats import Tagged
+from allennlp_budget.schema.labels import CLASSIFICATION, known_spelling, label_of
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures, Task
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_RESAMPLES = 500
+
+
+class StoredClassification(Tagged, tag=CLASSIFICATION):
+    labels: list[str]
+    pairs: bool
+
+    def task(self) -> "Classification":
+        return Classification(self.labels, self.pairs)
+
+
+class Classification(Task):
+    """A label's code is its place among `names`. One that training never saw is below 0."""
+
+    kind, namespace, has_classes, answer_field = CLASSIFICATION, "labels", True, "label"
+    metric, sign, loss_unit = "accuracy", "+", " points"
+    titles = {"accuracy": "Accuracy", "macro_f1": "Macro-F1"}  # noqa: RUF012
+
+    @staticmethod
+    def names_in(labels: Sequence[str]) -> list[str]:
+        return sorted(set(labels))
+
+    def label_in(self, row: Row) -> str | None:
+        return label_of(row)
+
+    def spelled(self, label: str) -> str:
+        return known_spelling(label, self.names)
+
+    def codes(self, labels: Sequence[str]) -> Codes:
+        rows = {name: row for row, name in enumerate(self.names)}
+        spellings = {label: self.spelled(label) for label in dict.fromkeys(labels)}
+        rows |= {each: ~n for n, each in enumerate(spellings.values()) if each not in rows}
+        return np.array([rows[spellings[label]] for label in labels], np.int64)
+
+    def strata(self, labels: Sequence[str | None]) -> list[str]:
+        return [label or "" for label in labels]
+
+    def classes_of(self, label: str | None) -> set[str]:
+        return set() if label is None else {label}
+
+    def unseen(self, labels: Sequence[str]) -> Counter[str]:
+        pairs = zip(labels, self.codes(labels).tolist(), strict=True)
+        return Counter(label for label, code in pairs if code < 0)
+
+    def answers(self, logits: Logits) -> Codes:
+        return np.asarray(logits.argmax(1))
+
+    def fields(self, logits: Logits) -> dict[str, list[Any]]:
+        names, powers = self.names, np.exp(logits - logits.max(1, keepdims=True))
+        probs = (powers / powers.sum(1, keepdims=True)).tolist()
+        return {
+            "label": [names[best] for best in self.answers(logits).tolist()],
+            "probs": [dict(zip(names, each)) for each in probs],  # noqa: B905
+        }
+
+    def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
+        return {"probs": logits.softmax(1)}
+
+    def measure(self, answers: Codes, truths: Codes) -> Measures:
+        return np.asarray(answers == truths, np.float64)
+
+    def scores(self, answers: Codes, truths: Codes) -> Row:
+        """Macro-F1 is over the labels that the truth has."""
+        found, codes = np.unique([truths, answers], return_inverse=True)
+        pairs, counts = np.unique(codes.reshape(2, -1).T, axis=0, return_counts=True)
+        accuracy = float(self.measure(answers, truths).mean())
+        # Resampling the texts is drawing anew how often each (truth, answer) pair occurs.
+        draws = np.random.default_rng(0).multinomial(len(truths), counts / len(truths), _RESAMPLES)
+        resampled = [_macro_f1(pairs, each, len(found)) for each in draws]
+        return {
+            "accuracy": accuracy,
+            "accuracy_interval": _wilson(accuracy, len(truths)),
+            "macro_f1": _macro_f1(pairs, counts, len(found)),
+            "macro_f1_interval": np.percentile(resampled, [2.5, 97.5]).tolist(),
+        }
+
+    def lost(self, metric: float, reference: float) -> float:
+        return 100 * (reference - metric)
+
+    def misses(self, measures: Measures, usual: Measures) -> NDArray[np.bool_]:
+        return np.asarray(measures == 0)
+
+    def shown(self, metric: float) -> str:
+        return f"{metric:.1%}"
+
+    def loss(self, logits: "Tensor", label: "Tensor") -> "Tensor":
+        """Mean cross-entropy, over the texts whose label training has seen."""
+        if label.is_floating_point():
+            raise InputError('this model gives labels, but the reader has "task": "regression"')
+        own, is_seen = logits.log_softmax(1).gather(1, label.clamp(min=0)[:, None]), label >= 0
+        return -(own[:, 0] * is_seen).sum() / is_seen.sum().clamp(min=1)
+
+    def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
+        return -(logits.log_softmax(1) * teacher.softmax(1)).sum(1)
+
+    def reward(self, logits: "Tensor", label: "Tensor") -> "Tensor":
+        return 2 * (logits.argmax(1) == label).float() - 1
+
+    def linear_model(self, l2: float) -> Any:
+        from sklearn.svm import LinearSVC
+
+        return LinearSVC(C=1 / l2, random_state=0)
+
+    def linear_targets(self, labels: Sequence[str]) -> NDArray[Any]:
+        return np.array(labels)
+
+    def stored(self) -> StoredClassification:
+        return StoredClassification(self.names, self.pairs)
+
+
+def _macro_f1(pairs: NDArray[np.int64], counts: NDArray[np.int64], labels: int) -> float:
+    true, answered = (np.bincount(side, counts, labels) for side in pairs.T)
+    right = np.bincount(pairs[:, 0], counts * (pairs[:, 0] == pairs[:, 1]), labels)
+    return float((2 * right[true > 0] / (true + answered)[true > 0]).mean())
+
+
+def _wilson(share: float, count: int) -> list[float]:
+    weight = Z_95**2 / count
+    middle = (share + weight / 2) / (1 + weight)
+    margin = Z_95 * (share * (1 - share) / count + weight / (4 * count)) ** 0.5 / (1 + weight)
+    return [max(0.0, middle - margin), min(1.0, middle + margin)]

@@ -1,0 +1,134 @@
+"""One number or several for each example."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.formats import Tagged
+from allennlp_budget.schema.labels import REGRESSION, Targets, targets_of
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures, Task
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_BANDS = 10
+
+
+class StoredRegression(Tagged, tag=REGRESSION):
+    targets: list[str]
+    pairs: bool
+    mean: list[float]
+    scale: list[float]
+
+    def task(self) -> "Regression":
+        return Regression(self.targets, self.pairs, self.mean, self.scale)
+
+
+@dataclass(frozen=True)
+class Regression(Task):
+    """Squared loss. A network gives standardised targets, so that one config suits any unit."""
+
+    mean: list[float] = field(default_factory=list)
+    scale: list[float] = field(default_factory=list)
+
+    kind, namespace, has_classes, answer_field = REGRESSION, "target_labels", False, "value"
+    metric, sign, loss_unit = "mse", "-", "% of the MSE"
+    titles = {"mse": "MSE"}  # noqa: RUF012
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mean", self.mean or [0.0] * len(self.names))
+        object.__setattr__(self, "scale", self.scale or [1.0] * len(self.names))
+
+    @staticmethod
+    def names_in(labels: Sequence[Targets]) -> list[str]:
+        return list(labels[0])
+
+    def label_in(self, row: Row) -> Targets | None:
+        targets = targets_of(row)
+        return targets and self.spelled(targets)
+
+    def spelled(self, label: Targets | float) -> Targets:
+        """A lone target may have any name, or none."""
+        targets = label if isinstance(label, dict) else {"": label}
+        if len(targets) == len(self.names) == 1:
+            return dict(zip(self.names, targets.values(), strict=True))
+        if set(targets) != set(self.names):
+            raise InputError(
+                f"expected the targets {shown(self.names)}, not {shown(list(targets))}"
+            )
+        return {name: targets[name] for name in self.names}
+
+    def codes(self, labels: Sequence[Targets | float]) -> Codes:
+        rows = [list(self.spelled(label).values()) for label in labels]
+        return np.array(rows, np.float64).reshape(-1, len(self.names))
+
+    def strata(self, labels: Sequence[Targets]) -> list[int]:
+        order = sorted(range(len(labels)), key=lambda row: sorted(labels[row].items()))
+        return list(np.argsort(order) * _BANDS // len(order))
+
+    def answers(self, logits: Logits) -> Codes:
+        return np.asarray(np.array(self.mean) + np.array(self.scale) * logits)
+
+    def fields(self, logits: Logits) -> dict[str, list[Any]]:
+        values = self.answers(logits)
+        if len(self.names) == 1:
+            return {"value": values[:, 0].tolist()}
+        return {"value": [dict(zip(self.names, row, strict=True)) for row in values.tolist()]}
+
+    def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
+        wide = logits.double()
+        return {"value": wide.new_tensor(self.mean) + wide.new_tensor(self.scale) * wide}
+
+    def measure(self, answers: Codes, truths: Codes) -> Measures:
+        return np.asarray(np.square(answers - truths).mean(1))
+
+    def scores(self, answers: Codes, truths: Codes) -> Row:
+        errors = self.measure(answers, truths)
+        mse, margin = float(errors.mean()), Z_95 * float(errors.std()) / len(errors) ** 0.5
+        return {"mse": mse, "mse_interval": [max(0.0, mse - margin), mse + margin]}
+
+    def lost(self, metric: float, reference: float) -> float:
+        return 100 * (metric - reference) / max(reference, 1e-30)
+
+    def misses(self, measures: Measures, usual: Measures) -> NDArray[np.bool_]:
+        return np.asarray(measures > np.percentile(usual, 80))
+
+    def shown(self, metric: float) -> str:
+        return f"MSE {metric:.4g}"
+
+    def fitted(self, labels: Sequence[Targets]) -> "Regression":
+        values = self.codes(labels)
+        scale = np.where(np.ptp(values, 0) > 0, values.std(0), 1)
+        return replace(self, mean=values.mean(0).tolist(), scale=scale.tolist())
+
+    def learned(self) -> dict[str, list[float]]:
+        return {"mean": self.mean, "scale": self.scale}
+
+    def loss(self, logits: "Tensor", label: "Tensor") -> "Tensor":
+        if not label.is_floating_point():
+            raise InputError('this model gives numbers, so the reader needs "task": "regression"')
+        return -self.reward(logits, label).mean()
+
+    def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
+        return (logits - teacher).square().mean(1)
+
+    def reward(self, logits: "Tensor", label: "Tensor") -> "Tensor":
+        standard = (label - label.new_tensor(self.mean)) / label.new_tensor(self.scale)
+        return -self.gap(logits, standard.float())
+
+    def linear_model(self, l2: float) -> Any:
+        from sklearn.linear_model import Ridge
+
+        return Ridge(l2 / 2)
+
+    def linear_targets(self, labels: Sequence[Targets]) -> NDArray[Any]:
+        fitted = self.fitted(labels)
+        return np.asarray((self.codes(labels) - fitted.mean) / fitted.scale)
+
+    def stored(self) -> StoredRegression:
+        return StoredRegression(self.names, self.pairs, self.mean, self.scale)

@@ -1,0 +1,92 @@
+"""The stored formats, and the seams for new stages."""
+
+import json
+
+import msgspec
+import numpy as np
+import pytest
+
+from allennlp_budget import InputError, load
+from allennlp_budget.inference.cascade import Step
+from allennlp_budget.inference.exported import load_engine, manifest_schema, save_engine
+from allennlp_budget.inference.folder import read_folder, write_folder
+from allennlp_budget.inference.stages.stage import Output, Stage
+from allennlp_budget.schema.archive_format import ArchiveHeader
+from allennlp_budget.schema.formats import Tagged
+from allennlp_budget.schema.word_list_format import WordListHeader
+from tests.manual import ROOT
+
+
+def schemas():
+    """`python -m tests.inference.test_formats` writes these to docs/formats.schema.json."""
+    kinds = {
+        "manifest.json": manifest_schema(),
+        "header_tags.txt": ArchiveHeader,
+        "a word list's first line": WordListHeader,
+    }
+    own, parts = msgspec.json.schema_components(kinds.values())
+    [generic] = [name for name in parts if name.startswith("Manifest")]
+    whole = {"anyOf": [{"title": name} | each for name, each in zip(kinds, own, strict=True)]}
+    parts[generic]["title"] = "Manifest"
+    return json.loads(json.dumps(whole | {"$defs": parts}).replace(generic, "Manifest"))
+
+
+def test_the_published_schema_is_the_one_that_is_read_and_written():
+    assert schemas() == json.loads((ROOT / "docs/formats.schema.json").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"task": {"type": "ranking"}}, r"'ranking' - at `\$.task.type`"),
+        ({"stages": {"linear": {"type": "oracle"}}}, r"'oracle' - at `\$.stages"),
+        ({"word_rules": 99}, r"\$.word_rules"),
+        ({"defaults": {"budget": 1}}, "missing required field `max_words`"),
+        ({"stages": {}}, 'it lacks "linear"'),
+        ({"format_version": 1}, 'it lacks "outputs"'),
+    ],
+)
+def test_a_manifest_that_does_not_fit_is_refused_by_name(export_path, tmp_path, change, message):
+    manifest, files = read_folder(export_path)
+    write_folder(tmp_path / "copy", manifest | change, files)
+    with pytest.raises(InputError, match=f"copy: .*{message}"):
+        load(tmp_path / "copy")
+
+
+def test_a_new_kind_of_stage_needs_no_change_elsewhere(export_path, tmp_path, monkeypatch):
+    monkeypatch.setattr(Stage, "kinds", dict(Stage.kinds))
+
+    class StoredLength(Tagged, tag="length"):
+        most: int
+
+    class LengthStage(Stage, stored_as=StoredLength):
+        """Is sure of the first label for a short text."""
+
+        name = "length"
+
+        def __init__(self, most):
+            self.most = most
+
+        def run(self, batch, fragmenter):
+            return Output(np.outer(batch.word_ids.lengths <= self.most, [9, 0]).astype("f"))
+
+        def costs(self, batch, fragmenter):
+            return np.zeros(len(batch))
+
+        def save(self, files):
+            return StoredLength(self.most)
+
+        @classmethod
+        def load(cls, stored, files, network):
+            return cls(stored.most)
+
+    engine = load_engine(export_path)
+    engine.auto = [Step(LengthStage(2), [1], 1), Step(engine.auto[0].stage, [0, 1])]
+    save_engine(tmp_path / "out", engine, (export_path / "network.onnx").read_bytes(), {})
+    short, long = load(tmp_path / "out").predict(["w1 w2", "superb w1 w2"], "auto")
+    assert (short.stage, short.label) == ("length", engine.task.names[0])
+    assert (long.stage, long.label) == ("linear", "pos")
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/formats.schema.json").write_text(json.dumps(schemas(), indent=1) + "\n")
