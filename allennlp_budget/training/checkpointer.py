@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from allennlp.training import Checkpointer, Trainer
@@ -21,7 +21,7 @@ class AtomicCheckpointer(Checkpointer):
     Registered as a `Checkpointer` with name "atomic". Its parameters are the default one's.
     """
 
-    def __init__(self, save_every_num_seconds: float | None = None, **kwargs: Any) -> None:
+    def __init__(self, save_every_num_seconds: Optional[float] = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         # AllenNLP refuses it under `distributed`, for the sake of models that are split over the
         # workers. Ours are not, so the first worker saves alone.

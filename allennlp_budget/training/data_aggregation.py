@@ -3,7 +3,7 @@ import random
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -63,20 +63,20 @@ class DataAggregation(TrainModel):
         model: Lazy[Model],
         data_loader: Lazy[DataLoader],
         trainer: Lazy[Trainer],
-        warm_start_trainer: Lazy[Trainer] | None = None,
-        selector_trainer: Lazy[Trainer] | None = None,
-        vocabulary: Lazy[Vocabulary] | None = None,
-        validation_dataset_reader: DatasetReader | None = None,
+        warm_start_trainer: Optional[Lazy[Trainer]] = None,
+        selector_trainer: Optional[Lazy[Trainer]] = None,
+        vocabulary: Optional[Lazy[Vocabulary]] = None,
+        validation_dataset_reader: Optional[DatasetReader] = None,
         validation_data_path: Any = None,
-        validation_data_loader: Lazy[DataLoader] | None = None,
+        validation_data_loader: Optional[Lazy[DataLoader]] = None,
         test_data_path: Any = None,
         evaluate_on_test: bool = False,
         min_batches_per_epoch: int = 1,
-        vectors: str | None = None,
+        vectors: Optional[str] = None,
         labels_from_model: bool = False,
         sample_words: Any = 20_000_000,
-        datasets_for_vocab_creation: list[str] | None = None,
-        ddp_accelerator: DdpAccelerator | None = None,
+        datasets_for_vocab_creation: Optional[list[str]] = None,
+        ddp_accelerator: Optional[DdpAccelerator] = None,
     ) -> "DataAggregation":
         _check_distribution(datasets_for_vocab_creation, ddp_accelerator, labels_from_model)
         _check_keys(

@@ -1,5 +1,5 @@
 import math
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from allennlp.common import Lazy
@@ -27,7 +27,7 @@ class BudgetedAttentionLstm(WordModel):
         vocab: Vocabulary,
         encoder: Lazy[Seq2SeqEncoder],
         dropout: float = 0.0,
-        initializer: InitializerApplicator | None = None,
+        initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)

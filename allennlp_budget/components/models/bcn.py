@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Optional
 
 from allennlp.common import Lazy
 from allennlp.data import Vocabulary
@@ -47,9 +47,9 @@ class BudgetedBcn(WordModel):
         integrator: Lazy[Seq2SeqEncoder],
         maxout_dims: list[int],
         maxout_pool_size: int = 4,
-        maxout_dropout: list[float] | None = None,
+        maxout_dropout: Optional[list[float]] = None,
         integrator_dropout: float = 0.0,
-        initializer: InitializerApplicator | None = None,
+        initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)

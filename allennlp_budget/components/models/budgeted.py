@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -86,9 +86,9 @@ class BudgetedModel(GatedClassifier):
     def __init__(
         self,
         vocab: Vocabulary,
-        embedder: TokenEmbedder | None = None,
-        selectors: dict[str, Selector] | None = None,
-        selector: str | None = None,
+        embedder: Optional[TokenEmbedder] = None,
+        selectors: Optional[dict[str, Selector]] = None,
+        selector: Optional[str] = None,
         # AllenNLP would coerce a `float` or an `int` before we could check it: `true` to 1.0.
         budget: Any = 1.0,
         max_words: Any = DEFAULT_MAX_WORDS,
@@ -98,9 +98,9 @@ class BudgetedModel(GatedClassifier):
         unit: str = "word",
         unit_rule: str = "within_budget",
         vocab_size: Any = None,
-        vocab_ranking: str | None = None,
+        vocab_ranking: Optional[str] = None,
         vocab_sizes: Any = (),
-        linear_stage: NgramSvm | None = None,
+        linear_stage: Optional[NgramSvm] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from allennlp.data import Vocabulary
@@ -35,10 +35,10 @@ class BudgetedCnn(WordModel):
         self,
         vocab: Vocabulary,
         num_filters: int,
-        filter_widths: list[int] | None = None,
+        filter_widths: Optional[list[int]] = None,
         with_bag: bool = False,
         dropout: float = 0.0,
-        initializer: InitializerApplicator | None = None,
+        initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from allennlp.common import Lazy
@@ -42,7 +42,7 @@ class BudgetedEsim(WordModel):
         inference_encoder: Lazy[Seq2SeqEncoder],
         hidden_dim: int,
         dropout: float = 0.0,
-        initializer: InitializerApplicator | None = None,
+        initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)

@@ -1,6 +1,6 @@
 import inspect
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Optional
 
 from allennlp.data import Vocabulary
 from allennlp.models import Model
@@ -31,7 +31,7 @@ class BudgetedFineTuned(PieceModel):
         self,
         vocab: Vocabulary,
         model_name: str,
-        labels: list[str] | None = None,
+        labels: Optional[list[str]] = None,
         max_pieces: Any = None,
         from_archive: bool = False,
         **kwargs: Any,

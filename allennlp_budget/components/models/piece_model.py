@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -45,7 +45,7 @@ class PieceModel(BudgetedModel):
         self,
         vocab: Vocabulary,
         pairs: bool = False,
-        dropout: float | None = None,
+        dropout: Optional[float] = None,
         **kwargs: Any,
     ) -> None:
         if kwargs.get("vocab_size") is not None or kwargs.get("vocab_sizes"):

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -28,7 +28,7 @@ class RankedEmbedding(Embedding):
     def __init__(
         self,
         embedding_dim: int,
-        vocab: Vocabulary | None = None,
+        vocab: Optional[Vocabulary] = None,
         vocab_size: Any = None,
         **kwargs: Any,
     ) -> None:

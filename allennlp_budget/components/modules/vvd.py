@@ -1,7 +1,7 @@
 """Variational vocabulary dropout (Chen et al. 2019, section 3)."""
 
 import math
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -44,7 +44,7 @@ class VvdEmbedding(RankedEmbedding):
     ranking_name = "vvd"
 
     def __init__(
-        self, threshold: float | None = None, initial_log_alpha: float = -5.0, **kwargs: Any
+        self, threshold: Optional[float] = None, initial_log_alpha: float = -5.0, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         if threshold is not None and math.isnan(threshold):

@@ -1,7 +1,7 @@
 """Readers for the formats that have choices to make. Each also takes "labelled_texts"' keys."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
@@ -63,7 +63,7 @@ class BeerReviewsReader(LabelledTextsReader):
         The targets, from appearance, aroma, palate, taste and overall. The default is all five.
     """
 
-    def __init__(self, aspects: list[str] | None = None, **kwargs: Any) -> None:
+    def __init__(self, aspects: Optional[list[str]] = None, **kwargs: Any) -> None:
         kwargs.setdefault("task", "regression")
         super().__init__(**kwargs)
         chosen = beer.ASPECTS if aspects is None else aspects

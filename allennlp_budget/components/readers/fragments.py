@@ -3,7 +3,7 @@
 import copy
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 from allennlp.common.checks import ConfigurationError
@@ -63,7 +63,7 @@ class FragmentReader(DatasetReader):
 
     def __init__(
         self,
-        base_reader: DatasetReader | None = None,
+        base_reader: Optional[DatasetReader] = None,
         budgets: Any = DEFAULT_BUDGETS,
         selectors: Any = None,
         **kwargs: Any,

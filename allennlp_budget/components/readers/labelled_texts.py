@@ -2,7 +2,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader, Instance
@@ -51,9 +51,9 @@ class LabelledTextsReader(DatasetReader):
     def __init__(
         self,
         task: str = CLASSIFICATION,
-        text_columns: list[str] | None = None,
-        label_column: str | None = None,
-        encoding: str | None = None,
+        text_columns: Optional[list[str]] = None,
+        label_column: Optional[str] = None,
+        encoding: Optional[str] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(

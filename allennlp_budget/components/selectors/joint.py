@@ -1,5 +1,5 @@
 import copy
-from typing import Any
+from typing import Any, Optional
 
 from allennlp.common.checks import ConfigurationError
 
@@ -30,7 +30,7 @@ class JointSelector(LearnedSelector):
         self,
         sparsity: float = 1e-4,
         continuity: float = 2e-4,
-        target: float | None = None,
+        target: Optional[float] = None,
         keep_classifier: bool = True,
         **kwargs: Any,
     ) -> None:

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -43,7 +43,7 @@ class RcnnSelector(JointSelector):
         vocab: Vocabulary,
         embedder: Lazy[TokenEmbedder],
         hidden_size: int,
-        initializer: InitializerApplicator | None = None,
+        initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Optional
 
 import torch
 from allennlp.common import Lazy
@@ -34,8 +34,8 @@ class WordEmbeddingSelector(JointSelector, LearnedRanking):
     def __init__(
         self,
         vocab: Vocabulary,
-        embedder: Lazy[TokenEmbedder] | None = None,
-        initializer: InitializerApplicator | None = None,
+        embedder: Optional[Lazy[TokenEmbedder]] = None,
+        initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab=vocab, **kwargs)
