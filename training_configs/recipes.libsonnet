@@ -51,6 +51,7 @@ local fastReader(encoder) = wholeTexts {
       },
     },
 
+  // `adversarial` gains under a point at small budgets and doubles the time, so reviews go without.
   imdb:: $.data('imdb') + { warm_start_trainer+: { num_epochs: 2 }, trainer+: { num_epochs: 3 } },
 
   ag_news:: $.data('ag_news') + $.short_texts,
