@@ -14,10 +14,11 @@ from allennlp_budget.core.cut import spans
 from allennlp_budget.core.dials import WORDS, Dials
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.scorer import Ranking
-from allennlp_budget.errors import InputError
+from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.cascade import Cascade, Policy, Step, Verdict
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.stages.network import NetworkStage
+from allennlp_budget.schema.checks import checked_fraction
 from allennlp_budget.schema.prediction import Prediction, output_line
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
@@ -44,11 +45,18 @@ class Engine:
     def cascade(self, settings: Settings) -> Cascade:
         """Raises `InputError` for settings that this model lacks."""
         budget = self.dials.budget.fraction if settings.budget is None else settings.budget
-        policy = self.auto if budget == AUTO else [Step(NetworkStage(self.network, budget))]
-        if policy is None:
+        if budget == AUTO and self.auto is None:
             raise InputError(
                 'budget "auto" needs a folder from `allennlp-budget export ARCHIVE -o DIR --valid '
                 "DATA --max-drop POINTS`"
+            )
+        if self.auto is None or not isinstance(budget, str):
+            policy: Policy = [Step(NetworkStage(self.network, checked_fraction(budget)))]
+        elif budget == AUTO:
+            policy = self.auto
+        else:
+            raise InputError(
+                f'budget must be "auto", or a number above 0 and at most 1, not {shown(budget)}'
             )
         return Cascade(policy, self.dials, settings)
 

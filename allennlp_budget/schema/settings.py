@@ -1,7 +1,7 @@
 """What a user may choose at prediction time."""
 
 from collections.abc import Mapping
-from typing import Any, Final, Literal
+from typing import Any, Final
 
 from msgspec import Struct
 from msgspec.structs import astuple, force_setattr
@@ -13,28 +13,25 @@ AUTO: Final = "auto"
 
 
 class Settings(Struct, frozen=True):
-    """Each value is checked as it is given. None leaves the choice to the model."""
+    """Numbers are checked here, and names by the model. None leaves the choice to it."""
 
-    budget: float | Literal["auto"] | None = None
+    budget: float | str | None = None
+    """A share of the words, or a policy's name: "auto"."""
     max_words: int | None = None
     vocab_size: int | None = None
     selector: str | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.budget, str):
-            if self.budget != AUTO:
-                raise InputError(
-                    'budget must be "auto", or a number above 0 and at most 1, not '
-                    + shown(self.budget)
-                )
-        elif self.budget is not None:
+        if not isinstance(self.budget, str | None):
             force_setattr(self, "budget", checked_fraction(self.budget))
         if self.max_words is not None:
             force_setattr(self, "max_words", checked_count(self.max_words, "max_words"))
         if self.vocab_size is not None:
             force_setattr(self, "vocab_size", checked_size(self.vocab_size))
         if not isinstance(self.selector, str | None):
-            raise InputError(f"selector must be a name, not {shown(self.selector)}")
+            raise InputError(
+                f"selector must be one of the model's names, not {shown(self.selector)}"
+            )
 
     @classmethod
     def among(cls, given: Mapping[str, Any]) -> "Settings":

@@ -21,6 +21,7 @@ from allennlp_budget.commands.main import main
 from allennlp_budget.components.archive import model_in
 from allennlp_budget.errors import InputError
 from allennlp_budget.export.run import ExportOptions, export
+from allennlp_budget.schema.records import Record
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import SIGNAL_WORDS, planted, planted_pairs, read_lines, write_lines
 from tests.tiny_transformers import LABELS, WINDOW, original_probs, save_tiny
@@ -127,7 +128,7 @@ def test_the_export_is_int8_has_auto_and_a_report_and_needs_no_torch(run, tuned,
 def test_auto_asks_the_transformer_where_it_has_no_linear_stage(tuned, tmp_path):
     model, records = model_in(Path(tuned)), planted(200, seed=1)
     model.linear_stage = None
-    export(model, tmp_path / "export", ExportOptions(max_drop=3), records)
+    export(model, tmp_path / "export", ExportOptions(max_drop=3), list(map(Record.of, records)))
     answers = load(tmp_path / "export").predict([each["text"] for each in records], "auto")
     assert all(each.stage.startswith("network@") for each in answers)
     assert sum(each.words_read for each in answers) < sum(each.words_total for each in answers) / 2

@@ -6,9 +6,8 @@ from allennlp.predictors import Predictor
 
 from allennlp_budget.errors import InputError
 from tests.commands import CONFIGS, allennlp, predict_lines
-from tests.corpus import planted, planted_pairs, write_lines
+from tests.corpus import SIGNAL, planted, write_lines
 
-BATCHES = {"lstm_dag": 25, "bcn_dag": 25, "cnn_vvd": 15, "attention_lstm_vvd": 10, "esim_vvd": 20}
 REGRESSION = {"type": "labelled_texts", "task": "regression"}
 
 
@@ -18,13 +17,14 @@ def priced(count, seed):
     return [record | {"label": labels[record["label"]]} for record in planted(count, seed)]
 
 
-def train(folder, records, config="lstm_dag", **overrides):
+def train(folder, records, config="lstm_dag", budgets=None, **overrides):
     data = write_lines(folder / "train.jsonl", records)
     overrides |= {
         "train_data_path": data,
         "validation_data_path": data,
         "trainer.validation_metric": "-mean_mse",
-        "dataset_reader": {"type": "sampled_fragments", "base_reader": REGRESSION},
+        "dataset_reader": {"type": "sampled_fragments", "base_reader": REGRESSION}
+        | ({"budgets": budgets} if budgets else {}),
     }
     allennlp("train", CONFIGS / f"{config}.jsonnet", "-s", folder / "run", "-o", overrides)
     return folder / "run" / "model.tar.gz"
@@ -71,22 +71,34 @@ def test_other_targets_are_refused(two_targets, tmp_path):
         allennlp("evaluate", two_targets, write_lines(tmp_path / "a.jsonl", lines))
 
 
-@pytest.mark.parametrize("config", BATCHES)
+def rated(config, ratings):
+    """A planted word among two others, so that a few large steps can learn it."""
+    sides = ["premise", "hypothesis"] if "esim" in config else ["text"]
+    return [
+        dict.fromkeys(sides, f"w{n} {word} w{n + 1}") | {"label": ratings[label]}
+        for label, words in SIGNAL.items()
+        for word in words
+        for n in range(2)
+    ]
+
+
+def values_for(folder, config, records):
+    quick = {"min_batches_per_epoch": 40, "trainer.num_epochs": 1, "warm_start_trainer": None}
+    quick |= {"trainer.optimizer": {"type": "adam", "lr": 0.01}, "model.budgets": [1]}
+    quick |= {"model.selectors": {}, "model.selector": "words", "model.word_dropout": 0}
+    predictor = Predictor.from_path(train(folder, records, config, budgets=[1], **quick))
+    return [each["value"] for each in predictor.predict_batch_json(records)]
+
+
+@pytest.mark.parametrize(
+    "config", ["lstm_dag", "bcn_dag", "cnn_vvd", "attention_lstm_vvd", "esim_vvd"]
+)
 def test_any_classifier_learns_one_target_and_gives_a_number(tmp_path, config):
-    make = planted_pairs if "esim" in config else planted
-    train_part, test_part = (
-        [each | {"label": {"pos": "900", "neg": "700"}[each["label"]]} for each in make(*size)]
-        for size in ((200, 0), (20, 1))
-    )
-    archive = train(tmp_path, train_part, config, min_batches_per_epoch=BATCHES[config])
-    values = [each["value"] for each in Predictor.from_path(archive).predict_batch_json(test_part)]
-    errors = np.subtract(values, [float(each["label"]) for each in test_part])
-    assert np.abs(errors).mean() < 30  # The mean alone is off by 100.
+    records = rated(config, {"pos": "7.5", "neg": "6.5"})
+    wanted = [float(each["label"]) for each in records]
+    assert values_for(tmp_path, config, records) == pytest.approx(wanted, abs=0.2)
 
 
 def test_a_target_that_never_varies_is_given_back(tmp_path):
-    records = [each | {"label": "7"} for each in planted(8, 0)]
-    archive = train(tmp_path, records, min_batches_per_epoch=20)
-    assert Predictor.from_path(archive).predict_json(records[0])["value"] == pytest.approx(
-        7, abs=0.05
-    )
+    records = rated("lstm_dag", {"pos": "7", "neg": "7"})
+    assert values_for(tmp_path, "lstm_dag", records) == pytest.approx([7] * len(records), abs=0.05)
