@@ -5,21 +5,22 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from io import BufferedReader
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import cast
 
-from allennlp_budget.data import formats, imdb
+from allennlp_budget.data import folders, imdb, workbook
+from allennlp_budget.data.formats import text_layout
 from allennlp_budget.data.labels import Labels
-from allennlp_budget.data.layout import Layout
-from allennlp_budget.data.lines import GZIP_MAGIC
-from allennlp_budget.data.notes import Notes
+from allennlp_budget.data.layout import Layout, Table
+from allennlp_budget.data.lines import Source
+from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.options import ReadOptions
-from allennlp_budget.data.source import Source
-from allennlp_budget.data.unpacking import is_workbook, split_place, unpacked
+from allennlp_budget.data.unpacking import is_packed, is_workbook, split_place, unpacked
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.labels import REGRESSION
-from allennlp_budget.schema.rows import PAIR, Row, check_text_size
+from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, PAIR, Row, check_text_size
 
 STANDARD_INPUT = "-"
 
@@ -36,17 +37,25 @@ class Dataset:
     @cached_property
     def labels(self) -> Labels:
         rows = () if self.layout.is_published and self._task else self.rows()
-        return Labels(((place, _label(record)) for place, record in rows), self._task)
+        return Labels(((self.place(n), _label(record)) for n, record in rows), self._task)
 
-    def rows(self) -> Iterator[tuple[str, Row]]:
-        """Every row's place, such as "a.csv, line 3", and its record. Labels are not checked."""
-        for number, record in self._numbered():
-            yield self._place(number), record
+    def place(self, number: int) -> str:
+        """Where a row is, for messages: "a.csv, line 3"."""
+        return f"{self.name}, {self.layout.unit} {number}"
+
+    def rows(self) -> Numbered:
+        """Every row's number and record. Labels are not checked."""
+        self.notes = Notes(self.layout.unit)
+        for number, record in self.layout.records(self.notes):
+            text = record.get("text")
+            if not (isinstance(text, str) and 0 < len(text) <= MAX_TEXT_CHARACTERS):
+                self._check(number, record)
+            yield number, record
 
     def texts(self) -> Iterator[Row]:
         """Every row's record. It is an error if there is none."""
         record = None
-        for _, record in self._numbered():
+        for _, record in self.rows():
             yield record
         if record is None:
             raise InputError(f"{self.name}: the file holds no texts")
@@ -54,7 +63,7 @@ class Dataset:
     def labelled(self) -> Iterator[Row]:
         """The rows that have a label, with that label clean."""
         labels, first, rows = self.labels, None, 0
-        for number, record in self._numbered():
+        for number, record in self.rows():
             rows += 1
             try:
                 label, is_respelled = labels.clean(_label(record))
@@ -64,7 +73,7 @@ class Dataset:
                         f"expected the targets {shown(list(first or ()))}, not {shown(list(label))}"
                     )
             except InputError as error:
-                raise InputError(f"{self._place(number)}: {error}") from None
+                raise InputError(f"{self.place(number)}: {error}") from None
             if label is None:
                 self.notes.add("rows without a label left out", number)
                 continue
@@ -79,19 +88,14 @@ class Dataset:
                 "some, give --label-column"
             )
 
-    def _numbered(self) -> Iterator[tuple[int, Row]]:
-        self.notes = Notes(self.layout.unit)
-        for number, record in self.layout.records(self.notes):
-            texts = [record.get(key) for key in (("text",) if "text" in record else PAIR)]
-            if not all(isinstance(text, str) for text in texts):
-                raise InputError(f"{self._place(number)}: expected a text, but got {shown(record)}")
-            check_text_size(max(map(len, texts)), self._place(number))  # type: ignore[arg-type]
-            if not any(texts):
-                self.notes.add("rows with an empty text", number)
-            yield number, record
-
-    def _place(self, number: int) -> str:
-        return f"{self.name}, {self.layout.unit} {number}"
+    def _check(self, number: int, record: Row) -> None:
+        texts = [record.get(key) for key in (("text",) if "text" in record else PAIR)]
+        for text in texts:
+            if not isinstance(text, str):
+                raise InputError(f"{self.place(number)}: expected a text, but got {shown(record)}")
+            check_text_size(len(text), self.place(number))
+        if not any(texts):
+            self.notes.add("rows with an empty text", number)
 
 
 def _label(record: Row) -> object:
@@ -105,11 +109,7 @@ def open_dataset(place: str, options: ReadOptions, wants_label: bool = True) -> 
     name = "standard input" if place == STANDARD_INPUT else place
     with TemporaryDirectory(prefix="allennlp-budget-") as folder:
         layout = _layout(place, options, wants_label, Path(folder), name)
-        if (
-            options.columns
-            and layout.columns is None
-            and not layout.format.startswith(("a table", "JSON"))
-        ):
+        if options.columns and layout.columns is None and not isinstance(layout, Table):
             raise InputError(
                 f"{name}: it was read as {layout.format}, which has no columns to choose"
             )
@@ -120,27 +120,21 @@ def _layout(
     place: str, options: ReadOptions, wants_label: bool, scratch: Path, name: str
 ) -> Layout:
     path, inner = split_place(place)
-    if place == STANDARD_INPUT or (path.exists() and not path.is_file() and not path.is_dir()):
-        stream = sys.stdin.buffer if place == STANDARD_INPUT else path.open("rb")
+    is_stdin = place == STANDARD_INPUT
+    if is_stdin or (path.exists() and not path.is_file() and not path.is_dir()):
+        stream = cast(BufferedReader, sys.stdin.buffer) if is_stdin else path.open("rb")
         # Labels take two passes, and an archive needs seeking.
-        if not wants_label and not _is_packed(stream):
-            return formats.text_layout(Source(stream, name, options.encoding), options, False)
+        if not wants_label and not is_packed(stream.peek()):
+            return text_layout(Source(stream, name, options.encoding), options, wants_label)
         path = scratch / "input"
         with path.open("wb") as copy:
             shutil.copyfileobj(stream, copy)
     if inner.startswith("aclImdb/"):  # Unpacking its 25,000 files would take long.
-        part = Path(f"{path}!{inner}")
-        return Layout("IMDB", lambda _: imdb.read_reviews(part), "file", is_published=True)
+        return imdb.layout(Path(f"{path}!{inner}"))
     found = unpacked(path, inner, scratch / "unpacked", name)
     if found.is_dir():
-        return formats.folder_layout(found, options, name)
+        return folders.layout(found, options.encoding, name)
     if is_workbook(found):
-        return formats.workbook_layout(
-            found, inner if found == path else "", options, wants_label, name
-        )
-    return formats.text_layout(Source(found, name, options.encoding), options, wants_label)
-
-
-def _is_packed(stream: IO[bytes]) -> bool:
-    head: bytes = stream.peek(262)  # type: ignore[attr-defined]
-    return head.startswith((GZIP_MAGIC, b"PK\3\4")) or head[257:262] == b"ustar"
+        table = workbook.table(found, inner if found == path else "", options.columns, name)
+        return table.chosen(options, wants_label, name)
+    return text_layout(Source(found, name, options.encoding), options, wants_label)

@@ -1,92 +1,81 @@
-"""From bytes to text, in the encodings that people's programs save."""
+"""From bytes to text, in the encoding that the user gives or that chardet finds."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from itertools import chain
 
-from allennlp_budget.errors import InputError, shown
+from allennlp_budget.errors import InputError
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-class UndecodableError(Exception):
-    """Raised after the text before the fault has been given, so that its line can be named."""
+_CHUNK_BYTES = 2**16
+_ASCII = bytes(range(128))
+_WIDE = "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"
+_READ = "utf-8", "cp1252", *_WIDE
+# Other scripts' encodings are too easily mistaken for each other, so they are only suggested.
+_SUGGESTED = "cp1251 koi8-r cp866 cp1253 cp1255 cp1256 cp874 cp932 euc-jp gb18030 big5 cp949"
+# Without some Western text before it, chardet takes a lone "è" or "à" for a Russian word.
+_CONTEXT = b"The text of this file is in a language of Western Europe. "
 
 
-def checked_encoding(name: str) -> str:
-    try:
-        b"a".decode(name, "ignore")
-    except (LookupError, ValueError):
-        raise InputError(f"there is no encoding {shown(name)}; try utf-8 or cp1252") from None
-    return name
+class Decoder:
+    """Decodes one file, as often as it is read. `encoding` is None while all has been ASCII."""
+
+    def __init__(self, encoding: str | None, name: str) -> None:
+        self.encoding = encoding
+        self._name = name
+
+    def pieces(self, file: io.BufferedIOBase) -> Iterator[str]:
+        """The text in pieces of any length, with every kind of line end as "\\n"."""
+        newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
+        try:
+            for piece in map(newlines.decode, self._decoded(file)):
+                line += piece.count("\n")
+                yield piece
+        except UnicodeDecodeError as error:
+            encoding = self.encoding or "utf-8"
+            before = error.object[: error.start].decode(encoding, "ignore")
+            line += newlines.decode(before, final=True).count("\n")
+            raise InputError(
+                f"{self._name}, line {line}: byte 0x{error.object[error.start]:02x} is not "
+                f"{encoding.upper()} ({error.reason}); save the file as UTF-8, or give --encoding"
+            ) from None
+        except UnicodeError as error:
+            raise InputError(f"{self._name}, line {line}: {error}") from None
+        yield newlines.decode("", final=True)
+
+    def _decoded(self, file: io.BufferedIOBase) -> Iterator[str]:
+        chunks = iter(lambda: file.read1(_CHUNK_BYTES), b"")
+        while self.encoding is None and (chunk := next(chunks, b"")):
+            chunk += file.readline(_CHUNK_BYTES)  # Its first accent must not be cut in two.
+            self.encoding = _encoding_of(chunk)
+            if self.encoding is None:
+                yield chunk.decode()
+            else:
+                chunks = chain([chunk], chunks)
+        yield from codecs.iterdecode(chunks, self.encoding or "ascii")
 
 
-def decoded(chunks: Iterator[bytes], encoding: str | None, guesses: set[str]) -> Iterator[str]:
-    """An encoding that had to be guessed from the content is added to `guesses`."""
-    first = next(chunks, b"")
-    encoding = encoding or _by_its_start(first)
-    chunks = chain([first], chunks)
-    # ASCII reads the same in UTF-8 and Windows-1252, so the first other byte decides.
-    while encoding is None:
-        chunk = next(chunks, None)
-        if chunk is None:
-            return
-        if chunk.isascii():
-            yield chunk.decode("ascii")
-            continue
-        start = len(chunk) - len(chunk.lstrip(bytes(range(128))))
-        yield chunk[:start].decode("ascii")
-        rest = chunk[start:] + (next(chunks, b"") if len(chunk) - start < 4 else b"")
-        encoding, chunks = _by_content(rest), chain([rest], chunks)
-        guesses.add(encoding)
-    decoder = codecs.getincrementaldecoder(encoding)()
-    try:
-        yield from map(decoder.decode, chunks)
-        yield decoder.decode(b"", final=True)
-    except UnicodeDecodeError as error:
-        yield error.object[: error.start].decode(encoding, "ignore")
-        raise UndecodableError(
-            f"byte 0x{error.object[error.start]:02x} is not {encoding.upper()}, unlike the text "
-            "before it; save the file as UTF-8, or give --encoding"
-        ) from None
-    except UnicodeError as error:
-        raise UndecodableError(f"it is not {encoding.upper()} ({error})") from None
-
-
-def _by_its_start(head: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if b"\0" not in head:
+def _encoding_of(chunk: bytes) -> str | None:
+    """None for ASCII, which leaves the question to a later chunk."""
+    if b"\0" in chunk or chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        sample = chunk
+    elif chunk.isascii():
         return None
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > 10 * min(even, odd) and max(even, odd) > len(head) / 50:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if len(re.findall(rb"[\x01-\x08\x0e-\x1a]", head)) > len(head) / 100:
-        raise UndecodableError("this is no text; save it as CSV, JSON Lines or xlsx")
-    return None
+    else:
+        # Shown only the line or string that says most, chardet still sees UTF-8 where another has
+        # a stray byte. That byte is then named, instead of every accent being misread.
+        parts = re.split(rb'[\0-\x1f"]', chunk)
+        sample = _CONTEXT + max(parts, key=lambda part: len(part.translate(None, _ASCII)))
+    import chardet  # With its models, it takes a seventh of a second to load.
 
-
-def _by_content(sample: bytes) -> str:
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
-    faults = len(re.findall("[\udc80-\udcff]", text))
-    if text and 2 * faults <= len(re.findall("[^\0-\x7f]", text)):
-        return "utf-8"
-    # Western text has an accent here and there. Other scripts are whole runs of such bytes.
-    runs = list(map(len, re.findall(rb"[\x80-\xff]+", sample)))
-    if sum(run for run in runs if run > 2) <= max(8, sum(runs) / 3):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(sample).best()
-    raise UndecodableError(
-        "the text is neither UTF-8 nor Windows-1252; give --encoding"
-        + (f" (it may be {guess.encoding})" if guess else "")
-    )
+    choices = [*_READ, *_SUGGESTED.split()]
+    found = chardet.detect(sample, include_encodings=choices, compat_names=False)["encoding"]
+    if found is None:
+        raise UnicodeError("this is no text; save it as CSV, JSON Lines or xlsx")
+    if chunk.isascii() and found not in _WIDE:
+        return None
+    if found not in _READ:
+        start = len(chunk) - len(chunk.lstrip(_ASCII))
+        raise UnicodeDecodeError("UTF-8", chunk, start, start + 1, f"it may be {found}")
+    return found

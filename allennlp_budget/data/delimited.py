@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain, tee
 from typing import Any
 
-from more_itertools import peekable
+from more_itertools import consume
 
 from allennlp_budget.data.column_names import is_known_name, is_text_name
 from allennlp_budget.data.notes import Notes
@@ -28,59 +30,50 @@ class Dialect:
     def rows(self, lines: Iterable[str], notes: Notes, name: str = "") -> Rows:
         """A row whose quotes do not parse is read as one line, with those quotes as text."""
         csv.field_size_limit(2 * MAX_TEXT_CHARACTERS)
-        numbered = peekable(enumerate(lines, start=1))
+        separator, quote = self.separator, self.quote
+        padded, escaped = f"{separator} {quote}", f"\\{quote}"
+        [numbered] = tee(enumerate(lines, start=1), 1)  # So that a row can look ahead.
         for number, line in numbered:
             if number == 1 and _EXCEL_HINT.fullmatch(line):
                 continue
-            if self.quote not in line:
-                yield number, line.rstrip("\n").split(self.separator)
+            if quote not in line:
+                yield number, line.rstrip("\n").split(separator)
                 continue
-            for escape in (None, "\\") if f"\\{self.quote}" in line else (None,):
-                cells, used = self._parsed(line, numbered, escape, f"{name}, line {number}")
-                if cells is not None:
-                    if used:
-                        notes.add("rows that span several lines", number)
+            for escape in (None, "\\") if escaped in line else (None,):
+                used = [line]
+                fed = chain((line,), self._following(used, numbered, name, number))
+                try:
+                    cells = next(csv.reader(fed, _rules(separator, quote, escape, padded in line)))
+                except csv.Error:
+                    continue
+                fits = self.width in (len(cells), None) or not any(cells[self.width :])
+                if fits and (len(used) == 1 or not self._are_rows(used)):
                     break
-                numbered.prepend(*used)
             else:
                 notes.add("rows whose stray quotes were kept as text", number)
-                cells = self._loosely_split(line.rstrip("\n"))
+                cells, used = self._loosely_split(line.rstrip("\n")), [line]
+            if len(used) > 1:
+                notes.add("rows that span several lines", number)
+                consume(numbered, len(used) - 1)
             yield number, cells
 
-    def _parsed(
-        self, line: str, rest: Iterator[tuple[int, str]], escape: str | None, place: str
-    ) -> tuple[list[str] | None, list[tuple[int, str]]]:
-        used: list[tuple[int, str]] = []
-
-        def feed() -> Iterator[str]:
+    def _following(
+        self, used: list[str], rest: Iterator[tuple[int, str]], name: str, number: int
+    ) -> Iterator[str]:
+        """The lines that an open quote asks for. They join `used`, and also stay in `rest`."""
+        size = len(used[0])
+        for _, line in tee(rest)[1]:
+            if (size := size + len(line)) > MAX_TEXT_CHARACTERS and self._is_whole_row(used[0]):
+                return  # Its quote was a stray one.
+            check_text_size(size, f"{name}, line {number}")
+            used.append(line)
             yield line
-            size = len(line)
-            for each in rest:
-                used.append(each)
-                size += len(each[1])
-                if size > MAX_TEXT_CHARACTERS and self._is_whole_row(line):
-                    return  # Its quote was a stray one.
-                check_text_size(size, place)
-                yield each[1]
 
-        options: dict[str, Any] = {"delimiter": self.separator, "quotechar": self.quote}
-        is_padded = f"{self.separator} {self.quote}" in line
-        reader = csv.reader(
-            feed(), strict=True, escapechar=escape, skipinitialspace=is_padded, **options
-        )
-        try:
-            cells = next(reader)
-        except csv.Error:
-            return None, used
-        if self.width is not None and any(cells[self.width :]):
-            return None, used
-        # Two stray quotes must not swallow the rows between them. Most TSV files do not quote.
-        lines = [each for each in (line, *(text for _, text in used)) if each.strip()]
-        if len(lines) > (1 if self.separator == "\t" else 2) and all(
-            map(self._is_whole_row, lines)
-        ):
-            return None, used
-        return cells, used
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Two stray quotes must not swallow the rows between them. Most TSV files do not quote."""
+        lines = [line for line in lines if line.strip()]
+        fewest = 2 if self.separator == "\t" else 3
+        return len(lines) >= fewest and all(map(self._is_whole_row, lines))
 
     def _is_whole_row(self, line: str) -> bool:
         """Whether it has a row's separators. One with a space after it is more likely prose."""
@@ -101,6 +94,13 @@ class Dialect:
 ONE_COLUMN = Dialect("\x1f", width=1)  # With a separator that no text has.
 
 
+@cache
+def _rules(separator: str, quote: str, escape: str | None, is_padded: bool) -> Any:
+    """Made once, since `csv` takes longer to check its settings than to read a row."""
+    marks: dict[str, Any] = {"delimiter": separator, "quotechar": quote, "escapechar": escape}
+    return csv.reader((), strict=True, skipinitialspace=is_padded, **marks).dialect
+
+
 def is_punctuation(dialect: Dialect, lines: Sequence[str]) -> bool:
     """Whether the separators are those of prose, as in "Well, it" and "1,000"."""
     mark = re.escape(dialect.separator)
@@ -109,6 +109,21 @@ def is_punctuation(dialect: Dialect, lines: Sequence[str]) -> bool:
         sum(map(is_known_name, line.split(dialect.separator))) > 1 for line in lines[:10]
     )
     return dialect.separator in ",;" and not is_named and not any(map(bare.search, lines))
+
+
+def is_table(dialect: Dialect, lines: Sequence[str]) -> bool:
+    """Lines of prose can each have a comma by chance. A table has a header, tabs, or labels."""
+    rows = [cells for _, cells in dialect.rows(lines, Notes()) if len(cells) == dialect.width]
+    if dialect.width == 1 or not rows:
+        return False
+    if dialect.separator == "\t" or any(sum(map(is_known_name, row)) > 1 for row in rows[:10]):
+        return True
+    return any(
+        len(set(column)) <= len(rows) / 2
+        and not any(cell.startswith(" ") for cell in column)
+        and max(len(cell.split()) for cell in column) <= 3
+        for column in zip(*rows, strict=True)
+    ) and not all(row[1].startswith(" ") for row in rows)
 
 
 def is_lone_header(line: str) -> bool:

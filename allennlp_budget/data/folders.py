@@ -4,25 +4,31 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from allennlp_budget.data.lines import read_lines, read_text
+from allennlp_budget.data import imdb
+from allennlp_budget.data.layout import Layout
+from allennlp_budget.data.lines import Source, read_lines
 from allennlp_budget.data.notes import Notes, Numbered
-from allennlp_budget.data.unpacking import contents, visible
+from allennlp_budget.data.unpacking import contents
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.rows import check_text_size
 
 _PARTS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".zip", ".parquet"}
 
 
-def check_is_one_set(folder: Path, name: str) -> None:
+def layout(folder: Path, encoding: str | None, name: str) -> Layout:
+    if (folder / "seq.in").exists():
+        return Layout("seq.in and label", lambda _: _intents(folder))
+    if imdb.is_part(folder):
+        return imdb.layout(folder)
     found = contents(folder)
     parts = [e.name for e in found if e.stem.lower() in _PARTS]
     tables = [each.name for each in found if each.suffix.lower() in {*_TABLES, ".gz"}]
     if len(parts) > 1 or (tables and not any(each.is_dir() for each in found)):
         raise InputError(f"{name}: it holds several sets, {shown(tables or parts)}; name one")
+    return Layout("a folder of texts", lambda notes: _texts(folder, notes, encoding, name), "file")
 
 
-def text_files(folder: Path, notes: Notes, encoding: str | None, name: str) -> Numbered:
+def _texts(folder: Path, notes: Notes, encoding: str | None, name: str) -> Numbered:
     """Each file is a text, and the top folder that it is in is its label."""
     has_classes = any(each.is_dir() for each in contents(folder))
     for number, path in enumerate(_files(contents(folder)), start=1):
@@ -32,20 +38,17 @@ def text_files(folder: Path, notes: Notes, encoding: str | None, name: str) -> N
             continue
         if path.suffix.lower() in _TABLES:
             raise InputError(f"{name}/{inner}: each file here must be one text, and not a table")
-        pieces, size = [], 0
-        for piece in read_text(path, encoding, f"{name}/{inner}"):
-            pieces.append(piece)
-            check_text_size(size := size + len(piece), f"{name}/{inner}")
+        text = Source(path, f"{name}/{inner}", encoding).whole()
         label = {"label": inner.parts[0]} if has_classes else {}
-        yield number, {"id": inner.as_posix(), "text": "".join(pieces).lstrip("\ufeff"), **label}
+        yield number, {"id": inner.as_posix(), "text": text, **label}
 
 
 def _files(paths: list[Path]) -> Iterator[Path]:
     for path in paths:
-        yield from _files(visible(path)) if path.is_dir() else [path]
+        yield from _files(contents(path, paperwork=True)) if path.is_dir() else [path]
 
 
-def intents(folder: Path) -> Numbered:
+def _intents(folder: Path) -> Numbered:
     """Snips and ATIS (Goo et al., 2018): the texts in `seq.in`, and their labels in `label`."""
     lines = zip_longest(read_lines(folder / "seq.in"), read_lines(folder / "label"), fillvalue="")
     for number, (text, label) in enumerate(lines, start=1):

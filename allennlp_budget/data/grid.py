@@ -44,20 +44,20 @@ class Grid:
         return cls(_names(header + [""] * (width - len(header))), header, number)
 
     def records(self, rows: Rows, notes: Notes, name: str) -> Numbered:
-        width = len(self.names)
+        names, header, start, width = self.names, self.header, self.header_number, len(self.names)
+        not_usual = {"", header[0] if header else ""}
         for number, cells in rows:
-            if not _filled(cells):
-                if number > self.header_number and width == 1:
-                    yield (
-                        number,
-                        {self.names[0]: ""},
-                    )  # An empty cell, whose answer keeps its place.
-                elif number > self.header_number:
+            if len(cells) == width and number > start and cells[0].strip() not in not_usual:
+                yield number, dict(zip(names, cells))  # noqa: B905  (A keyword slows it by a third.)
+            elif not _filled(cells):
+                if number > start and width == 1:
+                    yield number, {names[0]: ""}  # An empty cell, whose answer keeps its place.
+                elif number > start:
                     notes.add("empty rows left out", number)
-            elif number < self.header_number:
+            elif number < start:
                 notes.add("title rows left out", number)
-            elif self.header and [cell.strip() for cell in cells] == self.header:
-                if number > self.header_number:
+            elif [cell.strip() for cell in cells] == header:
+                if number > start:
                     notes.add("repeats of the header left out", number)
             elif _filled(cells[width:]):
                 raise InputError(
@@ -65,11 +65,11 @@ class Grid:
                     f"columns; put quotes around a text that holds the separator: {shown(cells)}"
                 )
             else:
-                yield number, dict(zip(self.names, cells + [""] * width, strict=False))
+                yield number, dict(zip(names, cells + [""] * width, strict=False))
 
 
 def _filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell and not cell.isspace())
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def _mentions(cells: list[str], given: Sequence[str]) -> bool:

@@ -2,13 +2,15 @@
 
 import re
 import tarfile
-import zlib
 from collections.abc import Iterator
+from io import BufferedReader
 from pathlib import Path, PurePosixPath
+from typing import cast
 
-from allennlp_budget.data.lines import decoded_lines, read_lines
+from allennlp_budget.data.layout import Layout
+from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Numbered
-from allennlp_budget.data.unpacking import is_hidden, visible
+from allennlp_budget.data.unpacking import contents, is_hidden, reading, tarred
 from allennlp_budget.errors import InputError, shown
 
 LABELS = "neg", "pos"
@@ -17,10 +19,14 @@ _NAME = re.compile(r"\d+_(10|[1-9])\.txt")
 
 def is_part(folder: Path) -> bool:
     """Whether `folder` is like aclImdb/train, whose `unsup` is no class."""
-    classes = {each.name for each in visible(folder) if each.is_dir()} - {"unsup"}
+    classes = {each.name for each in contents(folder) if each.is_dir()} - {"unsup"}
     return classes == set(LABELS) and all(
-        _NAME.fullmatch(file.name) for label in LABELS for file in visible(folder / label)
+        _NAME.fullmatch(file.name) for label in LABELS for file in contents(folder / label)
     )
+
+
+def layout(part: Path) -> Layout:
+    return Layout("IMDB", lambda _: read_reviews(part), "file", is_published=True)
 
 
 def read_reviews(path: Path, ratings: bool = False) -> Numbered:
@@ -57,19 +63,16 @@ def _in_folder(folder: Path) -> Iterator[tuple[str, str, str]]:
     for label in LABELS:
         for file in folder.glob(f"{label}/*"):
             if not is_hidden(file.name):
-                yield label, file.name, "".join(read_lines(file))
+                yield label, file.name, Source(file, str(file)).whole()
 
 
 def _in_tar(archive: Path, folder: PurePosixPath) -> Iterator[tuple[str, str, str]]:
     labels = {str(folder / label): label for label in LABELS}
-    try:
-        with tarfile.open(archive) as tar:
-            for member in tar:
-                parent, _, name = member.name.removeprefix("./").rpartition("/")
-                if parent in labels and not is_hidden(name) and (file := tar.extractfile(member)):
-                    lines = decoded_lines(file, f"{archive}!{member.name}")
-                    yield labels[parent], name, "".join(lines)
-    except tarfile.TarError:
-        raise InputError(f"{archive}: this is not a whole tar file") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{archive}: {getattr(error, 'strerror', None) or error}") from None
+    with reading(str(archive)):
+        if not tarfile.is_tarfile(archive):
+            raise InputError(f"{archive}: this is not a whole tar file")
+        for member, file in tarred(archive, str(archive)):
+            parent, _, name = member.removeprefix("./").rpartition("/")
+            if parent in labels and not is_hidden(name):
+                source = Source(cast(BufferedReader, file), f"{archive}!{member}")
+                yield labels[parent], name, source.whole()

@@ -7,17 +7,26 @@ from itertools import chain
 from typing import Any
 
 from allennlp_budget.data.column_names import is_text_name
+from allennlp_budget.data.layout import Table
+from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Numbered
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, Row, parse_row
 
 _DECODER = json.JSONDecoder(strict=False)
-_GAP = re.compile(r"[\s,\ufeff]*")
+_TOKEN = re.compile(r"[^\s,\ufeff]")
 # An array is streamed. Only an object that wraps the records is held whole.
 _MAX_VALUE_CHARACTERS = 10 * MAX_TEXT_CHARACTERS
 
 
-def is_json_lines(head: list[str]) -> bool:
+def table(source: Source, suffix: str) -> Table:
+    name, head = source.name, source.head
+    if _is_lines(head) or (suffix == ".jsonl" and len(head) > 1 and head[0].strip() not in "[{"):
+        return Table("JSON Lines", lambda _: _lines(source.lines(), name), keeps_others=True)
+    return Table("JSON", lambda _: _document(source.pieces(), name), "item", keeps_others=True)
+
+
+def _is_lines(head: list[str]) -> bool:
     """Whether the first line is one whole record, and not an object that wraps all of them."""
     lines = [line for line in head if line.strip()]
     try:
@@ -27,15 +36,20 @@ def is_json_lines(head: list[str]) -> bool:
     return len(lines) > 1 or _unwrapped(first) is None
 
 
-def json_lines(lines: Iterator[str], name: str) -> Numbered:
+def _lines(lines: Iterator[str], name: str) -> Numbered:
     for number, line in enumerate(lines, start=1):
-        if line.strip():
-            with located(f"{name}, line {number}"):
-                record = parse_row(line)
-            yield number, record
+        if line := line.strip():
+            try:
+                row, end = _DECODER.raw_decode(line)
+            except (ValueError, RecursionError):
+                row, end = None, 0
+            if end < len(line) or not isinstance(row, dict):
+                with located(f"{name}, line {number}"):
+                    row = parse_row(line)  # Slower, but it words the fault.
+            yield number, row
 
 
-def json_document(pieces: Iterator[str], name: str) -> Numbered:
+def _document(pieces: Iterator[str], name: str) -> Numbered:
     """An array of objects or strings; objects one after another; or an object that wraps them."""
     for number, item in enumerate(_items(pieces, name), start=1):
         if isinstance(item, list):
@@ -46,44 +60,33 @@ def json_document(pieces: Iterator[str], name: str) -> Numbered:
 
 
 def _items(pieces: Iterator[str], name: str) -> Iterator[Any]:
-    text = next((piece for piece in pieces if piece.strip("\ufeff \t\n")), "")
-    place, lines = _skip(text, 0), 1
-    in_array = text.startswith("[", place)
-    place += in_array
-    has_ended = False
-    while True:
-        place = _skip(text, place)
-        if in_array and text.startswith("]", place):
-            in_array, place = False, place + 1
+    """The streaming parsers refuse what `json` itself writes (NaN), or a comma at the end."""
+    text, line, wanted = "", 1, 0
+    bracket = "["  # The one that may come next: an array opens only at the very start.
+    for piece in chain(pieces, [None]):
+        text += piece or ""
+        if piece is not None and len(text) < wanted:
             continue
+        place = 0
         try:
-            value, place = _DECODER.raw_decode(text, place)
+            while token := _TOKEN.search(text, place):
+                if token[0] == bracket:
+                    bracket, place = "]" if bracket == "[" else "", token.end()
+                    continue
+                value, place = _DECODER.raw_decode(text, token.start())
+                bracket = "]" if bracket == "]" else ""
+                wrapped = None if bracket or not isinstance(value, dict) else _unwrapped(value)
+                yield from [value] if wrapped is None else wrapped
+            if piece is None and bracket == "]":
+                raise json.JSONDecodeError("Expecting value", text, len(text))
         except (ValueError, RecursionError) as error:
-            line = lines + text.count("\n", 0, getattr(error, "pos", place))
-            if has_ended and place == len(text) and not in_array:
-                return
-            if has_ended or len(text) - place > _MAX_VALUE_CHARACTERS:
-                cause = "this is not valid JSON" if has_ended else "a value is too large"
+            if piece is None or len(text) - place > _MAX_VALUE_CHARACTERS:
+                line += text.count("\n", 0, getattr(error, "pos", place))
+                cause = "this is not valid JSON" if piece is None else "a value is too large"
                 detail = getattr(error, "msg", "nested too deeply")
                 raise InputError(f"{name}, line {line}: {cause} ({detail})") from None
-            lines, kept = lines + text.count("\n", 0, place), [text[place:]]
-            wanted = len(kept[0])  # Doubling keeps the work linear in a long value.
-            for piece in chain(pieces, [None]):
-                if piece is None:
-                    has_ended = True
-                    break
-                kept.append(piece)
-                if (wanted := wanted - len(piece)) < 0:
-                    break
-            text, place = "".join(kept), 0
-            continue
-        wrapped = None if in_array or not isinstance(value, dict) else _unwrapped(value)
-        yield from [value] if wrapped is None else wrapped
-
-
-def _skip(text: str, place: int) -> int:
-    match = _GAP.match(text, place)
-    return match.end() if match else place
+        line, text = line + text.count("\n", 0, place), text[place:]
+        wanted = 2 * len(text)  # Doubling keeps the work linear in a long value.
 
 
 def _unwrapped(value: Row) -> list[Any] | None:

@@ -2,13 +2,20 @@
 
 import json
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from allennlp_budget.data.columns import Columns
+from more_itertools import constrained_batches
+
+from allennlp_budget.data.columns import Columns, choose_columns
 from allennlp_budget.data.notes import Notes, Numbered
-from allennlp_budget.errors import InputError, shown
+from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.schema.rows import PAIR, Row
+
+SAMPLE_ROWS = 400
+_SAMPLE_CELL_CHARACTERS = 400
+_SAMPLE_CHARACTERS = 2**21
 
 
 @dataclass(frozen=True)
@@ -22,30 +29,44 @@ class Layout:
     is_published: bool = False
     """A public corpus, whose labels need no cleaning."""
 
-    def through(self, columns: Columns, name: str, keep_others: bool = False) -> "Layout":
-        """This layout's rows, with the chosen columns under the usual keys."""
 
-        def records(notes: Notes) -> Numbered:
-            for number, row in self.records(notes):
+@dataclass(frozen=True)
+class Table(Layout):
+    """A layout whose rows still have the user's own names for their columns."""
+
+    keeps_others: bool = False
+    """Whether a record also keeps the fields that were not chosen."""
+
+    def chosen(self, options: ReadOptions, wants_label: bool, name: str) -> Layout:
+        """Its rows, with the text, the label and the id under the usual keys."""
+        rows = (row for _, row in self.records(Notes()))
+        sample = _spread(rows if wants_label else _first(rows))
+        if not sample:
+            return self
+        with located(name):
+            columns = choose_columns(sample, options, wants_label)
+        return Layout(self.format, lambda n: self._renamed(columns, n, name), self.unit, columns)
+
+    def _renamed(self, columns: Columns, notes: Notes, name: str) -> Numbered:
+        only = columns.texts[0] if len(columns.texts) == 1 else None
+        for number, row in self.records(notes):
+            if only is not None and isinstance(text := row.get(only), str):
+                record: Row = {"text": text}
+            else:
                 try:
-                    record = _renamed(row, columns)
+                    texts = [_text(row, each) for each in columns.texts]
                 except InputError as error:
                     raise InputError(f"{name}, {self.unit} {number}: {error}") from None
-                yield number, row | record if keep_others else record
-
-        return replace(self, records=records, columns=columns)
-
-
-def _renamed(row: Row, columns: Columns) -> Row:
-    texts = [_text(row, name) for name in columns.texts]
-    record: Row = (
-        dict(zip(PAIR, texts, strict=True)) if columns.is_pair else {"text": "\n".join(texts)}
-    )
-    if columns.label is not None:
-        record["label"] = row.get(columns.label)
-    if columns.id in row:
-        record["id"] = row[str(columns.id)]
-    return record
+                record = (
+                    dict(zip(PAIR, texts, strict=True))
+                    if columns.is_pair
+                    else {"text": "\n".join(texts)}
+                )
+            if columns.label is not None:
+                record["label"] = row.get(columns.label)
+            if columns.id in row:
+                record["id"] = row[columns.id]
+            yield number, row | record if self.keeps_others else record
 
 
 def _text(row: Row, name: str) -> str:
@@ -59,3 +80,25 @@ def _text(row: Row, name: str) -> str:
     if text is None or (isinstance(text, float) and math.isnan(text)):
         return ""
     return text if isinstance(text, str) else json.dumps(text)
+
+
+def _first(rows: Iterator[Row]) -> Iterator[Row]:
+    """Bounded in size too, since what is read of a stream is held in memory."""
+    batches = constrained_batches(
+        rows, _SAMPLE_CHARACTERS, SAMPLE_ROWS, lambda row: len(str(row)), strict=False
+    )
+    return iter(next(batches, ()))
+
+
+def _spread(rows: Iterator[Row]) -> list[Row]:
+    """Rows from all over the data, which is often sorted by label. Long cells are cut short."""
+    sample: list[Row] = []
+    step, most = 1, _SAMPLE_CELL_CHARACTERS
+    for place, row in enumerate(rows):
+        if place == SAMPLE_ROWS and {"text", "label"} <= set(sample[0]):
+            break  # These names settle it.
+        if place % step == 0:
+            sample.append({k: v[:most] if isinstance(v, str) else v for k, v in row.items()})
+            if len(sample) > 2 * SAMPLE_ROWS:
+                sample, step = sample[::2], 2 * step
+    return sample

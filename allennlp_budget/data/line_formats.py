@@ -34,11 +34,8 @@ def fasttext_lines(lines: Iterator[str], notes: Notes) -> Numbered:
 
 
 def is_pair_table(header: str) -> bool:
-    columns = set(header.strip().split("\t"))
-    return {"sentence_A", "entailment_judgment"} <= columns or {
-        "sentence1",
-        "gold_label",
-    } <= columns
+    names = set(header.strip().split("\t"))
+    return {"sentence_A", "entailment_judgment"} <= names or {"sentence1", "gold_label"} <= names
 
 
 def pair_table(lines: Iterator[str], name: str) -> Numbered:

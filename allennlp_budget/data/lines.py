@@ -1,85 +1,92 @@
-"""The lines of a text file, however it was saved."""
+"""The text and the lines of a file or a stream, however it was saved."""
 
-import gzip
 import io
-import zlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from functools import cached_property
+from itertools import chain, islice, tee
 from pathlib import Path
-from typing import IO
 
-from allennlp_budget.data.decoding import UndecodableError, decoded
-from allennlp_budget.data.limits import check_unpacked_size
-from allennlp_budget.errors import InputError
+from allennlp_budget.data.decoding import Decoder
+from allennlp_budget.data.unpacking import check_gzip_size, opened, reading
 from allennlp_budget.schema.rows import check_text_size
 
-GZIP_MAGIC = b"\x1f\x8b"
-_CHUNK_BYTES = 2**16
+_HEAD_CHARACTERS = 2**19
+_HEAD_LINES = 400
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    return split_lines(read_text(path, encoding, str(path)), str(path))
+    return Source(path, str(path), encoding).lines()
 
 
-def decoded_lines(file: IO[bytes], name: str) -> Iterator[str]:
-    return split_lines(text_of_stream(file, None, name), name)
+class Source:
+    """A path can be read many times. So can a stream, which is held in memory until `release`."""
+
+    def __init__(
+        self, origin: Path | io.BufferedIOBase, name: str, encoding: str | None = None
+    ) -> None:
+        self.name = name
+        self.path = origin if isinstance(origin, Path) else None
+        self.decoder = Decoder(encoding, name)
+        self._origin = origin
+        self._stream = self._read()
+        self._is_held = True
+        if self.path:
+            check_gzip_size(self.path, name)
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines, which are whole unless the very first is longer than the head."""
+        text = ""
+        for piece in self.pieces():
+            if len(text := text + piece) > _HEAD_CHARACTERS:
+                text = text[: text.rfind("\n") + 1] or text
+                break
+        return list(islice(_lines([text], self.name), _HEAD_LINES))
+
+    def release(self) -> None:
+        """The next reading of a stream is its last, and keeps nothing."""
+        self._is_held = False
+
+    def pieces(self) -> Iterator[str]:
+        if self.path:
+            return self._read()
+        self._stream, copy = tee(self._stream) if self._is_held else (iter(()), self._stream)
+        return copy
+
+    def lines(self) -> Iterator[str]:
+        return _lines(self.pieces(), self.name)
+
+    def whole(self) -> str:
+        """All of it, as one text."""
+        text = ""
+        for piece in self.pieces():
+            check_text_size(len(text := text + piece), self.name)
+        return text.lstrip("\ufeff")
+
+    def _read(self) -> Iterator[str]:
+        with reading(self.name):
+            origin = self._origin
+            with opened(origin) if isinstance(origin, Path) else nullcontext(origin) as file:
+                yield from self.decoder.pieces(file)
 
 
-def read_text(
-    path: Path, encoding: str | None, name: str, guesses: set[str] | None = None
-) -> Iterator[str]:
-    try:
-        with path.open("rb") as file:
-            yield from text_of_stream(file, encoding, name, guesses)
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror or error}") from None
-
-
-def text_of_stream(
-    file: IO[bytes], encoding: str | None, name: str, guesses: set[str] | None = None
-) -> Iterator[str]:
-    """The text in pieces of any length, with every kind of line end as "\\n"."""
-    newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
-    try:
-        for piece in map(
-            newlines.decode,
-            decoded(_chunks(file, name), encoding, set() if guesses is None else guesses),
-        ):
-            line += piece.count("\n")
-            yield piece
-        yield newlines.decode("", final=True)
-    except UndecodableError as error:
-        line += len(newlines.decode("", final=True))
-        raise InputError(f"{name}, line {line}: {error}") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def split_lines(pieces: Iterator[str], name: str) -> Iterator[str]:
+def _lines(pieces: Iterable[str], name: str) -> Iterator[str]:
     # Files that were joined with `cat` can have a byte-order mark on any line.
-    started: list[str] = []
-    number, size = 1, 0
+    blocks = (re.sub("(?m)^\ufeff+", "", b) if "\ufeff" in b else b for b in _blocks(pieces, name))
+    return chain.from_iterable(map(io.StringIO, blocks))
+
+
+def _blocks(pieces: Iterable[str], name: str) -> Iterator[str]:
+    """Runs of whole lines, so that no Python code runs for each line."""
+    started, number = "", 1
     for piece in pieces:
-        *ended, rest = piece.split("\n")
-        for line in ended:
-            if started:
-                line, started, size = "".join([*started, line]), [], 0
-                check_text_size(len(line), f"{name}, line {number}")
-            yield line.lstrip("\ufeff") + "\n"
-            number += 1
-        started.append(rest)
-        size += len(rest)
-        check_text_size(size, f"{name}, line {number}")
-    # DOS programs end a file with Ctrl-Z.
-    if last := "".join(started).lstrip("\ufeff").removesuffix("\x1a"):
-        yield last
-
-
-def _chunks(file: IO[bytes], name: str) -> Iterator[bytes]:
-    assert isinstance(file, io.BufferedReader)
-    if not file.peek().startswith(GZIP_MAGIC):
-        yield from iter(lambda: file.read1(_CHUNK_BYTES), b"")
-        return
-    stream = gzip.GzipFile(fileobj=file)
-    while chunk := stream.read(_CHUNK_BYTES):
-        check_unpacked_size(stream.tell(), name)
-        yield chunk
+        rest_of_line, end, others = piece.partition("\n")
+        started += rest_of_line
+        check_text_size(len(started), f"{name}, line {number}")
+        if end:
+            block, _, started = f"{started}\n{others}".rpartition("\n")
+            number += piece.count("\n")
+            yield block + "\n"
+    yield started.removesuffix("\x1a")  # DOS programs end a file with Ctrl-Z.

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from allennlp_budget.data.decoding import checked_encoding
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.labels import TASKS
 
@@ -17,8 +16,12 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.task not in (None, *TASKS):
             raise InputError(f"task must be one of {shown(TASKS)}, not {shown(self.task)}")
-        if self.encoding is not None:
-            checked_encoding(self.encoding)
+        try:
+            b"a".decode("utf-8" if self.encoding is None else self.encoding, "ignore")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"there is no encoding {shown(self.encoding)}; try utf-8 or cp1252"
+            ) from None
 
     @property
     def columns(self) -> list[str]:

@@ -1,18 +1,25 @@
-"""Finding the data inside tar and zip files, and inside folders."""
+"""Finding the data inside gzip, tar and zip files, and inside folders."""
 
+import gzip
+import io
+import lzma
 import re
 import shutil
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from allennlp_budget.data.limits import check_unpacked_size
-from allennlp_budget.data.lines import GZIP_MAGIC
 from allennlp_budget.errors import InputError, shown
 
+MAX_UNPACKED_BYTES = 2 * 2**30
+"""Past this, a file is far more likely a mistake than data."""
+
+_GZIP, _ZIP = b"\x1f\x8b", (b"PK\3\4", b"PK\5\6")
+_DAMAGE = tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError
 _SYSTEM_FILE = re.compile(r"\..*|~\$.*|__MACOSX|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE)
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 
@@ -24,95 +31,90 @@ def split_place(place: str) -> tuple[Path, str]:
     return (Path(outer), inner) if mark and not path.exists() else (path, "")
 
 
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn the errors of the system and of the unpackers into one line."""
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(f"{name}: could not unpack it ({error})") from None
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from None
+
+
+def opened(path: Path) -> io.BufferedIOBase:
+    """A file's bytes, with any gzip undone."""
+    return gzip.open(path) if _starts_with(path, _GZIP) else path.open("rb")
+
+
+def check_gzip_size(path: Path, name: str) -> None:
+    with reading(name), opened(path) as file:
+        if isinstance(file, gzip.GzipFile):
+            _check_size(file.seek(MAX_UNPACKED_BYTES + 1), name)  # It stops at the end.
+
+
+def is_packed(head: bytes) -> bool:
+    return head.startswith((_GZIP, *_ZIP)) or head[257:262] == b"ustar"
+
+
 def is_hidden(name: str) -> bool:
     return bool(_SYSTEM_FILE.fullmatch(name))
 
 
-def visible(folder: Path) -> list[Path]:
-    try:
-        return sorted(each for each in folder.iterdir() if not is_hidden(each.name))
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
-
-
-def contents(folder: Path) -> list[Path]:
-    return [each for each in visible(folder) if not _PAPERWORK.fullmatch(each.name)]
+def contents(folder: Path, paperwork: bool = False) -> list[Path]:
+    """Without the system's files and, unless `paperwork` is set, without READMEs and licences."""
+    with reading(str(folder)):
+        found = sorted(each for each in folder.iterdir() if not is_hidden(each.name))
+    return [each for each in found if paperwork or not _PAPERWORK.fullmatch(each.name)]
 
 
 def is_workbook(path: Path) -> bool:
-    if not _starts_with(path, b"PK") or not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return "xl/workbook.xml" in archive.namelist()
+    return (
+        _starts_with(path, _ZIP)
+        and zipfile.is_zipfile(path)
+        and zipfile.Path(path, "xl/workbook.xml").exists()
+    )
 
 
 def unpacked(path: Path, inner: str, scratch: Path, name: str) -> Path:
     """The file or folder with the data: `path` itself, or what it holds, unpacked in `scratch`."""
-    try:
-        if path.is_file():
-            _check_declared_size(path, name)
+    with reading(name):
+        if not path.is_dir() and (_starts_with(path, _ZIP) or tarfile.is_tarfile(path)):
+            members = _zipped(path, name) if _starts_with(path, _ZIP) else tarred(path, name)
             if is_workbook(path):
+                next(members)  # Which checks its size.
                 return path
-            is_zip = _starts_with(path, b"PK\3\4") or _starts_with(path, b"PK\5\6")
-            if is_zip or tarfile.is_tarfile(path):
-                _unpack(_zipped(path) if is_zip else _tarred(path, name), inner, scratch)
-                path = scratch
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, RuntimeError) as error:
-        raise InputError(f"{name}: could not unpack it ({error})") from None
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror or error}") from None
-    if not (path / inner).exists():
-        cause = f"it holds nothing named {shown(inner)}" if path.exists() else "No such file"
-        raise InputError(f"{name}: {cause}")
-    path /= inner
+            _unpack(members, inner, scratch)
+            path = scratch
+    if not (path := path / inner).exists():
+        raise InputError(f"{name}: it holds nothing named {shown(inner)}")
     # Zipping a folder or a file puts a level above it. One level of folders is the classes.
     while path.is_dir() and len(found := contents(path)) == 1:
-        if found[0].is_dir() and _is_one_class(found[0]):
+        files = contents(found[0]) if found[0].is_dir() else []
+        if len(files) > 1 and all(each.suffix.lower() == ".txt" for each in files):
             break
         path = found[0]
     return path
 
 
-def _is_one_class(folder: Path) -> bool:
-    files = contents(folder)
-    return len(files) > 1 and all(each.suffix.lower() == ".txt" for each in files)
-
-
-def _starts_with(path: Path, magic: bytes) -> bool:
-    if not path.is_file():
-        return False
+def _starts_with(path: Path, magic: bytes | tuple[bytes, ...]) -> bool:
     with path.open("rb") as file:
-        return file.read(len(magic)) == magic
+        return file.read(4).startswith(magic)
 
 
-def _check_declared_size(path: Path, name: str) -> None:
-    """Zip and gzip files state their size, so most that are too large are refused unread."""
-    if _starts_with(path, b"PK\3\4"):
-        with zipfile.ZipFile(path) as archive:
-            check_unpacked_size(sum(each.file_size for each in archive.infolist()), name)
-    elif _starts_with(path, GZIP_MAGIC) and (size := path.stat().st_size) > 4:
-        with path.open("rb") as file:
-            file.seek(-4, 2)
-            stated = int.from_bytes(file.read(), "little")
-        # Deflate cannot pack tighter than this. A file that was cut off ends in chance bytes.
-        if stated < 1032 * size:
-            check_unpacked_size(stated, name)
-
-
-def _zipped(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
+def _zipped(path: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
     with zipfile.ZipFile(path) as archive:
+        _check_size(sum(each.file_size for each in archive.infolist()), name)
         for member in archive.infolist():
             if not member.filename.endswith(("/", "\\")):
-                with archive.open(member) as file:
-                    yield member.filename.replace("\\", "/"), file
+                yield member.filename.replace("\\", "/"), archive.open(member)
 
 
-def _tarred(path: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
+def tarred(path: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
     size = 0
     with tarfile.open(path) as archive:
         for member in archive:
-            size += member.size + tarfile.BLOCKSIZE
-            check_unpacked_size(size, name)
+            _check_size(size := size + member.size + tarfile.BLOCKSIZE, name)
             if member.isfile() and (file := archive.extractfile(member)):
                 yield member.name, file
 
@@ -126,3 +128,11 @@ def _unpack(members: Iterator[tuple[str, IO[bytes]]], inner: str, scratch: Path)
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("wb") as copy:
                 shutil.copyfileobj(file, copy)
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name}: it unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GiB; "
+            "unpack it yourself"
+        )

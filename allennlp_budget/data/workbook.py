@@ -1,20 +1,34 @@
 """An xlsx file's sheet, as rows of cells."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from openpyxl import load_workbook
-from openpyxl.utils.escape import unescape
-
 from allennlp_budget.data.delimited import Rows
+from allennlp_budget.data.grid import Grid
+from allennlp_budget.data.layout import SAMPLE_ROWS, Table
 from allennlp_budget.errors import InputError, shown
 
 
-def choose_sheet(path: Path, wanted: str, name: str) -> str:
+def table(path: Path, sheet: str, given: Sequence[str], name: str) -> Table:
+    """`given` are the column names that the user has mentioned."""
+    title = _title(path, sheet, name)
+
+    def rows(width: int) -> Rows:
+        with _opened(path, name) as book:
+            for number, cells in _rows(book[title]):
+                yield number, cells + [""] * (width - len(cells))
+
+    head = list(islice(rows(0), SAMPLE_ROWS))
+    width = max((len(cells) for _, cells in head), default=1)
+    grid = Grid.of([(n, cells + [""] * (width - len(cells))) for n, cells in head], given)
+    return Table(f"xlsx, sheet {title}", lambda n: grid.records(rows(width), n, name), "row")
+
+
+def _title(path: Path, wanted: str, name: str) -> str:
     """The sheet that was asked for, or the only visible one that holds a table."""
     with _opened(path, name) as book:
         if wanted and wanted not in book.sheetnames:
@@ -38,13 +52,10 @@ def choose_sheet(path: Path, wanted: str, name: str) -> str:
     return str(found[0])
 
 
-def sheet_rows(path: Path, title: str, name: str) -> Rows:
-    with _opened(path, name) as book:
-        yield from _rows(book[title])
-
-
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator[Any]:
+    from openpyxl import load_workbook  # It takes a third of a second to import.
+
     warnings.filterwarnings("ignore", module="openpyxl")  # About styles, which we do not read.
     try:
         # Given a path, openpyxl would insist on its suffix.
@@ -57,17 +68,17 @@ def _opened(path: Path, name: str) -> Iterator[Any]:
 
 
 def _rows(sheet: Any) -> Rows:
+    from openpyxl.utils.escape import unescape
+
     sheet.reset_dimensions()  # Some programs store a wrong size.
     for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-        cells = list(map(_text, values))
+        cells = [unescape(_text(value)).replace("\r\n", "\n") for value in values]
         while cells and not cells[-1]:
             cells.pop()
         yield number, cells
 
 
 def _text(value: object) -> str:
-    if isinstance(value, str):
-        return unescape(value).replace("\r\n", "\n")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

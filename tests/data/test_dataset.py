@@ -14,7 +14,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from allennlp_budget.data import limits
+from allennlp_budget.data import unpacking
 from allennlp_budget.data.dataset import open_dataset
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.errors import InputError
@@ -279,7 +279,7 @@ def test_the_limits(tmp_path, monkeypatch):
     for cell in "x" * 300_000, "x\n" * 150_000:
         with pytest.raises(InputError, match="line 2: a text or line is over the limit of 100,000"):
             read(tmp_path / "a.csv", table([(cell, "a")]))
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 100)
     (tmp_path / "a.csv").write_text(table())
     with (
         tarfile.open(tmp_path / "a.tar.xz", "w:xz") as tar,
