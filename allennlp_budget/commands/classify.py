@@ -76,11 +76,11 @@ def _budget(text: str) -> float | str:
 
 def _checked(dataset: Dataset, engine: "Engine", settings: Settings) -> Iterator[Record]:
     """Only here is a line's place still known."""
-    for place, line in dataset.rows():
+    for number, line in dataset.rows():
         try:
             yield engine.record_of(line, settings)
         except InputError as error:
-            raise InputError(f"{place}: {error}") from None
+            raise InputError(f"{dataset.place(number)}: {error}") from None
 
 
 def _write_csv(outputs: Iterable[Row], has_ids: bool, engine: "Engine", spans: bool) -> None:

@@ -15,7 +15,7 @@ _READ = "utf-8", "cp1252", *_WIDE
 # Other scripts' encodings are too easily mistaken for each other, so they are only suggested.
 _SUGGESTED = "cp1251 koi8-r cp866 cp1253 cp1255 cp1256 cp874 cp932 euc-jp gb18030 big5 cp949"
 # Without some Western text before it, chardet takes a lone "è" or "à" for a Russian word.
-_CONTEXT = b"The text of this file is in a language of Western Europe. "
+_CONTEXT = b"The text of this file is in one of the languages of Western Europe. "
 
 
 class Decoder:
@@ -47,7 +47,8 @@ class Decoder:
     def _decoded(self, file: io.BufferedIOBase) -> Iterator[str]:
         chunks = iter(lambda: file.read1(_CHUNK_BYTES), b"")
         while self.encoding is None and (chunk := next(chunks, b"")):
-            chunk += file.readline(_CHUNK_BYTES)  # Its first accent must not be cut in two.
+            if not chunk.isascii():  # Its first accent must not be cut in two.
+                chunk += file.readline(_CHUNK_BYTES)
             self.encoding = _encoding_of(chunk)
             if self.encoding is None:
                 yield chunk.decode()
@@ -63,10 +64,10 @@ def _encoding_of(chunk: bytes) -> str | None:
     elif chunk.isascii():
         return None
     else:
-        # Shown only the line or string that says most, chardet still sees UTF-8 where another has
-        # a stray byte. That byte is then named, instead of every accent being misread.
-        parts = re.split(rb'[\0-\x1f"]', chunk)
-        sample = _CONTEXT + max(parts, key=lambda part: len(part.translate(None, _ASCII)))
+        # Shown only the line or string with the most varied accents, chardet still sees UTF-8
+        # where another has a stray byte. That byte is then named, and no accent is misread.
+        parts = [part for part in re.split(rb'[\0-\x1f"]', chunk) if not part.isascii()]
+        sample = _CONTEXT + max(parts, key=lambda p: (len(set(p.translate(None, _ASCII))), len(p)))
     import chardet  # With its models, it takes a seventh of a second to load.
 
     choices = [*_READ, *_SUGGESTED.split()]

@@ -7,6 +7,7 @@ import json
 import shutil
 import sys
 import tarfile
+import tracemalloc
 import zipfile
 
 import openpyxl
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 
 from allennlp_budget.data import unpacking
 from allennlp_budget.data.dataset import open_dataset
+from allennlp_budget.data.lines import read_lines
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.errors import InputError
 
@@ -101,6 +103,95 @@ def test_a_stream_longer_than_its_head_loses_no_row(tmp_path, monkeypatch, name)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(content))))
     with open_dataset("-", ReadOptions(), wants_label=False) as dataset:
         assert [record["text"] for record in dataset.texts()] == texts
+
+
+@pytest.mark.parametrize("rows_before", [0, 40_000])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Il film è bello",
+        "C'est à voir",
+        "É bom",
+        "süß",
+        "¡¡¡olé!!!",
+        "å se",
+        "10 €",
+        "€€€€",
+        "it’s",
+    ],
+)
+def test_windows_1252_with_few_accents_however_late_they_come(tmp_path, text, rows_before):
+    path = tmp_path / "a.txt"
+    path.write_bytes(("a line with no accent in it\r\n" * rows_before + text).encode("cp1252"))
+    assert list(read_lines(path))[rows_before:] == [text]
+
+
+@pytest.mark.parametrize("mark", "•€´\xa0")
+def test_a_ruled_line_does_not_make_windows_1252_another_script(tmp_path, mark):
+    rows = [*ROWS, (f"a{mark * 30}b", "pos")]
+    assert read(tmp_path / "a.csv", table(rows).encode("cp1252")) == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Очень хороший фильм", "cp1251"),
+        ("Πολύ καλή ταινία", "cp1253"),
+        ("とても良い映画です。", "cp932"),
+        ("とても良い映画です", "euc-jp"),
+        ("这部电影非常好看", "gbk"),
+        ("정말 좋은 영화입니다", "cp949"),
+    ],
+)
+def test_another_scripts_encoding_is_not_taken_for_windows_1252(tmp_path, text, encoding):
+    with pytest.raises(InputError, match=r"line 2: .*it may be .*give --encoding"):
+        read(tmp_path / "a.csv", table([(text, "a")]).encode(encoding))
+    assert read(tmp_path / "a.csv", encoding=encoding) == [(text, "a")]
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        (table().encode().replace(b"fine", b"f\xeene"), 2),
+        (table().encode().replace(b"Loved", b"Lov\xe9d"), 7),
+        (json.dumps(OBJECTS, ensure_ascii=False).encode().replace(b"Loved", b"Lov\xe9d"), 1),
+    ],
+    ids=range(3),
+)
+def test_a_stray_byte_in_utf_8_is_named(tmp_path, content, line):
+    with pytest.raises(InputError, match=f"line {line}: byte 0xe. is not UTF-8"):
+        read(tmp_path / "a", content)
+
+
+@pytest.mark.parametrize(
+    "start", ["x" * (2**16 - 1), "x" * (2**17 - 1), "a\0b\b" + "so on\n" * 30_000], ids=range(3)
+)
+def test_utf_8_after_a_start_that_settles_nothing(tmp_path, start):
+    (tmp_path / "a.txt").write_bytes(f"{start}字 café".encode())
+    assert "".join(read_lines(tmp_path / "a.txt")) == f"{start}字 café"
+
+
+@pytest.mark.parametrize(
+    ("start", "row", "end"),
+    [("", "%s\n", ""), ("text\n", '"%s"\n', ""), ("", '{"text": "%s"}\n', ""), ("[", '"%s",', "]")],
+)
+def test_a_stream_is_not_held_in_memory(monkeypatch, start, row, end):
+    content = (start + row % ("so good " * 125) * 40_000 + end).encode()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(content))))
+    tracemalloc.start()
+    try:
+        with open_dataset("-", ReadOptions(), wants_label=False) as dataset:
+            assert sum(1 for _ in dataset.rows()) == 40_000
+        assert tracemalloc.get_traced_memory()[1] < len(content) / 3
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_rows_number_gives_its_place(tmp_path):
+    (tmp_path / "a.csv").write_text('text\n"two\nlines"\nthe next\n')
+    with open_dataset(str(tmp_path / "a.csv"), ReadOptions(), wants_label=False) as dataset:
+        assert list(dataset.rows()) == [(2, {"text": "two\nlines"}), (4, {"text": "the next"})]
+        assert dataset.place(4) == f"{tmp_path / 'a.csv'}, line 4"
 
 
 def test_a_workbook_with_a_title_and_a_second_sheet(tmp_path):
@@ -217,10 +308,11 @@ def test_the_users_choices_win(tmp_path):
         (table(), {"encoding": "rot13"}, 'there is no encoding "rot13"'),
         (bytes(range(256)) * 9, {}, "this is no text"),
         ('[{"text": "a", "label": 1},\n{"text": ', {}, "line 2: this is not valid JSON"),
+        ('[{"text": "a", "label": 1},\n', {}, "line 2: this is not valid JSON"),
         (b"PK\3\4 cut off", {}, "could not unpack it"),
         ("just some text\nand some more\n", {}, "found no labels"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, options, message):
     with pytest.raises(InputError, match=message):
@@ -288,7 +380,8 @@ def test_the_limits(tmp_path, monkeypatch):
         tar.add(tmp_path / "a.csv", "a.csv")
         z.write(tmp_path / "a.csv", "a.csv")
     (tmp_path / "a.gz").write_bytes(gzip.compress(table().encode()))
-    for name in "a.tar.xz", "a.zip", "a.gz":
+    openpyxl.Workbook().save(tmp_path / "a.xlsx")
+    for name in "a.tar.xz", "a.zip", "a.gz", "a.xlsx":
         with pytest.raises(InputError, match=f"{name}: it unpacks to more than the limit"):
             read(tmp_path / name)
 
