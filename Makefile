@@ -3,13 +3,14 @@ BIN := .venv/bin
 READY := .venv/.ready
 DEMO := runs/demo
 
-.PHONY: demo test lint check-installs benchmark benchmark-speed benchmark-transformers benchmark-deployment benchmark-words benchmark-vocabulary benchmark-own-files
+.PHONY: demo test lint check-installs benchmark benchmark-speed
 
 # A second run resumes an interrupted training, or goes straight to the table.
 demo: $(READY)
 	ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train training_configs/bcn_dag.jsonnet \
 		--include-package allennlp_budget -s $(DEMO) $(if $(wildcard $(DEMO)/config.json),--recover)
-	$(BIN)/python -m benchmarks.demo $(DEMO)/model.tar.gz --write-texts $(DEMO)/reviews.jsonl
+	$(BIN)/python -m benchmarks.demo $(DEMO)/model.tar.gz --write-texts $(DEMO)/reviews.jsonl \
+		--cache $(DEMO)/cache --results $(DEMO)/results $(ARGS)
 	$(BIN)/allennlp-budget report $(DEMO) $(DEMO)/reviews.jsonl -o $(DEMO)/report.html --force
 
 test: $(READY)
@@ -20,34 +21,20 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# The demo's table, for the docs. It needs no local data.
+benchmark: ARGS += --results benchmarks/results
 benchmark: demo
-	$(BIN)/python -m benchmarks.speed $(DEMO)/model.tar.gz
-	$(BIN)/python -m benchmarks.long_text $(DEMO)/model.tar.gz
+
+# Also words, vocabulary, transformers, deployment, own-files, and docs for the docs' tables.
+benchmark-%: $(READY)
+	$(BIN)/python -m benchmarks.$(subst -,_,$*) $(ARGS)
 
 benchmark-speed: $(READY)
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[peers]'
-	$(BIN)/python -m benchmarks.headline
-
-benchmark-transformers: $(READY)
-	$(BIN)/python -m benchmarks.pieces
-
-# EXPORT is a float export with auto, trained on IMDB.
-benchmark-deployment: $(READY)
-	$(BIN)/python -m benchmarks.deployment.load $(EXPORT)
-	$(BIN)/python -m benchmarks.deployment.edge $(EXPORT)
-	$(BIN)/python -m benchmarks.deployment.rows $(EXPORT)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 check-installs:
 	$(PYTHON) scripts/check_installs.py
-
-benchmark-words: $(READY)
-	$(BIN)/python -m benchmarks.words
-
-benchmark-vocabulary: $(READY)
-	$(BIN)/python -m benchmarks.vocabulary
-
-benchmark-own-files: $(READY)
-	$(BIN)/python -m benchmarks.own_files
 
 $(READY): setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv

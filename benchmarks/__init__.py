@@ -1,1 +1,5 @@
-"""Measurements. Each module with a `main` runs as `python -m benchmarks.NAME`."""
+"""Measurements. Each runs as `python -m benchmarks.NAME`, and writes JSON under `results/`."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]

@@ -1,80 +1,62 @@
 """What each budget costs and saves on the demo's test reviews, and what was read of one."""
 
-import argparse
-import json
+import shutil
 import sys
 import textwrap
+from argparse import ArgumentParser
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
-from allennlp.models import load_archive
+from benchmarks.harness.archives import predictor
+from benchmarks.harness.data import Example, file_of, texts_of
+from benchmarks.harness.result import Rows
+from benchmarks.harness.run import Run, Table, main
+from benchmarks.harness.scores import accuracy
+from benchmarks.harness.timing import speeds
 
-import allennlp_budget.plugin  # noqa: F401
-from allennlp_budget.atomic import atomic_path
-from allennlp_budget.components.predictors.budget import BudgetPredictor
-from allennlp_budget.data.demo_reviews import read_demo
-from benchmarks.table import markdown_table
-from benchmarks.timing import Run, in_file_order, machine, timed
-
-BUDGETS = (1.0, 0.5, 0.3, 0.2, 0.1, 0.05)
+BUDGETS = 1.0, 0.5, 0.3, 0.2, 0.1, 0.05
 EXAMPLE_BUDGET = 0.2
+_TIMED = 512
 
 
-def marked(text: str, spans: list[list[int]]) -> str:
-    for start, end in reversed(spans):
-        text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
-    return text
+def by_budget(run: Run) -> Rows:
+    archive, held_out = run.flags.archive, run.held_out()
+    texts, rows, jobs = texts_of(held_out), {}, {}
+    if run.flags.write_texts:
+        shutil.copy(file_of(run.cache, run.data, run.part), run.flags.write_texts)
+    for budget in BUDGETS:
+        print(f"Reading at budget {budget}", file=sys.stderr)
+        name, predict = f"Budget {budget:g}", predictor(archive, budget=budget)
+        outputs, jobs[name] = predict(texts), (predict, texts[:_TIMED])
+        rows[name] = {
+            "accuracy": accuracy([each["label"] for each in outputs], held_out),
+            "words_read": fmean(each["words_read"] for each in outputs),
+        }
+        for control in ("first", "random") if budget <= 0.2 else ():
+            others = predictor(archive, budget=budget, selector=control)(texts)
+            rows[name][f"{control}_words"] = accuracy([e["label"] for e in others], held_out)
+        if budget == EXAMPLE_BUDGET:
+            _show_one(held_out, outputs)
+    return {name: rows[name] | timed for name, timed in speeds(jobs, 2).items()}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("archive", help="a model trained on the demo's reviews")
-    parser.add_argument("--write-texts", type=Path, help="save the test reviews there too")
-    args = parser.parse_args()
-    archive, records = load_archive(args.archive), read_demo("demo:test")
-    if args.write_texts:
-        with atomic_path(args.write_texts) as scratch:
-            scratch.write_text("".join(json.dumps(each) + "\n" for each in records), "utf-8")
-
-    def run(budget: float, selector: str | None = None) -> Run:
-        print(f"Reading at budget {budget} with {selector or 'the learned'} words", file=sys.stderr)
-        predictor = BudgetPredictor(
-            archive.model, archive.dataset_reader, budget=budget, selector=selector
-        )
-        return timed(in_file_order(predictor, 512), records)
-
-    runs = {budget: run(budget) for budget in BUDGETS}
-    table = [
-        [
-            str(budget),
-            f"{ours.accuracy:.1%}",
-            f"{fmean(output['words_read'] for output in ours.outputs):.0f}",
-            f"{ours.texts_per_second:,.0f}",
-            *(
-                f"{run(budget, control).accuracy:.1%}" if budget <= 0.2 else ""
-                for control in ("first", "random")
-            ),
-        ]
-        for budget, ours in runs.items()
-    ]
-    print(f"\n{len(records):,} IMDB test reviews, on one thread of {machine()}\n")
-    header = ["Budget", "Accuracy", "Words read", "Texts/s", "First words", "Random words"]
-    print(markdown_table(header, table))
-
-    record = next(
-        record
-        for record, output in zip(records, runs[EXAMPLE_BUDGET].outputs, strict=True)
-        if 12 <= output["words_read"] <= 18 and output["label"] == record["label"]
-    )
-    predictor = BudgetPredictor(archive.model, archive.dataset_reader, budget=EXAMPLE_BUDGET)
-    output = predictor.predict_json(record)
-    print(
-        f"\nA short review that it gets right at budget {EXAMPLE_BUDGET}: it reads the "
-        f"{output['words_read']} words in brackets, of {output['words_total']}, and says "
-        f"{output['label']} ({output['probs'][output['label']]:.0%}).\n"
-    )
-    print(textwrap.fill(marked(record["text"], output["spans"]).replace("<br />", " "), 100))
+def _show_one(held_out: list[Example], outputs: list[dict[str, Any]]) -> None:
+    for (text, label), output in zip(held_out, outputs, strict=True):
+        if 12 <= output["words_read"] <= 18 and output["label"] == label:
+            for start, end in reversed(output["spans"]):
+                text = f"{text[:start]}[{text[start:end]}]{text[end:]}"
+            print(
+                f"\nA short review that it gets right at budget {EXAMPLE_BUDGET}: it reads the "
+                f"{output['words_read']} words in brackets, of {output['words_total']}, and says "
+                f"{label} ({output['probs'][label]:.0%}).\n"
+            )
+            print(textwrap.fill(text.replace("<br />", " "), 100), end="\n\n")
+            return
 
 
 if __name__ == "__main__":
-    main()
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("archive", type=Path, help="bcn_dag.jsonnet's model")
+    parser.add_argument("--write-texts", type=Path, help="save the reviews there too")
+    main("demo", {"budgets": Table(by_budget, ["demo"], [13])}, parser)

@@ -1,6 +1,7 @@
 """allennlp-models' own `bcn`, at the size and with the weights of one of ours."""
 
 import copy
+from collections.abc import Callable
 
 import torch
 from allennlp.data import Tokenizer
@@ -10,6 +11,7 @@ from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
 from allennlp.predictors import Predictor, TextClassifierPredictor
 from allennlp_models.classification import BiattentiveClassificationNetwork
+from more_itertools import chunked
 
 from allennlp_budget.components.models.bcn import BudgetedBcn
 from allennlp_budget.components.modules.dense_lstm import DenseLstmEncoder
@@ -50,3 +52,17 @@ def stock_lstm(ours: DenseLstmEncoder) -> LstmSeq2SeqEncoder:
         weights |= {f"{name}_reverse": w for name, w in ours.backward_lstm.state_dict().items()}
     stock._module.load_state_dict(weights)
     return stock
+
+
+def in_sorted_batches(predictor: Predictor, batch_size: int) -> Callable[[list[str]], list[str]]:
+    """A stock predictor at its fastest: texts of like length share a batch."""
+
+    def classify(texts: list[str]) -> list[str]:
+        labels, order = [""] * len(texts), sorted(range(len(texts)), key=lambda r: len(texts[r]))
+        for rows in chunked(order, batch_size):
+            outputs = predictor.predict_batch_json([{"sentence": texts[row]} for row in rows])
+            for row, output in zip(rows, outputs, strict=True):
+                labels[row] = output["label"]
+        return labels
+
+    return classify

@@ -1,11 +1,9 @@
-"""32 clients on loopback for a minute, each with one review in a request."""
+"""32 clients on loopback, each with one review in a request."""
 
-import argparse
 import asyncio
 import json
 import re
 import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,8 +15,11 @@ from typing import Any
 import numpy as np
 
 from allennlp_budget import load
-from allennlp_budget.components.readers.labelled_texts import read_records
-from benchmarks.table import markdown_table
+from benchmarks.deployment.model import export_of
+from benchmarks.harness.data import texts_of
+from benchmarks.harness.result import Rows
+from benchmarks.harness.run import Run
+from benchmarks.harness.timing import COMMAND
 
 CLIENTS = 32
 
@@ -47,50 +48,40 @@ async def client(port: int, jobs: Iterator[tuple[bytes, Any]], end: float, tally
 
 async def under_load(
     port: int, pid: int, jobs: Sequence[tuple[bytes, Any]], seconds: float
-) -> list[str]:
+) -> dict[str, Any]:
     tally, turns, start, memory = Tally(), cycle(jobs), time.perf_counter(), []
     clients = asyncio.gather(*(client(port, turns, start + seconds, tally) for _ in range(CLIENTS)))
     for _ in range(6):
         await asyncio.sleep(seconds / 6)
         [size] = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-        memory.append(f"{int(size) * 1024 / 1e6:.0f}")
+        memory.append(int(size) * 1024 / 1e6)
     await clients
-    requests = len(tally.latencies)
-    return [
-        f"{requests:,}",
-        f"{tally.outcomes[False]:,}",
-        f"{requests / (time.perf_counter() - start):,.0f}",
-        *(f"{1000 * each:.0f}" for each in np.percentile(tally.latencies, [50, 99])),
-        ", ".join(memory),
-    ]
+    p50, p99 = 1000 * np.percentile(tally.latencies, [50, 99])
+    return {
+        "requests": len(tally.latencies),
+        "failures": tally.outcomes[False],
+        "requests_per_second": len(tally.latencies) / (time.perf_counter() - start),
+        "p50_ms": p50,
+        "p99_ms": p99,
+        "memory_mb": memory,
+    }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("export", help="a folder with auto")
-    parser.add_argument("--data", default="imdb:test")
-    parser.add_argument("--seconds", type=float, default=60)
-    args = parser.parse_args()
-    texts = [each["text"] for each in read_records(args.data)]
-    totals = [each.words_total for each in load(args.export).predict(texts, "auto", spans=False)]
-    command = [sys.executable, "-m", "allennlp_budget.commands.main", "serve", args.export]
-    rows = []
+def server(run: Run) -> Rows:
+    export, texts, rows = export_of(run), texts_of(run.held_out()), {}
+    totals = [each.words_total for each in load(export).predict(texts, "auto", spans=False)]
+    command = [*COMMAND, "serve", str(export), "--port", "0"]
     for budget in "auto", 0.2, 1:
-        lines = ({"id": row, "text": text, "budget": budget} for row, text in enumerate(texts))
         jobs = [
-            (json.dumps(each).encode(), (each["id"], totals[row])) for row, each in enumerate(lines)
+            (json.dumps({"id": row, "text": text, "budget": budget}).encode(), (row, totals[row]))
+            for row, text in enumerate(texts)
         ]
-        with subprocess.Popen([*command, "--port", "0"], stdout=subprocess.PIPE) as server:
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             try:
-                assert server.stdout
-                port = int(server.stdout.readline().rpartition(b":")[2])
-                figures = asyncio.run(under_load(port, server.pid, jobs, args.seconds))
+                assert process.stdout
+                port = int(process.stdout.readline().rpartition(b":")[2])
+                figures = under_load(port, process.pid, jobs, run.flags.seconds)
+                rows[f"Budget {budget}"] = asyncio.run(figures)
             finally:
-                server.terminate()
-        rows.append([str(budget), *figures])
-    header = "Requests", "Lost or wrong", "Requests/s", "p50, ms", "p99, ms", "MB, at each sixth"
-    print(markdown_table(["Budget", *header], rows))
-
-
-if __name__ == "__main__":
-    main()
+                process.terminate()
+    return rows

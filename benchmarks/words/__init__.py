@@ -1,1 +1,1 @@
-"""Word budgets against the baselines of Parvez et al., Table 1."""
+"""Word budgets, as Parvez et al. measure them."""

@@ -2,7 +2,7 @@
 
 Figures = tuple[float, float] | None
 
-PUBLISHED: dict[tuple[str, str], tuple[Figures, Figures, Figures]] = {
+_TABLE: dict[tuple[str, str], tuple[Figures, Figures, Figures]] = {
     ("lstm", "Full text"): ((85.2, 1), (92.0, 1), (92.8, 1)),
     ("lstm", "Stop words"): ((84.0, 1), (91.1, 1.8), (92.7, 1)),
     ("lstm", "Bag of words"): ((82.2, 1.3), (89.7, 1.2), (90.1, 1.2)),
@@ -16,3 +16,9 @@ PUBLISHED: dict[tuple[str, str], tuple[Figures, Figures, Figures]] = {
     ("bcn", "Ours, WE selector"): ((82.6, 2), (92.0, 1.2), (93.1, 1.3)),
     ("bcn", "Ours, full text"): ((85.3, 1), (92.1, 1), (93.2, 1)),
 }
+
+
+def published(data: str, classifier: str, method: str) -> dict[str, float]:
+    row = _TABLE.get((classifier, method))
+    figures = row and row[("sst", "imdb", "ag_news").index(data)]
+    return {"paper_accuracy": figures[0], "paper_speed_up": figures[1]} if figures else {}

@@ -1,55 +1,59 @@
 """How well chosen words agree with the rationales that people marked (Zaidan et al., 2007)."""
 
-import os
 import re
 import tarfile
-from functools import cache
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate, pairwise, product
+from statistics import fmean
 
-import numpy as np
-from numpy.typing import NDArray
-
-from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget import load
 from allennlp_budget.core.words import split_words
-from allennlp_budget.data.benchmark_sets import DATA_VARIABLE
+from benchmarks.harness.data import local
+from benchmarks.harness.result import Rows
+from benchmarks.harness.run import Run
+from benchmarks.words.plan import archives_of
 
-BUDGET = 0.1
+Spans = Sequence[Sequence[int]]
+
+_FILE = "movie_rationales/review_polarity_rationales.tar.gz"
 _TAG = re.compile(r"</?(?:POS|NEG)>")
 
 
-def marked_words(review: str) -> tuple[list[str], NDArray[np.bool_]]:
-    """A review's words, and whether each lies between an opening tag and a closing one."""
-    words: list[str] = []
-    is_marked: list[bool] = []
-    for tag, piece in zip(["</", *_TAG.findall(review)], _TAG.split(review), strict=True):
-        forms = split_words(piece).forms
-        words += forms
-        is_marked += [not tag.startswith("</")] * len(forms)
-    return words, np.array(is_marked, bool)
+def rationales(run: Run) -> Rows:
+    texts, marks = zip(*_reviews(), strict=True)
+    marked = sum(map(shared_words, texts, marks, marks))
+    found = defaultdict(list)
+    for archive in archives_of(run, "bcn", "ours"):
+        model = load(archive)
+        for selector in model.selectors:
+            answers = model.predict(texts, 0.1, selector=selector)
+            hits = sum(map(shared_words, texts, marks, (each.spans or [] for each in answers)))
+            found[selector].append((hits / sum(e.words_read for e in answers), hits / marked))
+    return {
+        name: {"precision": fmean(p for p, _ in each), "recall": fmean(r for _, r in each)}
+        for name, each in found.items()
+    }
 
 
-def agreement(model: BudgetedModel) -> dict[str, dict[str, float]]:
-    """For each selector, the precision and recall of its words. Empty without the local data."""
-    reviews = _reviews()
-    texts = [model.lexicon.look_up(words) for words, _ in reviews]
-    result = {}
-    for name in model.selectors if reviews else []:
-        fragments = model.reading(BUDGET, selector=name).fragments(texts)
-        hits = np.concatenate(
-            [m[kept] for (_, m), (kept, _) in zip(reviews, fragments, strict=True)]
-        )
-        marked = sum(is_marked.sum() for _, is_marked in reviews)
-        result[name] = {"precision": float(hits.mean()), "recall": float(hits.sum() / marked)}
-    return result
+def without_tags(review: str) -> tuple[str, Spans]:
+    """A review's text, and the spans that lay between an opening tag and a closing one."""
+    pieces = [f"{piece} " for piece in _TAG.split(review)]
+    spans = pairwise(accumulate(map(len, pieces), initial=0))
+    tags = zip(["</", *_TAG.findall(review)], spans, strict=True)
+    return "".join(pieces), [span for tag, span in tags if not tag.startswith("</")]
 
 
-@cache
-def _reviews() -> list[tuple[list[str], NDArray[np.bool_]]]:
-    folder = os.environ.get(DATA_VARIABLE)
-    path = Path(folder or "", "movie_rationales", "review_polarity_rationales.tar.gz")
-    if not (folder and path.expanduser().exists()):
-        return []
-    with tarfile.open(path.expanduser()) as tar:
+def shared_words(text: str, one: Spans, other: Spans) -> int:
+    overlaps = (text[max(a[0], b[0]) : min(a[1], b[1])] for a, b in product(one, other))
+    return sum(len(split_words(each).forms) for each in overlaps if each)
+
+
+def _reviews() -> list[tuple[str, Spans]]:
+    path = local(_FILE)
+    if not (path and path.exists()):
+        raise SystemExit(f"The rationales need {_FILE} among the local copies of the data")
+    with tarfile.open(path) as tar:
         files = (tar.extractfile(member) for member in tar if "/withRats_" in member.name)
-        reviews = [marked_words(file.read().decode("latin-1")) for file in files if file]
-    return [review for review in reviews if review[1].any()]
+        reviews = [without_tags(file.read().decode("latin-1")) for file in files if file]
+    return [(text, spans) for text, spans in reviews if shared_words(text, spans, spans)]

@@ -1,7 +1,8 @@
-from benchmarks.words.rationales import marked_words
+from benchmarks.words.rationales import shared_words, without_tags
 
 
 def test_words_between_tags_are_rationales():
-    words, is_marked = marked_words("it is <POS> a gem </POS> , <NEG> long </NEG>")
-    assert words == ["it", "is", "a", "gem", ",", "long"]
-    assert is_marked.tolist() == [False, False, True, True, False, True]
+    text, spans = without_tags("it is <POS> a gem </POS> , <NEG> long </NEG>")
+    assert [text[start:end].split() for start, end in spans] == [["a", "gem"], ["long"]]
+    assert shared_words(text, spans, spans) == 3
+    assert shared_words(text, spans, [[text.index("gem"), text.index(",") + 1]]) == 1

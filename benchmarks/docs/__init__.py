@@ -1,0 +1,1 @@
+"""Write the tables and plots of docs/ from the JSON under benchmarks/results/."""

@@ -1,0 +1,66 @@
+"""Three ways to set results out as one table."""
+
+from collections.abc import Mapping, Sequence
+
+from benchmarks.harness.columns import COLUMNS, caption, cell, markdown
+from benchmarks.harness.result import RESULTS, Result
+
+_Grid = dict[str, dict[str, dict[str, float]]]
+"""A row's name → the title of a group of columns → its figures."""
+
+
+def read(name: str, data: str) -> Result:
+    return Result.read(RESULTS / f"{name}-{data}.json")
+
+
+def beside(name: str, sets: Sequence[str], columns: Sequence[str], omit: Sequence[str] = ()) -> str:
+    """A group of columns for each data set."""
+    results = [read(name, data) for data in sets]
+    grid: _Grid = {}
+    for result in results:
+        for row, figures in result.rows.items():
+            if row not in omit:
+                grid.setdefault(row, {})[result.title if sets[1:] else ""] = figures
+    return _table("" if sets[1:] else results[0].title, grid, columns, results)
+
+
+def stacked(name: str, sets: Mapping[str, Sequence[str]], columns: Sequence[str]) -> str:
+    """The named rows of each data set, or all of them, under the last set's."""
+    results = [read(name, data) for data in sets]
+    grid = {
+        f"{result.title}: {row}": {"": result.rows[row]}
+        for result, rows in zip(results, sets.values(), strict=True)
+        for row in rows or result.rows
+    }
+    return _table("", grid, columns, results)
+
+
+def crossed(name: str, sets: Sequence[str], columns: Sequence[str]) -> str:
+    """A row that is named "a; b" goes to row a and column b."""
+    results = [read(name, data) for data in sets]
+    grid: _Grid = {}
+    for result in results:
+        for row, figures in result.rows.items():
+            first, second = row.split("; ")
+            grid.setdefault(f"{result.title}: {first}", {})[second.capitalize()] = figures
+    return _table("", grid, columns, results)
+
+
+def _table(corner: str, grid: _Grid, columns: Sequence[str], results: Sequence[Result]) -> str:
+    if len(processors := {each.processor for each in results}) > 1:
+        raise SystemExit(f"One table would mix {processors}: measure all its sets on one processor")
+    groups = dict.fromkeys(group for row in grid.values() for group in row)
+    rows = {
+        name: [cell(key, row.get(group, {})) for group in groups for key in columns]
+        for name, row in grid.items()
+    }
+    header = []
+    for group in groups:
+        first, *rest = (COLUMNS[key][0] for key in columns)
+        header += [(f"{group}: {first}" if rest else group) if group else first, *rest]
+    filled = [at for at in range(len(header)) if any(cells[at] for cells in rows.values())]
+    lines = [
+        [name, *(cells[at] for at in filled)] for name, cells in [(corner, header), *rows.items()]
+    ]
+    captions = dict.fromkeys(map(caption, results))
+    return f"{markdown(lines[0], lines[1:])}\n\n*{'. '.join(captions)}.*"

@@ -1,0 +1,80 @@
+"""The docs' tables. A page asks for one with `<!-- table NAME -->` and then `<!-- end -->`."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from benchmarks import ROOT
+from benchmarks.docs.layouts import beside, crossed, stacked
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SPEED_SETS = "imdb", "ag_news", "sst"
+WORD_SETS = "sst", "imdb", "ag_news"
+
+_SPEED = "accuracy", "texts_per_second"
+_GAINS = "accuracy", "gap", "texts_per_second", "over_stock", "over_plain"
+_VOCABULARY = "accuracy", "auc", "vocab_3", "vocab_5"
+_BASE = "Stock, whole texts", "Plain int8, whole texts"
+_MINILM = {
+    data: [
+        *_BASE,
+        "TF-IDF",
+        "Export, budget 1",
+        f"Export, budget {budget}",
+        f"Auto, max drop {drop}",
+    ]
+    for data, budget, drop in (("imdb", 0.2, 0.5), ("ag_news", 0.5, 1.5), ("sst", 0.5, 1))
+}
+_WAYS = "Sentences", "Sentences, no labels", "Words", "First words"
+_DISTILBERT = [*_BASE, "Sentences, 1", *(f"{way}, {b}" for b in (0.5, 0.2) for way in _WAYS)]
+
+TABLES: dict[str, Callable[[], str]] = {
+    "lists": partial(beside, "speed/lists", SPEED_SETS, _SPEED, ["Export, budget 0.3"]),
+    "single": partial(beside, "speed/single", SPEED_SETS, ["p50_ms", "p99_ms"]),
+    "footprint": partial(
+        beside, "speed/footprint", ["ag_news"], ["size_mb", "peak_mb", "start_seconds"]
+    ),
+    "own-files": partial(
+        beside, "own_files/accuracy", ["snips", "atis", "ag_news", "dbpedia"], ["accuracy"]
+    ),
+    "demo": partial(
+        beside, "demo/budgets", ["demo"], ["accuracy", "words_read", "first_words", "random_words"]
+    ),
+    "minilm": partial(stacked, "transformers/minilm", _MINILM, _GAINS),
+    "long": partial(beside, "transformers/long", ["imdb"], _GAINS),
+    "distilbert": partial(stacked, "transformers/distilbert", {"imdb": _DISTILBERT}, _GAINS),
+    "server": partial(
+        beside,
+        "deployment/server",
+        ["imdb"],
+        ["requests", "failures", "requests_per_second", "p50_ms", "p99_ms", "memory_mb"],
+    ),
+    "edge": partial(
+        beside, "deployment/edge", ["imdb"], ["accuracy", "bytes", "gzip_bytes", "same_answer"]
+    ),
+    "rows": partial(beside, "deployment/rows", ["imdb"], ["seconds", "peak_mb"]),
+    **{
+        f"methods-{data}": partial(
+            beside,
+            "words/methods",
+            [data],
+            ["accuracy", "share_read", "speed_up", "paper_accuracy"],
+        )
+        for data in WORD_SETS
+    },
+    "aggregation": partial(crossed, "words/aggregation", WORD_SETS, ["accuracy"]),
+    "ratings": partial(crossed, "words/ratings", ["imdb_ratings"], ["mse"]),
+    "rationales": partial(beside, "words/rationales", ["imdb"], ["precision", "recall"]),
+    "rankings-ag_news": partial(beside, "vocabulary/rankings", ["ag_news"], _VOCABULARY),
+    "rankings": partial(beside, "vocabulary/rankings", ["snips", "atis", "sick"], _VOCABULARY[:3]),
+    "selectors": partial(crossed, "vocabulary/selectors", ["ag_news"], ["accuracy"]),
+}
+
+
+def with_tables(page: str) -> str:
+    return re.sub(
+        r"(<!-- table (\S+) -->\n).*?(<!-- end -->)",
+        lambda found: f"{found[1]}\n{TABLES[found[2]]()}\n\n{found[3]}",
+        page,
+        flags=re.DOTALL,
+    )

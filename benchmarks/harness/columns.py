@@ -1,0 +1,90 @@
+"""How each figure is shown, in the docs and in a terminal."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from string import Formatter
+from typing import Any
+
+from benchmarks.harness.result import Result
+
+_DISTANCE = " ({distance:.3f})"
+# A header, and then a cell's parts. A part is left out if the row lacks its figure.
+COLUMNS = {
+    "accuracy": (
+        "Accuracy",
+        "{accuracy:.1f}",
+        " ± {accuracy_spread:.1f}",
+        "{is_sampled:mark}",
+        _DISTANCE,
+    ),
+    "mse": ("Mean squared error", "{mse:.2f}", _DISTANCE),
+    "gap": ("Gap", "{gap:+.1f}", " ± {gap_error:.1f}"),
+    "words_read": ("Words read", "{words_read:.0f}"),
+    "share_read": ("Read", "{share_read:.0%}"),
+    "first_words": ("First words", "{first_words:.1f}"),
+    "random_words": ("Random words", "{random_words:.1f}"),
+    "texts_per_second": ("Texts/s", "{texts_per_second:speed}", " ± {speed_spread:.0%}"),
+    "speed_up": ("Speed-up", "{speed_up:.1f}x"),
+    "over_stock": ("Over stock", "{over_stock:.1f}x"),
+    "over_plain": ("Over plain", "{over_plain:.1f}x"),
+    "linear_share": ("Linear stage answers", "{linear_share:.0%}"),
+    "paper_accuracy": ("Paper", "{paper_accuracy:.1f}", " ({paper_speed_up:g}x)"),
+    "p50_ms": ("p50, ms", "{p50_ms:.3g}"),
+    "p99_ms": ("p99, ms", "{p99_ms:.3g}"),
+    "size_mb": ("Size, MB", "{size_mb:.3g}"),
+    "seconds": ("Seconds", "{seconds:,.1f}", " ({least_seconds:,.1f} to {most_seconds:,.1f})"),
+    "peak_mb": ("Peak memory, MB", "{peak_mb:,.0f}"),
+    "start_seconds": ("Start, s", "{start_seconds:.2f}"),
+    "precision": ("Precision", "{precision:.1%}"),
+    "recall": ("Recall", "{recall:.1%}"),
+    "auc": ("AUC", "{auc:.3f}", " ± {auc_spread:.3f}"),
+    "vocab_3": ("Vocab@-3%", "{vocab_3:,.0f}", " (authors: about {paper_vocab_3:,})"),
+    "vocab_5": ("Vocab@-5%", "{vocab_5:,.0f}", " (authors: about {paper_vocab_5:,})"),
+    "requests": ("Requests", "{requests:,}"),
+    "failures": ("Lost or wrong", "{failures:,}"),
+    "requests_per_second": ("Requests/s", "{requests_per_second:,.0f}"),
+    "memory_mb": ("Memory, MB", "{memory_mb[0]:.0f} to {memory_mb[5]:.0f}"),
+    "bytes": ("Bytes", "{bytes:,.0f}"),
+    "gzip_bytes": ("In gzip", "{gzip_bytes:,.0f}"),
+    "same_answer": ("Same answer", "{same_answer:,}"),
+}
+
+
+class _Figures(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> Any:
+        if format_spec == "speed":
+            return f"{value:,.{int(value < 100)}f}"
+        return "†" if format_spec == "mark" else super().format_field(value, format_spec)
+
+
+def cell(column: str, figures: Mapping[str, Any]) -> str:
+    text = ""
+    for part in COLUMNS[column][1:]:
+        with suppress(KeyError):
+            text += _Figures().format(part, **figures)
+    return text
+
+
+def every_figure(result: Result) -> str:
+    shown = [key for key in COLUMNS if any(key in each for each in result.rows.values())]
+    rows = [[name, *(cell(key, each) for key in shown)] for name, each in result.rows.items()]
+    header = [result.title, *(COLUMNS[key][0] for key in shown)]
+    return f"{markdown(header, rows)}\n\n{caption(result)}"
+
+
+def caption(result: Result) -> str:
+    seeds = f"seed{'s' * (len(result.seeds) > 1)} {', '.join(map(str, result.seeds))}"
+    verb = "published with" if result.origin == "published" else "measured at"
+    return f"{result.part.title()} data; {seeds}; {result.processor}; {verb} commit {result.commit}"
+
+
+def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
+
+    def line(cells: Sequence[str]) -> str:
+        first, *rest = zip(cells, widths, strict=True)
+        padded = [first[0].ljust(first[1]), *(text.rjust(width) for text, width in rest)]
+        return f"| {' | '.join(padded)} |"
+
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    return "\n".join(map(line, [header, rule, *rows]))

@@ -1,0 +1,81 @@
+"""The public data sets, as texts with labels."""
+
+import gzip
+import json
+import os
+import random
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from allennlp_budget.data.benchmark_sets import DATA_VARIABLE
+from benchmarks.harness.cache import Cache
+
+TITLES = {
+    "imdb": "IMDB",
+    "ag_news": "AG News",
+    "sst": "SST-2",
+    "clinc150": "CLINC150",
+    "snips": "Snips",
+    "atis": "ATIS",
+    "dbpedia": "DBpedia",
+    "sick": "SICK",
+    "imdb_ratings": "IMDB's ratings",
+    "demo": "The demo's reviews",
+}
+_CLINC = "https://raw.githubusercontent.com/clinc/oos-eval/master/data/data_full.json"
+
+
+class Example(NamedTuple):
+    text: str
+    label: str
+
+
+def local(path: str) -> Path | None:
+    """A file among the local copies of the data, if there are any."""
+    folder = os.environ.get(DATA_VARIABLE)
+    return Path(folder, path).expanduser().resolve() if folder else None
+
+
+def file_of(cache: Cache, data: str, part: str) -> Path:
+    """JSON lines. Besides train, validation and test, SST has the part "phrases"."""
+    return cache.file("data", f"{data}-{part}.jsonl", lambda to: write(to, _read(data, part)))
+
+
+def examples(cache: Cache, data: str, part: str) -> list[Example]:
+    """In a fixed random order, so that the first few are a fair sample."""
+    with file_of(cache, data, part).open("rb") as file:
+        found = [Example(**json.loads(line)) for line in file]
+    return random.Random(0).sample(found, len(found))
+
+
+def texts_of(given: Iterable[Example]) -> list[str]:
+    return [each.text for each in given]
+
+
+def write(path: Path, given: Iterable[Example]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(each._asdict()) + "\n" for each in given)
+
+
+def _read(data: str, part: str) -> list[Example]:
+    if data == "clinc150":
+        return _clinc(part)
+    from allennlp_budget.components.readers.corpora import SstTreesReader
+    from allennlp_budget.components.readers.labelled_texts import read_records
+
+    if part == "phrases":
+        records = SstTreesReader(subtrees=True).without_labels("sst:train")
+    else:
+        records = read_records(f"{data}:{part}")
+    return [Example(each.texts[0], str(each.label)) for each in records]
+
+
+def _clinc(part: str) -> list[Example]:
+    if path := local(f"clinc150/{part.replace('validation', 'valid')}.jsonl.gz"):
+        with gzip.open(path) as file:
+            return [Example(**json.loads(line)) for line in file]
+    from allennlp.common.file_utils import cached_path
+
+    parts = json.loads(Path(cached_path(_CLINC)).read_bytes())
+    return [Example(*each) for each in parts[part.replace("validation", "val")]]

@@ -1,0 +1,52 @@
+"""The contenders on one data set. Each is made when it is first asked for."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness import peers
+from benchmarks.harness.contender import Contender
+from benchmarks.harness.data import file_of
+from benchmarks.harness.models import exported
+from benchmarks.harness.peers import FASTTEXT, TFIDF
+from benchmarks.harness.run import Run
+from benchmarks.words.plan import archive_of
+
+STOCK_SPACY, STOCK = "Stock AllenNLP", "Stock AllenNLP, our tokenizer"
+ARCHIVE, LINEAR = "Archive, budget 1", "Linear stage alone"
+SMALL, QUANTISED = "Small export", "fastText, quantised"
+EXPORTS = {f"Export, budget {budget}": budget for budget in (1, 0.5, 0.3, 0.2, 0.1)}
+AUTOS = {f"Auto, max drop {drop}": drop for drop in (0.15, 0.5, 1)}
+
+
+def archive(run: Run) -> Path:
+    return archive_of(run.cache, run.data, "bcn", "ours", run.seed, with_we=True)
+
+
+def contenders(run: Run, names: Iterable[str] | None = None) -> dict[str, Contender]:
+    """All that the set has, or those of them that are among `names`."""
+    valid = file_of(run.cache, run.data, "validation")
+
+    def export(budget: Any, **options: object) -> Contender:
+        return Contender("ours", exported(run.cache, archive(run), valid, **options), budget)
+
+    def small() -> Contender:
+        lstm = archive_of(run.cache, run.data, "lstm", "small", run.seed)
+        path = exported(run.cache, lstm, valid, vocab_size=6000, precision="int8")
+        return Contender("ours", path, 1)
+
+    makers: dict[str, Callable[[], Contender]] = {
+        STOCK_SPACY: lambda: Contender("stock_spacy", archive(run)),
+        STOCK: lambda: Contender("stock", archive(run)),
+        TFIDF: partial(peers.tfidf, run.cache, run.data),
+        FASTTEXT: partial(peers.fasttext, run.cache, run.data),
+        ARCHIVE: lambda: Contender("ours", archive(run), 1),
+        **{name: partial(export, budget) for name, budget in EXPORTS.items()},
+        # With any drop allowed, the cheapest policy is the linear stage alone.
+        LINEAR: partial(export, "auto", max_drop=100),
+        **{name: partial(export, "auto", max_drop=drop) for name, drop in AUTOS.items()},
+    }
+    if run.data == "ag_news":
+        makers |= {SMALL: small, QUANTISED: partial(peers.fasttext, run.cache, run.data, 500_000)}
+    return {name: make() for name, make in makers.items() if names is None or name in names}

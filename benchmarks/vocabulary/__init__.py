@@ -1,1 +1,0 @@
-"""Accuracy against vocabulary size, for each way to choose the vocabulary."""
