@@ -1,9 +1,11 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
+INSTALLED := .venv/.installed
 READY := .venv/.ready
 DEMO := runs/demo
+ROUNDS ?= 50000
 
-.PHONY: demo test lint check-installs benchmark benchmark-speed
+.PHONY: demo test lint fuzz check-installs benchmark benchmark-speed
 
 # A second run resumes an interrupted training, or goes straight to the table.
 demo: $(READY)
@@ -33,10 +35,24 @@ benchmark-speed: $(READY)
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[peers]'
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
+# On a copy of the package, built with AddressSanitizer and UndefinedBehaviorSanitizer. It needs GCC.
+fuzz: $(READY)
+	rm -rf build/fuzz && mkdir -p build/fuzz
+	git ls-files | tar -c --no-recursion -T - | tar -x -C build/fuzz
+	cd build/fuzz && CFLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-wrapv' \
+		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace
+	cd build/fuzz && LD_PRELOAD=$$(gcc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 \
+		PYTHONMALLOC=malloc $(abspath $(BIN))/python -m tests.core.fuzz $(ROUNDS)
+
 check-installs:
 	$(PYTHON) scripts/check_installs.py
 
-$(READY): setup.cfg constraints.txt
+# A compiled module hides its source, so it is built again whenever that changes.
+$(READY): $(INSTALLED) setup.py $(shell grep -rlE '^(import cython|cdef )' --include='*.py' --include='*.pxd' allennlp_budget)
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
+
+$(INSTALLED): setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[train,serve,ray,benchmarks,demo,dev]'
 	$(BIN)/pip install --quiet --no-deps allennlp==2.10.1 allennlp-models==2.10.1 fairscale==0.4.6

@@ -6,19 +6,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from allennlp_budget.collector import collector_paused
+from allennlp_budget.core.splitter import are_texts
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.locating import archive_at, is_export
-from allennlp_budget.inference.streaming import output_lines_for, predictions_for
+from allennlp_budget.inference.streaming import output_batches, predict_texts
 from allennlp_budget.inference.tables import check_is_list, columns_of, lines_of
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.schema.prediction import Prediction
 from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.rows import PAIR, Row
-from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, PAIR, Row
+from allennlp_budget.schema.settings import Settings, settings_of
 
 
 class Classifier:
@@ -50,11 +50,10 @@ class Classifier:
 
         It is faster without `spans`.
         """
-        check_is_list(texts, "predict")
-        settings = Settings(budget, max_words, vocab_size, selector)
-        records = (self._record(row, text) for row, text in enumerate(texts))
-        with collector_paused():
-            return list(predictions_for(self._engine, records, settings, spans))
+        if type(texts) is not list:
+            check_is_list(texts, "predict")
+        settings, given = settings_of(budget, max_words, vocab_size, selector), tuple(texts)
+        return predict_texts(self._engine, self._checked(given), settings, spans)
 
     def __call__(
         self,
@@ -69,7 +68,8 @@ class Classifier:
         """For Ray Data's `map_batches`: from input lines' columns to those of `classify`."""
         settings = Settings(budget, max_words, vocab_size, selector)
         records = [self._engine.record_of(line, settings) for line in lines_of(batch)]
-        return columns_of(list(output_lines_for(self._engine, records, settings, spans)))
+        batches = output_batches(self._engine, records, settings, spans)
+        return columns_of([line for lines in batches for line in lines])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An export travels with its files, so that another machine needs no copy of them."""
@@ -77,14 +77,21 @@ class Classifier:
             raise InputError("only an export can be sent to another process, and not an archive")
         return unpickled, (*self._engine.stored, self._threads or 1)
 
-    def _record(self, row: int, text: object) -> Record:
+    def _checked(self, given: tuple[Any, ...]) -> tuple[str, ...]:
+        """A pair's two sides in turn."""
         pairs = self._engine.task.pairs
-        if not pairs and isinstance(text, str):
-            return Record.to_answer({"text": text}, pairs)
-        if pairs and isinstance(text, tuple | list) and len(text) == len(PAIR):
-            return Record.to_answer(dict(zip(PAIR, text, strict=True)), pairs)
-        wanted = "a (premise, hypothesis) pair" if pairs else "a string"
-        raise InputError(f"texts[{row}] must be {wanted}, not {shown(text)}")
+        if not pairs and are_texts(given, MAX_TEXT_CHARACTERS):
+            return given
+        texts: list[str] = []
+        for row, each in enumerate(given):
+            if pairs and isinstance(each, tuple | list) and len(each) == len(PAIR):
+                texts += Record.to_answer(dict(zip(PAIR, each, strict=True)), pairs).texts
+            elif not pairs and isinstance(each, str):
+                texts += Record.to_answer({"text": each}, pairs).texts
+            else:
+                wanted = "a (premise, hypothesis) pair" if pairs else "a string"
+                raise InputError(f"texts[{row}] must be {wanted}, not {shown(each)}")
+        return tuple(texts)
 
 
 def load(model: str | os.PathLike[str], threads: int | None = None) -> Classifier:

@@ -59,7 +59,7 @@ def check(python: str, version: str, requirement: str, folder: Path) -> None:
             sys.exit("Without AllenNLP, the command did not print the line that adds it.")
         shell(allennlp, folder)
     for line in job:
-        if noise := re.findall(r".*(?:Warning|Traceback|nltk).*", shell(line, folder)):
+        if noise := re.findall(r".*(?:Warning|Traceback|nltk|C compiler).*", shell(line, folder)):
             sys.exit(f"It printed: {noise}")
     found = [row.partition(",")[0] for row in (folder / "labels.csv").read_text().split()[1:]]
     if found != wanted:
@@ -71,6 +71,23 @@ def check(python: str, version: str, requirement: str, folder: Path) -> None:
     shell("ls venv/lib/*/site-packages/allennlp_budget/py.typed", folder)
     shell("ls venv/lib/*/site-packages/allennlp_budget/serving/page.html", folder)
     shell("find venv/lib/*/site-packages/allennlp_budget-* -name LICENSE | grep .", folder)
+
+
+def check_without_compiler(python: str, requirement: str, folder: Path) -> None:
+    """The package alone, which must still split words, and say once that it is slow."""
+    subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
+    shell(f"CC=false pip install --no-cache-dir 'allennlp-budget @ {requirement}'", folder)
+    (folder / "a.txt").write_text("superb\n")
+    said = shell(f"allennlp-budget classify '{ROOT / 'tests/releases/0.1.0/bcn'}' a.txt", folder)
+    if said.count("without a C compiler") != 1:
+        sys.exit(f"Without a compiler, it said: {said}")
+
+
+def wheel_for(python: str, git: str, folder: Path) -> str:
+    """It is compiled, so each Python needs its own."""
+    build = python, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", str(folder), git
+    subprocess.run(build, check=True)
+    return next(folder.glob("*.whl")).as_uri()
 
 
 def version_of(python: str) -> str:
@@ -89,17 +106,17 @@ def main() -> None:
     parser.add_argument("--sources", nargs="+", default=["wheel", "git"], choices=["wheel", "git"])
     args = parser.parse_args()
     versions = {each: version_of(each) for each in args.pythons}
-    with TemporaryDirectory() as built:
-        # The pip that comes with these Pythons refuses `NAME @ git+file://` without a host.
-        git = f"git+{ROOT.as_uri()}".replace("file://", "file://localhost", 1)
-        build = sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", built, git
-        subprocess.run(build, check=True)
-        sources = {"wheel": next(Path(built).glob("*.whl")).as_uri(), "git": git}
-        for python, version in versions.items():
-            for source in args.sources:
-                print(f"Python {version}, from {source}", flush=True)
-                with TemporaryDirectory() as folder:
-                    check(python, version, sources[source], Path(folder))
+    # The pip that comes with these Pythons refuses `NAME @ git+file://` without a host.
+    git = f"git+{ROOT.as_uri()}".replace("file://", "file://localhost", 1)
+    for python, version in versions.items():
+        print(f"Python {version}, without a compiler", flush=True)
+        with TemporaryDirectory() as folder:
+            check_without_compiler(python, git, Path(folder))
+        for source in args.sources:
+            print(f"Python {version}, from {source}", flush=True)
+            with TemporaryDirectory() as folder:
+                requirement = git if source == "git" else wheel_for(python, git, Path(folder))
+                check(python, version, requirement, Path(folder))
     print("Every install works.")
 
 

@@ -6,7 +6,7 @@ from tests.manual import ROOT
 
 # Each may import only itself and those before it.
 WITHOUT_TORCH = [
-    *("errors", "extras", "collector", "atomic", "quiet"),
+    *("errors", "extras", "collector", "atomic", "quiet", "buffers"),
     *("schema", "core", "data", "inference", "evaluation", "serving"),
 ]
 COMPONENTS = "readers", "modules", "selectors", "models", "predictors", "archive"
@@ -41,7 +41,8 @@ def imports_in(file):
             yield from (each.name for each in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, f"{file} has a relative import"
-            yield from (f"{node.module}.{each.name}" for each in node.names)
+            module = node.module.removeprefix("cython.cimports.")
+            yield from (f"{module}.{each.name}" for each in node.names)
 
 
 def test_no_import_points_back():

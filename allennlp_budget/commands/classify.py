@@ -1,13 +1,10 @@
 """Label each text of DATA, in order, on standard output."""
 
-import csv
-import json
-import re
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
+
+from msgspec import UNSET
 
 from allennlp_budget.commands.console import described, say, say_notes
 from allennlp_budget.commands.data_arguments import (
@@ -16,18 +13,17 @@ from allennlp_budget.commands.data_arguments import (
     add_data_arguments,
     options_of,
 )
+from allennlp_budget.commands.output_lines import write_csv, write_json
 from allennlp_budget.data.dataset import STANDARD_INPUT, Dataset, open_dataset
-from allennlp_budget.errors import InputError
+from allennlp_budget.errors import located
 from allennlp_budget.schema.checks import checked_count, checked_fraction
 from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import Settings
 
 if TYPE_CHECKING:
     from allennlp_budget.inference.engine import Engine
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_PLAIN_KEYS = frozenset(["text", "id", "label"])
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from allennlp_budget.api import open_engine
-    from allennlp_budget.inference.streaming import output_lines_for
+    from allennlp_budget.inference.streaming import output_batches
 
     checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
     checked_count(1 if args.threads is None else args.threads, "--threads")
@@ -55,15 +51,13 @@ def run(args: Namespace) -> None:
     with open_dataset(args.data, options_of(args), wants_label=False) as dataset:
         engine = open_engine(args.model, args.threads)
         say(described(dataset))
-        outputs = output_lines_for(
-            engine, _checked(dataset, engine, settings), settings, args.spans
-        )
+        batches = output_batches(engine, _checked(dataset, engine, settings), settings, args.spans)
         if args.format == "csv":
-            has_ids = bool(dataset.layout.columns and dataset.layout.columns.id)
-            _write_csv(outputs, has_ids, engine, args.spans)
+            [example] = engine.output_lines([engine.blank()], with_spans=args.spans)
+            example |= {"stage": None} if engine.auto else {}  # Any line may ask for "auto".
+            write_csv(batches, example, bool(dataset.layout.columns and dataset.layout.columns.id))
         else:
-            encode = json.JSONEncoder(ensure_ascii=False).encode
-            sys.stdout.writelines(encode(each) + "\n" for each in outputs)
+            write_json(batches)
         say_notes(dataset)
 
 
@@ -76,42 +70,11 @@ def _budget(text: str) -> float | str:
 
 def _checked(dataset: Dataset, engine: "Engine", settings: Settings) -> Iterator[Record]:
     """Only here is a line's place still known."""
+    takes_texts = not engine.task.pairs
     for number, line in dataset.rows():
-        try:
-            yield engine.record_of(line, settings)
-        except InputError as error:
-            raise InputError(f"{dataset.place(number)}: {error}") from None
-
-
-def _write_csv(outputs: Iterable[Row], has_ids: bool, engine: "Engine", spans: bool) -> None:
-    # An empty text's answer names the columns, so that no rows still give a header.
-    [blank] = engine.output_lines([engine.blank()], with_spans=spans)
-    header = [*(["id"] if has_ids else []), *_flat(blank)]
-    if engine.auto is not None:  # Any line may ask for "auto".
-        header.append("stage")
-    rows = map(_flat, outputs)
-    first = list(islice(rows, 1))
-    if not has_ids and first and "id" in first[0]:
-        header.insert(0, "id")
-    writer = csv.writer(sys.stdout)
-    writer.writerow(map(_cell, header))
-    writer.writerows([_cell(row.get(key)) for key in header] for row in chain(first, rows))
-
-
-def _flat(output: Row) -> Row:
-    row: Row = {}
-    for key, value in output.items():
-        if isinstance(value, dict) and key != "id":
-            row |= {f"{key}:{name}": each for name, each in value.items()}
-        else:
-            row[key] = value
-    return row
-
-
-def _cell(value: object) -> object:
-    """A spreadsheet takes a leading apostrophe to mean text, and never a formula."""
-    if isinstance(value, list | dict):
-        return json.dumps(value)
-    if isinstance(value, str) and _FORMULA.match(value) and not _PLAIN_NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+        if takes_texts and "text" in line and line.keys() <= _PLAIN_KEYS:
+            yield Record((line["text"],), None, line.get("id", UNSET))  # `rows` has checked it.
+            continue
+        with located(dataset.place(number)):
+            record = engine.record_of(line, settings)
+        yield record

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from allennlp_budget.core.choosing import spans
 from allennlp_budget.core.fragment_text import fragment_texts
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.lexicon import Lexicon
@@ -14,21 +15,44 @@ from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.pieces import Encoding, Pieces
 from allennlp_budget.core.units import UnitNumbers, unit_numbers
 from allennlp_budget.core.window import Counts, most_that_fit
-from allennlp_budget.core.words import Offsets
+from allennlp_budget.core.words import offsets_of
 from allennlp_budget.errors import InputError
-from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.records import Record, Spans
 from allennlp_budget.schema.tasks.task import Logits
 
 
-@dataclass(frozen=True)
 class Batch:
     """A pair's two sides are two texts, in turn."""
 
-    texts: Sequence[str]
-    word_ids: Packed
-    offsets: Offsets
-    units: UnitNumbers | None
-    sides: int = 1
+    __slots__ = "_offsets", "rules", "sides", "texts", "units", "word_ids"
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        word_ids: Packed,
+        sides: int,
+        rules: int,
+        units: UnitNumbers | None = None,
+        offsets: Packed | None = None,
+    ) -> None:
+        self.texts, self.word_ids, self.sides = texts, word_ids, sides
+        self.rules, self.units, self._offsets = rules, units, offsets
+
+    @classmethod
+    def read(
+        cls,
+        texts: Sequence[str],
+        lexicon: Lexicon,
+        unit: str,
+        sides: int = 1,
+        phrases: Sequence[Spans | None] = (),
+    ) -> "Batch":
+        batch = cls(texts, lexicon.read(texts), sides, lexicon.rules)
+        if unit != "word":
+            own = zip(texts, batch.offsets.split(), phrases or [None] * len(texts), strict=True)
+            units = [unit_numbers(unit, text, words[:, 0], given) for text, words, given in own]
+            batch.units = Packed.of(units).values
+        return batch
 
     @classmethod
     def of(
@@ -37,13 +61,19 @@ class Batch:
         texts = [text for record in records for text in record.texts]
         if len(texts) != (1 + pairs) * len(records):
             raise InputError(f"this model reads {'pairs of texts' if pairs else 'single texts'}")
-        word_ids, offsets = lexicon.read(texts)
-        if unit == "word":
-            return cls(texts, word_ids, offsets, None, 1 + pairs)
-        phrases = [r.phrase_spans() if unit == "phrase" else None for r in records for _ in r.texts]
-        sides = zip(texts, Packed(offsets.starts, word_ids.lengths).split(), phrases, strict=True)
-        units = Packed.of([unit_numbers(unit, *side) for side in sides])
-        return cls(texts, word_ids, offsets, units.values, 1 + pairs)
+        phrases = list(map(Record.phrase_spans, records)) if unit == "phrase" and not pairs else ()
+        return cls.read(texts, lexicon, unit, 1 + pairs, phrases)
+
+    @property
+    def offsets(self) -> Packed:
+        """Each word's `[start, end)` in its text.
+
+        Most texts never need them, so they take a second pass. A stage that reads the characters
+        of unknown words can find those here, and leave the first pass as fast as it is.
+        """
+        if self._offsets is None:
+            self._offsets = offsets_of(self.texts, self.rules)
+        return self._offsets
 
     def __len__(self) -> int:
         """The number of examples."""
@@ -62,9 +92,10 @@ class Batch:
         return Batch(
             [self.texts[row] for row in rows.tolist()],
             self.word_ids.at(places),
-            Offsets(self.offsets.starts[places.values], self.offsets.ends[places.values]),
-            None if self.units is None else self.units[places.values],
             self.sides,
+            self.rules,
+            None if self.units is None else self.units[places.values],
+            None if self._offsets is None else self._offsets.at(places),
         )
 
     def cut(self, fragmenter: Fragmenter) -> "Fragments":
@@ -102,7 +133,7 @@ class Batch:
         return Fragments(self, *kept, encodings)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Fragments:
     batch: Batch
     kept: Packed
@@ -112,8 +143,12 @@ class Fragments:
     """For a transformer: each example's pieces."""
 
     def texts(self) -> list[str]:
-        batch = self.batch
-        return fragment_texts(batch.texts, batch.offsets, batch.word_ids.lengths, self.kept)
+        return fragment_texts(self.batch.texts, self.batch.offsets, self.kept)
+
+    def spans(self) -> list[Spans]:
+        """For each text, the offsets of each run of consecutive kept words."""
+        found: list[Spans] = spans(self.batch.offsets.values, self.kept.values, self.kept.lengths)
+        return found
 
 
 class Network(Protocol):

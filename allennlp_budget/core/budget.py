@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from allennlp_budget.core.choosing import shares
 from allennlp_budget.schema.checks import checked_count, checked_fraction
 
 DEFAULT_MAX_WORDS = 2000
@@ -33,7 +34,8 @@ class Budget:
         numerator, denominator = _ratio(self.fraction)
         if denominator >= 2**31:  # The products might not fit.
             return np.array(list(map(self.count, totals.tolist())), np.int64)
-        return np.minimum(self.cap, -(-totals * numerator // denominator))
+        counts: NDArray[np.int64] = shares(totals, numerator, denominator, self.cap)
+        return counts
 
     @property
     def cap(self) -> int:

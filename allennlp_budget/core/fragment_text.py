@@ -2,24 +2,21 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
-from allennlp_budget.core.cut import spans
+from allennlp_budget.core.choosing import spans
 from allennlp_budget.core.packed import Packed
-from allennlp_budget.core.words import Offsets, without_tags
+from allennlp_budget.core.splitter import without_tags
 
 
-def fragment_texts(
-    texts: Sequence[str], words: Offsets, totals: NDArray[np.int64], kept: Packed
-) -> list[str]:
+def fragment_texts(texts: Sequence[str], offsets: Packed, kept: Packed) -> list[str]:
     """Each run of kept words as it was written. A text that loses no word stays as it is."""
-    is_whole = kept.lengths == totals
+    is_whole = kept.lengths == offsets.lengths
     if is_whole.all():
         return list(texts)
     return [
         text if whole else _joined([text[start:end] for start, end in runs])
-        for text, whole, runs in zip(texts, is_whole.tolist(), spans(words, kept), strict=True)
+        for text, whole, runs in zip(
+            texts, is_whole.tolist(), spans(offsets.values, kept.values, kept.lengths), strict=True
+        )
     ]
 
 

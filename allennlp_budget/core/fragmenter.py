@@ -66,9 +66,9 @@ class Fragmenter:
         return list(zip(positions.split(), word_ids.split(), strict=True))
 
     def _keeps_all(self, texts: Packed) -> bool:
-        is_whole = self.budget.fraction == 1 and self.rule.threshold is None
-        longest = texts.lengths.max(initial=0)
-        return bool(not longest or (is_whole and longest <= self.budget.cap))
+        if self.budget.fraction < 1 or self.rule.threshold is not None:
+            return not len(texts.values)
+        return len(texts.values) <= self.budget.cap or bool(texts.lengths.max() <= self.budget.cap)
 
 
 def fragments_of(

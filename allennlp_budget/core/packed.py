@@ -1,7 +1,6 @@
 """Many texts' values end to end in one array, so that a batch needs no loop in Python."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,14 @@ class Packed:
     def __init__(self, values: NDArray[Any], lengths: NDArray[np.int64]) -> None:
         self.values = values
         self.lengths = lengths
-        self.ends = lengths.cumsum()
-        self.starts = self.ends - lengths
+
+    @property
+    def ends(self) -> NDArray[np.int64]:
+        return self.lengths.cumsum()
+
+    @property
+    def starts(self) -> NDArray[np.int64]:
+        return self.ends - self.lengths
 
     @classmethod
     def of(cls, texts: Sequence[NDArray[Any]]) -> "Packed":
@@ -27,16 +32,6 @@ class Packed:
         borders = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [self.values[start:end] for start, end in borders]
 
-    def chunks(self, words: int) -> Iterator["Packed"]:
-        """Runs of texts with about this many words."""
-        if len(self.values) <= words:
-            yield self
-            return
-        borders = np.diff(self.ends // words).nonzero()[0] + 1
-        for first, last in pairwise([0, *borders.tolist(), len(self)]):
-            values = self.values[self.starts[first] : self.ends[last - 1]]
-            yield Packed(values, self.lengths[first:last])
-
     def places_of(self, rows: NDArray[np.int64]) -> "Packed":
         """Where in `values` the words of these texts are."""
         lengths = self.lengths[rows]
@@ -44,7 +39,7 @@ class Packed:
         return Packed(np.arange(lengths.sum()) + shifts.repeat(lengths), lengths)
 
     def at(self, places: "Packed") -> "Packed":
-        return Packed(self.values.take(places.values), places.lengths)
+        return Packed(self.values.take(places.values, axis=0), places.lengths)
 
     def count(self, holds: NDArray[np.bool_]) -> NDArray[np.int64]:
         """For each text, of how many of its words something holds."""

@@ -13,7 +13,7 @@ from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
-from allennlp_budget.schema.settings import NO_SETTINGS
+from allennlp_budget.schema.settings import AUTO, Settings
 
 
 def calibrated(
@@ -27,10 +27,8 @@ def calibrated(
     batches = [engine.read(each) for each in chunked(valid, 512)]
     candidates = [_candidate(stage, engine, batches) for stage in stages]
     choice = choose(candidates, engine.task.codes([each.label for each in valid]), max_drop)
-    cascade, answered = Cascade(choice.policy, engine.dials, NO_SETTINGS), Counter[str]()
-    for batch in batches:
-        for verdict in cascade.run(batch):
-            answered[verdict.stage.name] += int(verdict.is_sure.sum())
+    cascade = Cascade(choice.policy, engine.task, engine.dials, Settings(AUTO))
+    answered = Counter(each.stage for batch in batches for each in cascade.run(batch, False))
     shares = {step.stage.name: answered[step.stage.name] / len(valid) for step in choice.policy}
     say(
         f"Auto: {choice.accuracy:.1%} on {len(valid):,} texts, where the most accurate policy has "

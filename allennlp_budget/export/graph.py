@@ -18,7 +18,9 @@ _OPSET, _IR_VERSION = 18, 8
 class Graph:
     """Its inputs are `word_ids`, (words, batch), and `lengths`, (batch,)."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_padded: bool) -> None:
+        self.is_padded = is_padded
+        """If not, all the texts of a batch have the same length."""
         self.properties: dict[str, str] = {}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []

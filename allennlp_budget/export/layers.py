@@ -22,29 +22,48 @@ def embedded(graph: Graph, table: Tensor, word_ids: Value, in_int8: bool) -> Val
     return graph.op("Mul", floats, graph.op("Gather", scales, word_ids))
 
 
-def padding(graph: Graph, steps: Value | None = None, lengths: Value = "lengths") -> Value:
+def padding(graph: Graph, steps: Value | None = None, lengths: Value = "lengths") -> Value | None:
     """(batch, steps): 0 within each length, and past it a number that rules a score out."""
+    if not graph.is_padded:
+        return None
     steps = steps or graph.op("Shape", "word_ids", end=1)
     step = graph.op("Range", 0, graph.op("Squeeze", steps), 1)
     limits = graph.op("Unsqueeze", graph.op("Cast", lengths, to=TensorProto.INT64), [1])
     return graph.op("Where", graph.op("Less", step, limits), 0.0, -_FAR)
 
 
+def masked(graph: Graph, scores: Value, ruled_out: Value | None) -> Value:
+    """For scores as (batch, any, steps)."""
+    return graph.op("Add", scores, graph.op("Unsqueeze", ruled_out, [1])) if ruled_out else scores
+
+
 def batch_first(graph: Graph, states: Value) -> Value:
     return graph.op("Transpose", states, perm=[1, 0, 2])
 
 
-def extreme(graph: Graph, kind: str, states: Value, ruled_out: Value) -> Value:
+def extreme(graph: Graph, kind: str, states: Value, ruled_out: Value | None) -> Value:
     """The "Max" or "Min" over the words, as (batch, dim)."""
-    column = graph.op("Unsqueeze", graph.op("Transpose", ruled_out), [2])
-    shifted = graph.op("Add" if kind == "Max" else "Sub", states, column)
-    return graph.op(f"Reduce{kind}", shifted, [0], keepdims=0)
+    if ruled_out:
+        column = graph.op("Unsqueeze", graph.op("Transpose", ruled_out), [2])
+        states = graph.op("Add" if kind == "Max" else "Sub", states, column)
+    return graph.op(f"Reduce{kind}", states, [0], keepdims=0)
 
 
-def pooled(graph: Graph, states: Value, scores: list[Value]) -> Value:
-    """Sums of the states, weighted by the softmax of each (batch, words) of scores."""
-    stacked = graph.op("Concat", *(graph.op("Unsqueeze", each, [1]) for each in scores), axis=1)
-    weights = graph.op("Softmax", stacked, axis=2)
+def mean(graph: Graph, states: Value, ruled_out: Value | None) -> Value:
+    if ruled_out:
+        return _weighted(graph, states, graph.op("Unsqueeze", ruled_out, [1]))
+    return graph.op("ReduceMean", states, [0], keepdims=0)
+
+
+def attended(graph: Graph, states: Value, salience: Value, ruled_out: Value | None) -> Value:
+    """`salience` is (words, batch, 1)."""
+    scores = graph.op("Transpose", salience, perm=[1, 2, 0])
+    return _weighted(graph, states, masked(graph, scores, ruled_out))
+
+
+def _weighted(graph: Graph, states: Value, scores: Value) -> Value:
+    """The sum of the states, weighted by the softmax of (batch, 1, words) of scores."""
+    weights = graph.op("Softmax", scores, axis=2)
     return graph.op("Flatten", graph.op("MatMul", weights, batch_first(graph, states)))
 
 

@@ -19,20 +19,29 @@ from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.errors import InputError
 from allennlp_budget.export.graph import Graph, Value
-from allennlp_budget.export.layers import batch_first, embedded, extreme, lstm, padding, pooled
+from allennlp_budget.export.layers import (
+    attended,
+    batch_first,
+    embedded,
+    extreme,
+    lstm,
+    masked,
+    mean,
+    padding,
+)
 
 Embed = Callable[[Tensor], Value]
 
 
 @torch.no_grad()
-def graph_of(model: WordModel, rows: WordIds, int8_table: bool = False) -> onnx.ModelProto:
+def graph_of(model: WordModel, rows: WordIds, int8_table: bool, is_padded: bool) -> onnx.ModelProto:
     """The graph knows the model's `rows`, and numbers them from 0."""
     build = _NETWORKS.get(type(model))
     if build is None:
         raise InputError(
             f"export covers BCN, LSTM, CNN and transformers, not this {type(model).__name__}"
         )
-    graph, table = Graph(), model.embed(torch.from_numpy(rows))
+    graph, table = Graph(is_padded), model.embed(torch.from_numpy(rows))
     logits = build(graph, model, table, lambda own: embedded(graph, own, "word_ids", int8_table))
     return graph.finished(logits)
 
@@ -45,14 +54,15 @@ def _bcn(graph: Graph, model: BudgetedBcn, table: Tensor, embed: Embed) -> Value
     # Shape: (batch, words, encoder dim)
     rows = batch_first(graph, encoded)
     affinity = op("MatMul", rows, op("Transpose", rows, perm=[0, 2, 1]))
-    weights = op("Softmax", op("Add", affinity, op("Unsqueeze", ruled_out, [1])), axis=2)
+    weights = op("Softmax", masked(graph, affinity, ruled_out), axis=2)
     context = batch_first(graph, op("MatMul", weights, rows))
     joined = op("Concat", encoded, op("Sub", encoded, context), op("Mul", encoded, context), axis=2)
     states = lstm(graph, network._integrator, joined)
 
-    salience = _salience(graph, states, network._self_attentive_pooling_projection, ruled_out)
+    salience = graph.linear(states, network._self_attentive_pooling_projection)
     extremes = (extreme(graph, kind, states, ruled_out) for kind in ("Max", "Min"))
-    hidden = op("Concat", *extremes, pooled(graph, states, [ruled_out, salience]), axis=1)
+    sums = mean(graph, states, ruled_out), attended(graph, states, salience, ruled_out)
+    hidden = op("Concat", *extremes, *sums, axis=1)
     maxout = network._output_layer
     for layer, pool_size in zip(maxout._linear_layers, maxout._pool_sizes, strict=True):
         pools = op("Reshape", graph.linear(hidden, layer), [0, -1, pool_size])
@@ -62,15 +72,15 @@ def _bcn(graph: Graph, model: BudgetedBcn, table: Tensor, embed: Embed) -> Value
 
 def _lstm(graph: Graph, model: BudgetedLstm, table: Tensor, embed: Embed) -> Value:
     states, ruled_out = lstm(graph, model.encoder, embed(table)), padding(graph)
-    pools = extreme(graph, "Max", states, ruled_out), pooled(graph, states, [ruled_out])
+    pools = extreme(graph, "Max", states, ruled_out), mean(graph, states, ruled_out)
     return graph.linear(graph.op("Concat", *pools, axis=1), model.output_layer)
 
 
 def _attention_lstm(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
     states = lstm(graph, model.encoder, embed(table))
     hidden = graph.op("Tanh", graph.linear(states, model.salience[0]))
-    salience = _salience(graph, hidden, model.salience[2], padding(graph))
-    return graph.linear(pooled(graph, states, [salience]), model.head[1])
+    salience = graph.linear(hidden, model.salience[2])
+    return graph.linear(attended(graph, states, salience, padding(graph)), model.head[1])
 
 
 def _cnn(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
@@ -79,9 +89,10 @@ def _cnn(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
     vectors = op("Transpose", embed(table), perm=[1, 2, 0])
     for layer in model.encoder._convolution_layers:
         responses = op("Conv", vectors, layer.weight, layer.bias, pads=margins)
-        gain = torch.tensor(sum(margins) - layer.kernel_size[0] + 1, dtype=torch.int32)
-        ruled_out = padding(graph, op("Shape", responses, start=2), op("Add", "lengths", gain))
-        responses = op("Add", responses, op("Unsqueeze", ruled_out, [1]))
+        if graph.is_padded:
+            gain = torch.tensor(sum(margins) - layer.kernel_size[0] + 1, dtype=torch.int32)
+            ruled_out = padding(graph, op("Shape", responses, start=2), op("Add", "lengths", gain))
+            responses = masked(graph, responses, ruled_out)
         features.append(op("ReduceMax", responses, [2], keepdims=0))
     hidden = op("Relu", op("Concat", *features, axis=1))
     if model.with_bag:
@@ -89,12 +100,6 @@ def _cnn(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
         bag = op("Div", op("ReduceSum", vectors, [2], keepdims=0), op("Sqrt", counts))
         hidden = op("Concat", hidden, bag, axis=1)
     return graph.linear(hidden, model.output_layer)
-
-
-def _salience(graph: Graph, states: Value, layer: torch.nn.Linear, ruled_out: Value) -> Value:
-    """(batch, words), from a layer with one output."""
-    scores = graph.op("Squeeze", graph.linear(states, layer), [2])
-    return graph.op("Add", graph.op("Transpose", scores), ruled_out)
 
 
 _NETWORKS: dict[type, Callable[[Graph, Any, Tensor, Embed], Value]] = {

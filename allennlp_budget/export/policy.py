@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from allennlp_budget.evaluation.likelihood import fitted_weights
-from allennlp_budget.inference.cascade import Step, evidence, lead
+from allennlp_budget.inference.cascade import Step
+from allennlp_budget.inference.deciding import evidence, leads
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.tasks.task import Logits
 
@@ -113,7 +114,7 @@ class _Chain:
         ]
         self._weights = [fitted_weights(each, truths) for each in prefixes]
         combined = list(map(evidence, self._weights, prefixes))
-        self._leads = list(map(lead, combined))
+        self._leads = list(map(leads, combined))
         self.is_right = [each.argmax(1) == truths for each in combined]
         is_known = truths >= 0
         self.loss = -float(log_softmax(combined[-1], axis=1)[is_known, truths[is_known]].sum())
@@ -134,14 +135,12 @@ class _Chain:
         others = self.candidates[0].logits.shape[1] - 1
         least = np.log(100 * others / max_drop) if max_drop else np.inf
         is_open, thresholds, cost = np.ones(len(self._leads[0]), bool), [], 0.0
-        for candidate, leads, is_right in zip(
+        for candidate, own, is_right in zip(
             self.candidates, self._leads, self.is_right, strict=True
         ):
             cost += float(candidate.costs @ is_open) / len(is_open)
-            thresholds.append(
-                max(least, 1.01 * leads[~is_right & self.is_right[-1]].max(initial=0))
-            )
-            is_open &= leads < thresholds[-1]
+            thresholds.append(max(least, 1.01 * own[~is_right & self.is_right[-1]].max(initial=0)))
+            is_open &= own < thresholds[-1]
         return self.policy(thresholds), cost
 
     def grid(

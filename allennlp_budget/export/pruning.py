@@ -10,6 +10,7 @@ from allennlp_budget.core.scorer import FirstWords, RandomWords, Ranking
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
+from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.onnx_network import onnx_network
 from allennlp_budget.schema.settings import Settings
 
@@ -23,7 +24,7 @@ class Pruned:
     """For each of the archive's rows, the export's, or -1."""
     dials: Dials
 
-    def engine(self, graph: bytes) -> Engine:
+    def engine(self, graphs: Files) -> Engine:
         new_rows, unknown_row = self.new_rows.tolist(), self.dials.unknown_row
         rows = {form: new_rows[row] for form, row in self.source.lexicon.rows.items()}
         lexicon = Lexicon(
@@ -31,7 +32,7 @@ class Pruned:
             unknown_row,
             self.source.lexicon.rules,
         )
-        network = onnx_network(graph, self.dials)
+        network = onnx_network(graphs, self.dials)
         return Engine(lexicon, self.dials, network, self.source.task)
 
 

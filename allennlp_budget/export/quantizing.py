@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
+from onnx.external_data_helper import set_external_data
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
@@ -20,7 +21,9 @@ from allennlp_budget.export.networks import graph_of
 from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.export.tracing import traced_graph
 from allennlp_budget.inference.engine import Engine
+from allennlp_budget.inference.folder import Files
 from allennlp_budget.quiet import silenced
+from allennlp_budget.schema.export_format import GRAPH, UNPADDED_GRAPH
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 
@@ -30,21 +33,20 @@ MAX_COST = 0.2
 
 _TABLES = ["Gather", "EmbedLayerNormalization"]
 _TRANSFORMER_OPERATORS = {FLOAT: [], INT8_TABLE: _TABLES, INT8: [*_TABLES, "MatMul", "Attention"]}
+_SMALL_BYTES = 100  # Shapes and axes, which must be at hand while a graph is read.
 _BUDGETS = 0.2, 1.0
 
 
-Graphs = Callable[[str], bytes]
-"""Gives a model's graph in a precision."""
+Graphs = Callable[[str], Files]
+"""Gives a model's graphs in a precision."""
 
 
 def graphs_of(model: BudgetedModel, kept: Pruned, valid: Sequence[Record] = ()) -> Graphs:
     if isinstance(model, PieceModel):
-        return partial(_transformer_graph, traced_graph(model), kept.source, valid)
+        traced = traced_graph(model)
+        return lambda precision: {GRAPH: _transformer_graph(traced, kept.source, valid, precision)}
     assert isinstance(model, WordModel)
-    return lambda precision: _quantized(
-        graph_of(model, kept.rows, int8_table=precision != FLOAT),
-        ["LSTM", "MatMul"] if precision == INT8 else [],
-    )
+    return partial(_word_graphs, model, kept)
 
 
 def best_precision(
@@ -59,6 +61,23 @@ def best_precision(
         if verdict == "taken":
             return precision
     return FLOAT
+
+
+def _word_graphs(model: WordModel, kept: Pruned, precision: str) -> Files:
+    """The unpadded graph holds no weights of its own, only their places in the other's file."""
+    padded, other = (
+        _quantized(
+            graph_of(model, kept.rows, precision != FLOAT, is_padded),
+            ["LSTM", "MatMul"] if precision == INT8 else [],
+        )
+        for is_padded in (True, False)
+    )
+    unpadded = onnx.load_from_string(other)
+    for tensor in unpadded.graph.initializer:
+        if len(data := tensor.raw_data) > _SMALL_BYTES and (place := padded.find(data)) >= 0:
+            set_external_data(tensor, GRAPH, place, len(data))
+            tensor.ClearField("raw_data")
+    return {GRAPH: padded, UNPADDED_GRAPH: unpadded.SerializeToString()}
 
 
 def _transformer_graph(

@@ -50,9 +50,10 @@ def export(
         raise InputError('budget "auto" is for single texts; export pairs without --max-drop')
     kept = pruned(source, options.vocab_size)
     graphs = graphs_of(model, kept, valid)
-    graph = graphs(FLOAT)
-    engine, examples = kept.engine(graph), probes(source, valid)
+    files = graphs(FLOAT)
+    engine, examples = kept.engine(files), probes(source, valid)
     check_agreement(source, engine, examples, options.vocab_size, is_float=True)
+    check_agreement(source, engine, examples[-1:], options.vocab_size, is_float=True)  # Unpadded.
     if left_out := sorted(set(source.dials.scorers) - set(kept.dials.scorers)):
         say(f"Left out, since they need torch: the selectors {shown(left_out)}")
     if valid:
@@ -61,8 +62,8 @@ def export(
     precision = options.precision or (INT8 if source.dials.pieces else None)
     precision = precision or (best_precision(graphs, kept, valid, say) if valid else FLOAT)
     if precision != FLOAT:
-        graph = graphs(precision)
-        engine = kept.engine(graph)
+        files = graphs(precision)
+        engine = kept.engine(files)
     about: dict[str, Any] = {
         "version": __version__,
         "classifier": type(model).__name__,
@@ -81,7 +82,7 @@ def export(
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(folder) as scratch:
-        save_engine(scratch, engine, graph, about)
+        save_engine(scratch, engine, files, about)
         check_agreement(
             source, load_engine(scratch), examples, options.vocab_size, precision == FLOAT
         )

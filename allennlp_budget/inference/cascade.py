@@ -1,17 +1,17 @@
 """Each stage answers the texts that it is sure of, and passes on the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from allennlp_budget.core.batch import Batch
 from allennlp_budget.core.dials import Dials
-from allennlp_budget.inference.stages.stage import Output, Stage
-from allennlp_budget.schema.settings import Settings
-from allennlp_budget.schema.tasks.task import Logits
+from allennlp_budget.inference.deciding import evidence, unsure_rows
+from allennlp_budget.inference.stages.stage import Stage
+from allennlp_budget.schema.prediction import Prediction, predictions_of
+from allennlp_budget.schema.settings import AUTO, Settings
+from allennlp_budget.schema.tasks.task import Columns, Logits, Task
 
 
 @dataclass(frozen=True)
@@ -27,42 +27,35 @@ Policy = Sequence[Step]
 """The last step answers all that are left. A fixed budget is a policy of one step."""
 
 
-class Verdict(NamedTuple):
-    """What one stage made of the examples that reached it."""
-
-    stage: Stage
-    rows: NDArray[np.int64]
-    output: Output
-    """Its logits are the evidence so far."""
-    is_sure: NDArray[np.bool_]
-
-
 class Cascade:
     """A policy, with the other dials turned to `settings`."""
 
-    def __init__(self, policy: Policy, dials: Dials, settings: Settings) -> None:
-        self.policy = policy
-        self._fragmenters = [dials.fragmenter(settings, step.stage.budget) for step in policy]
+    def __init__(self, policy: Policy, task: Task, dials: Dials, settings: Settings) -> None:
+        self._task, self._names_stage = task, settings.budget == AUTO
+        self._steps = [(step, dials.fragmenter(settings, step.stage.budget)) for step in policy]
 
-    def run(self, batch: Batch) -> Iterator[Verdict]:
-        rows = np.arange(len(batch))
-        earlier: list[Logits] = []
-        for step, fragmenter in zip(self.policy, self._fragmenters, strict=True):
-            own, fragments = step.stage.run(batch.take(rows), fragmenter)
-            earlier.append(own)
-            logits = evidence(step.weights, earlier)
-            is_last = len(earlier) == len(self.policy)
-            is_unsure = np.zeros(len(rows), bool) if is_last else lead(logits) < step.threshold
-            yield Verdict(step.stage, rows, Output(logits, fragments), ~is_unsure)
-            if not is_unsure.any():
-                return
-            rows, earlier = rows[is_unsure], [each[is_unsure] for each in earlier]
-
-
-def evidence(weights: Sequence[float], logits: Sequence[Logits]) -> Logits:
-    return np.asarray(sum(w * each for w, each in zip(weights, logits, strict=True)), np.float32)
-
-
-def lead(logits: Logits) -> NDArray[np.float32]:
-    ordered = np.sort(logits, axis=1)
-    return ordered[:, -1] - ordered[:, -2]
+    def run(
+        self, batch: Batch, with_spans: bool, earlier: Sequence[Logits] = ()
+    ) -> list[Prediction]:
+        """`earlier` has the logits of each step that these examples have been through."""
+        step, fragmenter = self._steps[len(earlier)]
+        own, fragments = step.stage.run(batch, fragmenter)
+        logits = [*earlier, own]
+        total, read, spans = evidence(step.weights, logits), None, None
+        if fragments is not None:
+            read = batch.per_example(fragments.kept.lengths)
+        if with_spans:
+            spans = [[] for _ in batch.texts] if fragments is None else fragments.spans()
+        predictions = predictions_of(
+            Columns(self._task, total),
+            read,
+            batch.per_example(batch.word_ids.lengths),
+            spans,
+            step.stage.name if self._names_stage else None,
+        )
+        if len(logits) < len(self._steps) and (unsure := unsure_rows(total, step.threshold)):
+            rows = np.array(unsure)
+            later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits])
+            for row, prediction in zip(unsure, later, strict=True):
+                predictions[row] = prediction
+        return predictions

@@ -1,8 +1,10 @@
 """An `Engine` as a folder, and back. `schema/export_format.py` has the format."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any, Union
+from zipfile import BadZipFile
 
 import msgspec
 import numpy as np
@@ -39,7 +41,7 @@ def manifest_schema() -> Any:
     return stored.Manifest[Union[tuple(Stage.kinds)]]  # type: ignore[misc]  # noqa: UP007
 
 
-def save_engine(folder: Path, engine: Engine, graph: bytes, about: Row) -> None:
+def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None:
     """`about` tells a reader of the manifest how the export was made. Loading ignores it."""
     dials, order, cutting = engine.dials, engine.dials.vocabulary, engine.dials.cutting
     words: list[str | None] = [None] * len(order.places)
@@ -51,7 +53,7 @@ def save_engine(folder: Path, engine: Engine, graph: bytes, about: Row) -> None:
         rankings[f"quantiles_{number}"] = dials.quantiles[name]
         selectors[name] = _save_scorer(scorer, number, rankings)
     files = {
-        stored.GRAPH: graph,
+        **graphs,
         stored.WORDS_FILE: json.dumps(words, separators=(",", ":")).encode(),
         stored.RANKINGS: file_of(rankings),
     }
@@ -88,6 +90,10 @@ def load_engine(folder: Path) -> Engine:
             return engine_from(manifest, files)
         except KeyError as error:
             raise InputError(f"it lacks {shown(error.args[0])}; export it again") from None
+        except InputError:
+            raise
+        except (ValueError, TypeError, IndexError, EOFError, BadZipFile, zlib.error) as error:
+            raise InputError(f"it is damaged ({error}); export it again") from None
 
 
 def engine_from(given: Row, files: Files) -> Engine:
@@ -114,13 +120,33 @@ def engine_from(given: Row, files: Files) -> Engine:
     words = json.loads(files[stored.WORDS_FILE])
     rows = {form: row for row, form in enumerate(words) if form is not None}
     lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
-    network = onnx_network(files[stored.GRAPH], dials)
+    network = onnx_network(files, dials)
     stages = {
         name: Stage.kinds[type(each)].load(each, files, network)
         for name, each in manifest.stages.items()
     }
     auto = [Step(stages[each.stage], each.weights, each.threshold) for each in manifest.auto or ()]
-    return Engine(lexicon, dials, network, task, auto or None, (given, files))
+    engine = Engine(lexicon, dials, network, task, auto or None, (given, files))
+    _check_fit(engine, len(words))
+    return engine
+
+
+def _check_fit(engine: Engine, rows: int) -> None:
+    """Checksums show only that the files are as their maker wrote them."""
+    dials = engine.dials
+    tables = [each.table for each in dials.scorers.values() if isinstance(each, Ranking)]
+    if {dials.vocabulary.places.shape, *(each.shape for each in tables)} != {(rows,)}:
+        raise ValueError(f"{stored.RANKINGS} does not have one entry for each of {rows:,} rows")
+    if dials.unknown_row >= rows:
+        raise ValueError(f"the unknown word's row is past the last of {rows:,}")
+    for place, step in enumerate(engine.auto or ()):
+        if len(step.weights) != place + 1 or step.stage.outputs not in (
+            None,
+            len(engine.task.names),
+        ):
+            raise ValueError(
+                f"the stage {shown(step.stage.name)} does not fit its policy or labels"
+            )
 
 
 def _save_scorer(scorer: Scorer, number: int, rankings: Arrays) -> stored.StoredSelector:

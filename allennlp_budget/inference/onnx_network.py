@@ -11,6 +11,8 @@ from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.grouping import group_by_length
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.errors import InputError
+from allennlp_budget.inference.folder import Files
+from allennlp_budget.schema.export_format import GRAPH, UNPADDED_GRAPH
 from allennlp_budget.schema.tasks.task import Logits
 
 # Attention takes memory by the square of a fragment's length: 800 MB at this one.
@@ -22,31 +24,46 @@ _PIECE_BATCH = 384, 8
 
 
 class OnnxNetwork:
-    """The graph takes `word_ids` as (words, batch), padded with the unknown word, and `lengths`."""
+    """The graph takes `word_ids` as (words, batch), padded with the unknown word, and `lengths`.
 
-    def __init__(self, graph: bytes, unknown_row: int) -> None:
+    Half its operators deal with padding, and each takes microseconds however short the text. So a
+    batch that needs none goes through a second graph without them, if the export has one.
+    """
+
+    def __init__(self, files: Files, unknown_row: int) -> None:
         # These kernels are too small to share out. Threads take whole batches instead.
-        self._session = session_of(graph, threads=1)
-        self._unknown_row = unknown_row
+        self._session = session_of(files[GRAPH], threads=1)
+        self._files, self._unknown_row = files, unknown_row
         self._attends = "attends" in self._session.get_modelmeta().custom_metadata_map
+
+    @cached_property
+    def _unpadded(self) -> Any:
+        if UNPADDED_GRAPH not in self._files:
+            return self._session
+        return session_of(self._files[UNPADDED_GRAPH], 1, weights_in=self._files[GRAPH])
 
     def __call__(self, fragments: Fragments) -> Logits:
         texts = fragments.word_ids
+        if len(texts) == 1 and 0 < len(texts.values) <= MAX_ATTENDED_WORDS:
+            inputs = {"word_ids": texts.values[:, None], "lengths": texts.lengths.astype(np.int32)}
+            logits: Logits = self._unpadded.run(["logits"], inputs)[0]
+            return logits
         if self._attends and texts.lengths.max() > MAX_ATTENDED_WORDS:
             raise InputError(
                 f"an exported BCN reads at most {MAX_ATTENDED_WORDS:,} words of a text, not "
                 f"{texts.lengths.max():,}; lower max_words"
             )
-        word_ids = np.append(texts.values, self._unknown_row)
+        word_ids, starts = np.append(texts.values, self._unknown_row), texts.starts
         # An empty fragment is read as one unknown word.
         lengths = np.maximum(texts.lengths, 1).astype(np.int32)
         batches, outputs = group_by_length(lengths, _BATCH_WORDS), []
         for rows in batches:
-            step = np.arange(lengths[rows[0]])[:, None]
-            places = np.where(step < texts.lengths[rows], texts.starts[rows] + step, -1)
-            inputs = {"word_ids": word_ids.take(places), "lengths": lengths[rows]}
-            outputs += self._session.run(None, inputs)
-        logits: Logits = np.empty((len(texts), outputs[0].shape[1]), np.float32)
+            own = lengths[rows]
+            step = np.arange(own[0])[:, None]
+            places = np.where(step < texts.lengths[rows], starts[rows] + step, -1)
+            session = self._unpadded if own[0] == own[-1] else self._session
+            outputs += session.run(["logits"], {"word_ids": word_ids.take(places), "lengths": own})
+        logits = np.empty((len(texts), outputs[0].shape[1]), np.float32)
         logits[np.concatenate(batches)] = np.concatenate(outputs)
         return logits
 
@@ -79,14 +96,19 @@ class OnnxTransformer:
         return 1
 
 
-def onnx_network(graph: bytes, dials: Dials) -> Network:
+def onnx_network(files: Files, dials: Dials) -> Network:
     if dials.pieces is None:
-        return OnnxNetwork(graph, dials.unknown_row)
-    return OnnxTransformer(graph, dials.pieces)
+        return OnnxNetwork(files, dials.unknown_row)
+    return OnnxTransformer(files[GRAPH], dials.pieces)
 
 
-def session_of(graph: bytes, threads: int) -> Any:
+def session_of(graph: bytes, threads: int, weights_in: bytes | None = None) -> Any:
+    """`weights_in` is the export's main graph, for one whose weights are places in that file."""
     options = onnxruntime.SessionOptions()
+    if weights_in is not None:
+        options.add_external_initializers_from_files_in_memory(
+            [GRAPH], [weights_in], [len(weights_in)]
+        )
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.enable_mem_pattern = False  # No two calls have the same shapes.
     options.log_severity_level = 3

@@ -1,56 +1,94 @@
-"""Any number of records through an engine, in batches and in order."""
+"""Any number of texts through an engine, in batches and in order.
 
+Batches do not depend on the number of threads, and so neither do the answers.
+"""
+
+from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
+from typing import TypeVar
 
+from allennlp_budget.collector import collector_paused
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.schema.prediction import Prediction, output_line
+from allennlp_budget.schema.prediction import Prediction
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import Settings
 
 _BATCH_TEXTS = 2048
-_BATCH_CHARACTERS = 2**21
+_BATCH_CHARACTERS = 2**18
+# Fewer objects than this seldom wake the garbage collector.
+_FEW_TEXTS = 64
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def predict_texts(
+    engine: Engine, texts: tuple[str, ...], settings: Settings, with_spans: bool
+) -> list[Prediction]:
+    """A pair's two sides come in turn."""
+    if len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _BATCH_CHARACTERS:
+        return engine.answer(texts, settings, with_spans)
+    with collector_paused():
+        parts = _in_order(
+            lambda part: engine.answer(part, settings, with_spans),
+            _parts(texts, 1 + engine.task.pairs),
+            engine.batches_at_once,
+        )
+        return list(chain.from_iterable(parts))
 
 
 def predictions_for(
     engine: Engine, records: Iterable[Record], settings: Settings, with_spans: bool = True
 ) -> Iterator[Prediction]:
-    for _, predictions in _answered(engine, records, settings, with_spans):
-        yield from predictions
+    return chain.from_iterable(_answered(engine.predict, engine, records, settings, with_spans))
 
 
-def output_lines_for(
+def output_batches(
     engine: Engine, records: Iterable[Record], settings: Settings, with_spans: bool = True
-) -> Iterator[Row]:
-    for batch, predictions in _answered(engine, records, settings, with_spans):
-        yield from map(output_line, predictions, (each.id for each in batch))
+) -> Iterator[list[Row]]:
+    return _answered(engine.output_lines, engine, records, settings, with_spans)
 
 
 def _answered(
-    engine: Engine, records: Iterable[Record], settings: Settings, with_spans: bool
-) -> Iterator[tuple[list[Record], list[Prediction]]]:
-    """Memory holds a batch for each thread, however many records there are."""
-
-    def answered(batch: list[Record]) -> tuple[list[Record], list[Prediction]]:
-        return batch, engine.predict(batch, settings, with_spans)
-
+    answer: Callable[[Sequence[Record], Settings, bool], U],
+    engine: Engine,
+    records: Iterable[Record],
+    settings: Settings,
+    with_spans: bool,
+) -> Iterator[U]:
     engine.cascade(settings)  # Bad settings are refused even if there is no record.
-    batches = _batches(records)
-    firsts = list(islice(batches, min(2, engine.batches_at_once)))
+    return _in_order(
+        lambda batch: answer(batch, settings, with_spans), _batches(records), engine.batches_at_once
+    )
+
+
+def _in_order(work: Callable[[T], U], batches: Iterator[T], threads: int) -> Iterator[U]:
+    """Memory holds two batches for each thread, however many there are."""
+    firsts = list(islice(batches, min(2, threads)))
     if len(firsts) < 2:
-        yield from map(answered, chain(firsts, batches))
+        yield from map(work, chain(firsts, batches))
         return
-    pending: deque[Future[tuple[list[Record], list[Prediction]]]] = deque()
-    with ThreadPoolExecutor(engine.batches_at_once) as pool:
+    pending: deque[Future[U]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
         for batch in chain(firsts, batches):
-            pending.append(pool.submit(answered, batch))
-            while pending and (len(pending) > engine.batches_at_once or pending[0].done()):
+            pending.append(pool.submit(work, batch))
+            while pending and (len(pending) >= 2 * threads or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _parts(texts: tuple[str, ...], sides: int) -> Iterator[tuple[str, ...]]:
+    """The same batches as `_batches` makes, with no step in Python for each text."""
+    start, ends = 0, [0, *accumulate(map(len, texts))][::sides]
+    while start < len(ends) - 1:
+        end = min(start + _BATCH_TEXTS, bisect_left(ends, ends[start] + _BATCH_CHARACTERS, start))
+        yield texts[start * sides : end * sides]
+        start = end
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -34,7 +34,9 @@ def label_of(row: Row) -> str | None:
 
 def label_key(label: str) -> str:
     """What spellings of one label share: " Very  good", "very good"; "4,5", "4.5"; "1.0", "1"."""
-    key = " ".join(unicodedata.normalize("NFKC", label).casefold().replace("\u200b", "").split())
+    # Normalising takes time by the square of a run of marks, and no real label is so long.
+    normal = unicodedata.normalize("NFKC", label) if len(label) <= 1000 else label
+    key = " ".join(normal.casefold().replace("\u200b", "").split())
     key = key.removesuffix(".") or key
     return re.sub(r"^(-?\d+)\.00?$", r"\1", re.sub(r"^(-?\d+),(\d\d?)$", r"\1.\2", key))
 

@@ -1,22 +1,78 @@
-from dataclasses import dataclass
+"""What a model says of one example."""
+
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+import cython
 from msgspec import UNSET
 
-from allennlp_budget.schema.rows import Row
+if cython.compiled:
+    from cython.cimports.allennlp_budget.buffers import longs_at
+else:
+    from allennlp_budget.buffers import longs_at
 
-_LINE_ORDER = (
-    *("label", "probs", "value", "words_read", "words_total"),
-    *("spans", "premise_spans", "hypothesis_spans", "stage"),
-)
+_PENDING = cython.declare(object, object())
 
 
-@dataclass(slots=True)
-class Prediction:
+@cython.cclass
+class _Slots:
+    """The task's own fields are read from its batch's columns when they are first asked for.
+
+    A dict of probabilities takes longer to make than the linear stage takes to answer.
+    """
+
+    words_read = cython.declare(object, visibility="public")
+    words_total = cython.declare(object, visibility="public")
+    spans = cython.declare(object, visibility="public")
+    premise_spans = cython.declare(object, visibility="public")
+    hypothesis_spans = cython.declare(object, visibility="public")
+    stage = cython.declare(object, visibility="public")
+    _label: object
+    _probs: object
+    _value: object
+    _columns: object
+    _row: cython.Py_ssize_t
+
+    @cython.cfunc
+    def _read(self, known, name: str):
+        if known is not _PENDING:
+            return known
+        column = self._columns[name]
+        return None if column is None else column[self._row]
+
+    @property
+    def label(self):
+        return self._read(self._label, "label")
+
+    @label.setter
+    def label(self, value):
+        self._label = value
+
+    @property
+    def probs(self):
+        return self._read(self._probs, "probs")
+
+    @probs.setter
+    def probs(self, value):
+        self._probs = value
+
+    @property
+    def value(self):
+        return self._read(self._value, "value")
+
+    @value.setter
+    def value(self, value):
+        self._value = value
+
+
+@dataclass
+class Prediction(_Slots):
     """The fields of an output line. Those that the model does not give are None."""
 
-    words_read: int
-    words_total: int
+    __slots__ = ()
+
+    words_read: int = field()
+    words_total: int = field()
     label: str | None = None
     probs: dict[str, float] | None = None
     value: float | dict[str, float] | None = None
@@ -25,10 +81,50 @@ class Prediction:
     hypothesis_spans: list[list[int]] | None = None
     stage: str | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without its batch."""
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
-def output_line(prediction: Prediction, record_id: Any = UNSET) -> Row:
-    line = {} if record_id is UNSET else {"id": record_id}
-    for name in _LINE_ORDER:
-        if (value := getattr(prediction, name)) is not None:
-            line[name] = value
+
+for _field in fields(Prediction)[2:]:
+    delattr(Prediction, _field.name)  # A default would hide the slot.
+
+
+def predictions_of(columns, read, totals, spans, stage) -> list[Prediction]:
+    """One for each of `totals`. Without `read` no word was. `spans` has a pair's sides in turn."""
+    count: cython.Py_ssize_t = len(totals)
+    words_total: cython.p_longlong = longs_at(totals, count)
+    words_read: cython.p_longlong = longs_at(totals if read is None else read, count)
+    new, kind, made = Prediction.__new__, Prediction, []
+    row: cython.Py_ssize_t
+    for row in range(count):
+        one: _Slots = new(kind)
+        one._label = one._probs = one._value = _PENDING
+        one._columns, one._row, one.stage = columns, row, stage
+        one.words_read, one.words_total = 0 if read is None else words_read[row], words_total[row]
+        if spans is not None and len(spans) == count:
+            one.spans = spans[row]
+        elif spans is not None:
+            one.premise_spans, one.hypothesis_spans = spans[2 * row], spans[2 * row + 1]
+        made.append(one)
+    return made
+
+
+def output_line(one: _Slots, record_id: Any = UNSET) -> dict[str, Any]:
+    line: dict = {} if record_id is UNSET else {"id": record_id}
+    _add(line, "label", one._read(one._label, "label"))
+    _add(line, "probs", one._read(one._probs, "probs"))
+    _add(line, "value", one._read(one._value, "value"))
+    _add(line, "words_read", one.words_read)
+    _add(line, "words_total", one.words_total)
+    _add(line, "spans", one.spans)
+    _add(line, "premise_spans", one.premise_spans)
+    _add(line, "hypothesis_spans", one.hypothesis_spans)
+    _add(line, "stage", one.stage)
     return line
+
+
+@cython.cfunc
+def _add(line: dict, name: str, value):
+    if value is not None:
+        line[name] = value

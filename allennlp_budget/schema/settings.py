@@ -1,6 +1,7 @@
 """What a user may choose at prediction time."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, Final
 
 from msgspec import Struct
@@ -47,3 +48,12 @@ class Settings(Struct, frozen=True):
 _ORDER = Settings.__struct_fields__
 SETTING_NAMES = frozenset(_ORDER)
 NO_SETTINGS = Settings()
+_remembered = lru_cache(maxsize=256, typed=True)(Settings)
+
+
+def settings_of(*values: Any) -> Settings:
+    """`Settings(*values)`, whose checks take as long as the linear stage does for a short text."""
+    try:
+        return _remembered(*values)
+    except TypeError:  # A list, say, which the checks will name.
+        return Settings(*values)

@@ -11,7 +11,7 @@ from allennlp.modules.token_embedders.embedding import EmbeddingsTextFile
 from numpy.typing import NDArray
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.core.rules import normal_form
+from allennlp_budget.core.words import normal_form
 from allennlp_budget.errors import InputError, shown
 
 logger = logging.getLogger(__name__)

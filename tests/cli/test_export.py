@@ -15,7 +15,7 @@ from allennlp_budget.inference.exported import load_engine, save_engine
 from allennlp_budget.inference.stages.network import NetworkStage
 from tests.corpus import planted, write_lines
 
-FILES = "manifest.json", "network.onnx", "words.json", "rankings.npz", "linear.npz"
+FILES = "manifest.json", "network.onnx", "unpadded.onnx", "words.json", "rankings.npz", "linear.npz"
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,12 @@ def test_unsure_texts_go_on_and_say_what_was_read(export_path, tmp_path):
     small, whole = (NetworkStage(engine.network, budget) for budget in (0.2, 1.0))
     linear = engine.auto[0].stage
     engine.auto = [Step(linear, [1], 0.8), Step(small, [1, 0.1], 0.8), Step(whole, [1, 0, 1])]
-    save_engine(tmp_path / "staged", engine, (export_path / "network.onnx").read_bytes(), {})
+    save_engine(
+        tmp_path / "staged",
+        engine,
+        {"network.onnx": (export_path / "network.onnx").read_bytes()},
+        {},
+    )
     model, generator = allennlp_budget.load(tmp_path / "staged"), random.Random(0)
     words = ["superb", "hollow", *["w1", "w2", "w50", "w51", "w52"] * 3]
     texts = ["", *(" ".join(generator.choices(words, k=10)) for _ in range(300))]

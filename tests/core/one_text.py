@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from allennlp_budget.core import choosing
 from allennlp_budget.core import cut as batched
 from allennlp_budget.core.packed import Packed
 
@@ -11,4 +12,4 @@ def cut(scores, *args, **kwargs):
 
 
 def spans(words, kept):
-    return batched.spans(words, Packed.of([np.asarray(kept)]))[0]
+    return choosing.spans(words.offsets, np.asarray(kept, np.int64), np.array([len(kept)]))[0]

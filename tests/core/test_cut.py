@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from allennlp_budget.core import choosing
 from allennlp_budget.core import cut as batched
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.packed import Packed
@@ -57,7 +58,7 @@ def test_a_long_text_among_very_many_short_ones():
 
 def test_a_span_never_joins_two_texts():
     words, kept = split_words("a b c d"), Packed(np.arange(4), np.array([1, 0, 3, 0]))
-    assert batched.spans(words, kept) == [[[0, 1]], [], [[2, 7]], []]
+    assert choosing.spans(words.offsets, kept.values, kept.lengths) == [[[0, 1]], [], [[2, 7]], []]
 
 
 def test_nan_is_the_worst_score():

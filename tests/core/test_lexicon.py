@@ -9,12 +9,8 @@ from allennlp_budget.data.demo_reviews import read_demo
 def assert_batch_equals_one_by_one(known_text, texts):
     known = dict.fromkeys(split_words(known_text).forms)
     lexicon = Lexicon({form: row for row, form in enumerate(known, start=2)}, unknown_row=1)
-    word_ids, offsets = lexicon.read(texts)
-    for text, start, end in zip(texts, word_ids.starts, word_ids.ends, strict=True):
-        words = split_words(text)
-        assert word_ids.values[start:end].tolist() == lexicon.look_up(words.forms).tolist()
-        assert offsets.starts[start:end].tolist() == words.starts.tolist()
-        assert offsets.ends[start:end].tolist() == words.ends.tolist()
+    for text, rows in zip(texts, lexicon.read(texts).split(), strict=True):
+        assert rows.tolist() == lexicon.look_up(split_words(text).forms).tolist()
 
 
 @given(st.lists(st.text() | st.text("abA' .<>é好", max_size=12)), st.integers(0, 5))

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 
 from allennlp_budget.components.models.ngram_svm import NgramSvm
 from allennlp_budget.components.selectors.corpus import Corpus
-from allennlp_budget.core.hash_table import HashTable
+from allennlp_budget.core.lookup import HashTable
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.schema.tasks.classification import Classification
+from tests.core.oracle import linear_score
 
 words = st.lists(st.integers(1, 3), max_size=8)
 ngrams = st.lists(st.integers(1, 3), min_size=1, max_size=3).map(tuple)
@@ -24,27 +25,25 @@ def model_of(weights):
     return NgramModel(np.array(keys, np.int64), columns, np.array([0.5], np.float32))
 
 
-@given(st.lists(st.integers(0, 2**64 - 1) | st.integers(2**64 - 9, 2**64 - 1), unique=True))
-def test_a_hash_table_finds_its_own_hashes_and_no_others(hashes):
-    own = len(hashes) // 2
-    found = HashTable(np.array(hashes[:own], np.uint64)).find(np.array(hashes, np.uint64))
-    assert found.tolist() == [*range(own), *[-1] * (len(hashes) - own)]
+@given(st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(-9, 9), unique=True))
+def test_a_hash_table_finds_its_own_keys_and_no_others(keys):
+    own, found = len(keys) // 2, np.array(keys, np.int64)
+    HashTable(found[:own].copy(), np.arange(own)).replace(found, 999)
+    assert found.tolist() == [*range(own), *[999] * (len(keys) - own)]
 
 
 @given(st.lists(words, min_size=1, max_size=5), st.dictionaries(ngrams, st.integers(-9, 9)))
 def test_a_text_scores_the_ngrams_that_it_holds_once_each(texts, weights):
-    def score(text):
-        held = {tuple(text[i : i + n]) for i in range(len(text)) for n in (1, 2, 3)} & set(weights)
-        return 0.5 + sum(weights[each] for each in held) / max(1, len(held)) ** 0.5
-
     logits = model_of(weights).logits(packed(texts))
-    assert logits[:, 1].tolist() == pytest.approx(list(map(score, texts)), abs=1e-5)
+    assert logits[:, 1].tolist() == pytest.approx(
+        [linear_score(text, weights, 0.5) for text in texts], abs=1e-5
+    )
 
 
 def test_many_short_texts_keep_their_own_scores_under_a_large_model():
     rows = np.arange(1, 2**18)
     model = NgramModel(rows, rows[:, None].astype(np.float32), np.zeros(1, np.float32))
-    texts = Packed(rows[::16], np.ones(2**14, np.int64))
+    texts = Packed(rows[::16].copy(), np.ones(2**14, np.int64))
     assert model.logits(texts)[:, 1].tolist() == rows[::16].tolist()
 
 

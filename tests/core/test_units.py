@@ -8,10 +8,10 @@ from allennlp_budget.core.words import split_words
 
 
 def split(unit, text, phrases=None):
-    words = split_words(text)
-    numbers = unit_numbers(unit, text, words.starts, phrases)
-    runs = [list(run) for _, run in groupby(range(len(words)), numbers.__getitem__)]
-    return [text[words.starts[run[0]] : words.ends[run[-1]]] for run in runs]
+    starts, ends = split_words(text).offsets.T
+    numbers = unit_numbers(unit, text, starts, phrases)
+    runs = [list(run) for _, run in groupby(range(len(starts)), numbers.__getitem__)]
+    return [text[starts[run[0]] : ends[run[-1]]] for run in runs]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,22 @@
+import hashlib
+import subprocess
+import sys
 import unicodedata
 
+import numpy as np
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget.core.plain import PlainSplit
 from allennlp_budget.core.words import split_words
+from scripts.unicode_tables import TARGET, has_sources
+from tests.core import fuzz, oracle
+
+CHARACTERS = list(map(chr, range(sys.maxunicode + 1)))
+ANY = st.characters() | st.sampled_from(fuzz.NOTABLE)
+PARTS = st.sampled_from([each for group in fuzz.GROUPS for each in group])
+with_oracle = pytest.mark.skipif(not has_sources(), reason="the oracle has other Unicode data")
 
 
 @pytest.mark.parametrize(
@@ -22,6 +33,8 @@ from allennlp_budget.core.words import split_words
         ("这部电影good", ["这", "部", "电", "影", "good"]),
         ("コーヒーが好き。", ["コ", "ー", "ヒ", "ー", "が", "好", "き", "。"]),
         ("ดีมาก", ["ดี", "ม", "า", "ก"]),
+        ("က ကာ ကား", ["က", "ကာ", "ကား"]),
+        ("ស្រឡាញ់", ["ស្រ", "ឡា", "ញ់"]),
         ("बहुत अच्छी", ["बहुत", "अच्छी"]),
         ("좋은 영화", ["좋은", "영화"]),
         ("Отличный STRAßE", ["отличный", "strasse"]),
@@ -36,7 +49,7 @@ def test_known_texts(text, forms):
 
 def test_offsets_count_code_points_of_the_original_text():
     words = split_words("👍 İz<br>ﬁne")
-    assert (words.starts.tolist(), words.ends.tolist()) == ([0, 2, 8], [1, 4, 11])
+    assert words.offsets.tolist() == [[0, 1], [2, 4], [8, 11]]
 
 
 @pytest.mark.parametrize("text", ["café naïve", "がぎぐ", "한국어 영화", "Ἀθῆναι"])
@@ -48,7 +61,7 @@ def test_composed_and_decomposed_letters_are_the_same_word(text):
 def test_offsets_are_ordered_and_point_at_the_word(text):
     words = split_words(text)
     previous_end = 0
-    for form, start, end in zip(words.forms, words.starts, words.ends, strict=True):
+    for form, (start, end) in zip(words.forms, words.offsets, strict=True):
         assert previous_end <= start < end <= len(text)
         assert split_words(text[start:end]).forms == [form]
         assert form
@@ -59,23 +72,61 @@ def test_offsets_are_ordered_and_point_at_the_word(text):
 @given(st.text(st.characters(exclude_characters="<")))
 def test_no_letter_or_digit_is_lost(text):
     words = split_words(text)
-    covered = {i for span in zip(words.starts, words.ends, strict=True) for i in range(*span)}
+    covered = {i for span in words.offsets for i in range(*span)}
     assert {i for i, char in enumerate(text) if char.isalnum()} <= covered
 
 
-def assert_shortcut_agrees(text):
-    quick, general = split_words(text), split_words(text + " 好")
-    assert quick.forms == general.forms[:-1]
-    assert quick.starts.tolist() == general.starts[:-1].tolist()
-    assert quick.ends.tolist() == general.ends[:-1].tolist()
+def test_a_model_of_the_first_rules_keeps_them():
+    assert split_words("က ကာ ကား", rules=1).forms == ["က"] * 3
 
 
-@given(st.text(st.characters(max_codepoint=0x2FF)) | st.text("aÉя1'\u2019\u2018<>/ _=\""))
-def test_the_shortcut_agrees_with_the_full_rules(text):
-    assert_shortcut_agrees(text)
+def test_no_mark_is_lost_after_any_kind_of_word():
+    marks = [char for char in CHARACTERS if unicodedata.category(char)[0] == "M"]
+    for base in "a好ကកกກあ!":
+        words = split_words(" ".join(base + mark for mark in marks))
+        assert np.diff(words.offsets).ravel().tolist() == [2] * len(marks)
 
 
-def test_the_shortcut_agrees_on_every_character_that_it_takes():
-    plain = [char for char in map(chr, range(0x3000)) if not len(PlainSplit(char).exceptions)]
-    assert {"a", "é", "Я", "\u2019", "€"} <= set(plain)
-    assert_shortcut_agrees(" ".join(f"{c} a{c}a {c}{c} .{c}. {c}'{c}" for c in plain))
+@pytest.mark.parametrize("rules", [1, 2])
+def test_a_run_of_half_a_million_marks_is_put_in_order(rules):
+    """Python's own normal form would take minutes."""
+    [form] = split_words("a" + "\u0301\u0316" * 249_000, rules).forms
+    assert form == "á" + "\u0316" * 249_000 + "\u0301" * 248_999
+
+
+def test_splitting_asks_no_other_library_what_a_character_is():
+    code = (
+        "import sys; sys.modules['regex'] = None; import unicodedata; vars(unicodedata).clear(); "
+        "from allennlp_budget.core.words import split_words; "
+        f"assert split_words({'ស្រ É'!a}).forms == {['ស្រ', 'é']!a}"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_unicode_tables_are_those_that_stored_models_were_made_with():
+    with np.load(TARGET) as tables:
+        data = b"".join(tables[name].tobytes() for name in sorted(tables))
+    assert hashlib.sha256(data).hexdigest()[:16] == "d7c27ef75156cea2"
+
+
+@with_oracle
+@given(st.lists(st.text(ANY) | st.lists(PARTS).map("".join), max_size=5), st.sampled_from([1, 2]))
+def test_any_texts_split_as_the_regular_expression_does(texts, rules):
+    fuzz.check_words(texts, rules)
+
+
+@with_oracle
+def test_so_does_every_character_alone_and_beside_each_kind_of_neighbour():
+    """Of those that are unassigned or private, and of the ideographs, a few stand for the rest."""
+    plain = regex.compile(r"[\p{Cn}\p{Co}\p{Han}]")
+    chosen = [c for c in CHARACTERS if not plain.match(c) or ord(c) % 97 == 0]
+    text = " ".join(f"{c} a{c}a'{c} 好{c}{c} 😀{c}\u200d{c} ក្{c}ក" for c in chosen)
+    words = split_words(text)
+    assert (words.forms, words.offsets.tolist()) == oracle.words(text, 2)
+    alone = " ".join(CHARACTERS)
+    assert split_words(alone).forms == oracle.words(alone, 2)[0]
+
+
+@with_oracle
+def test_a_short_fuzz_of_all_the_loops():
+    fuzz.run(300)

@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
+from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.export.policy import Candidate, choose, least_provable_drop
-from allennlp_budget.inference.cascade import evidence, lead
+from allennlp_budget.inference.deciding import evidence, leads
 from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.stages.network import NetworkStage
 
 COSTS = {None: 1.0, 0.2: 20.0, 1.0: 100.0}
 SIGNALS = {None: 1.2, 0.2: 1.0, 1.0: 1.4}
-STAGES = {None: LinearStage(None), 0.2: NetworkStage(None, 0.2), 1.0: NetworkStage(None, 1.0)}
+LINEAR = LinearStage(NgramModel(np.zeros(0, int), np.zeros((0, 1)), np.zeros(1)))
+STAGES = {None: LINEAR, 0.2: NetworkStage(None, 0.2), 1.0: NetworkStage(None, 1.0)}
 
 
 def sample(size, seed):
@@ -18,7 +20,7 @@ def sample(size, seed):
     for budget, cost in COSTS.items():
         score = SIGNALS[budget] * (2 * truths - 1) + generator.normal(size=size)
         candidates.append(
-            Candidate(STAGES[budget], np.stack([-score, score], 1), np.full(size, cost))
+            Candidate(STAGES[budget], np.stack([-score, score], 1).astype("f"), np.full(size, cost))
         )
     return candidates, truths
 
@@ -28,7 +30,7 @@ def accuracy(policy, candidates, truths):
     answers = np.full(len(truths), -1)
     for seen, step in enumerate(policy, start=1):
         own = evidence(step.weights, logits[:seen])
-        answers = np.where((answers < 0) & (lead(own) >= step.threshold), own.argmax(1), answers)
+        answers = np.where((answers < 0) & (leads(own) >= step.threshold), own.argmax(1), answers)
     return (answers == truths).mean()
 
 

@@ -9,7 +9,7 @@ import pytest
 from allennlp_budget import InputError, load
 from allennlp_budget.inference.cascade import Step
 from allennlp_budget.inference.exported import load_engine, manifest_schema, save_engine
-from allennlp_budget.inference.folder import read_folder, write_folder
+from allennlp_budget.inference.folder import arrays_in, file_of, listed, read_folder, write_folder
 from allennlp_budget.inference.stages.stage import Output, Stage
 from allennlp_budget.schema.archive_format import ArchiveHeader
 from allennlp_budget.schema.formats import Tagged
@@ -53,6 +53,29 @@ def test_a_manifest_that_does_not_fit_is_refused_by_name(export_path, tmp_path, 
         load(tmp_path / "copy")
 
 
+@pytest.mark.parametrize(
+    ("file", "name", "spoil"),
+    [
+        ("linear.npz", "weights", lambda each: each[:-1]),
+        ("linear.npz", "weights", lambda each: each.ravel()),
+        ("linear.npz", "bias", lambda each: each.repeat(9)),
+        ("linear.npz", "key_steps", lambda each: -each),
+        ("linear.npz", "key_steps", lambda each: each.repeat(2)),
+        ("rankings.npz", "scores_0", lambda each: each[:-1]),
+        ("rankings.npz", "vocabulary_places", lambda each: each[:5]),
+    ],
+)
+def test_tables_that_do_not_fit_are_refused_though_their_checksums_hold(
+    export_path, tmp_path, file, name, spoil
+):
+    manifest, files = read_folder(export_path)
+    arrays = arrays_in(files[file])
+    files[file] = file_of(arrays | {name: spoil(arrays[name])})
+    write_folder(tmp_path / "copy", manifest | {"files": msgspec.to_builtins(listed(files))}, files)
+    with pytest.raises(InputError, match="copy: it is damaged"):
+        load(tmp_path / "copy")
+
+
 def test_a_new_kind_of_stage_needs_no_change_elsewhere(export_path, tmp_path, monkeypatch):
     monkeypatch.setattr(Stage, "kinds", dict(Stage.kinds))
 
@@ -82,7 +105,9 @@ def test_a_new_kind_of_stage_needs_no_change_elsewhere(export_path, tmp_path, mo
 
     engine = load_engine(export_path)
     engine.auto = [Step(LengthStage(2), [1], 1), Step(engine.auto[0].stage, [0, 1])]
-    save_engine(tmp_path / "out", engine, (export_path / "network.onnx").read_bytes(), {})
+    save_engine(
+        tmp_path / "out", engine, {"network.onnx": (export_path / "network.onnx").read_bytes()}, {}
+    )
     short, long = load(tmp_path / "out").predict(["w1 w2", "superb w1 w2"], "auto")
     assert (short.stage, short.label) == ("length", engine.task.names[0])
     assert (long.stage, long.label) == ("linear", "pos")

@@ -72,3 +72,13 @@ def test_old_pickles_open_and_can_be_pickled_again(folder):
             assert_same(asdict(found), wanted)
         assert words.fragments(texts, 0.3) == old["fragments"]
         assert estimator.predict_proba(texts) == pytest.approx(np.array(old["probs"]), abs=1e-5)
+
+
+def test_the_first_release_s_models_keep_its_word_rules_even_in_a_new_export(folder, run, tmp_path):
+    run("export", folder / "bcn.tar.gz", "-o", tmp_path / "new")
+    run("words", tmp_path / "new", "-o", tmp_path / "words.txt")
+    end = 1 if folder.name == "0.1.0" else 3
+    for path in folder / "bcn.tar.gz", folder / "bcn", tmp_path / "new":
+        assert load(path).predict(["ကား"])[0].spans == [[0, end]]
+    for path in folder / "words.txt", tmp_path / "words.txt":
+        assert load_word_list(path).fragments(["ကား ကား"], 0.5) == ["ကား"[:end]]

@@ -198,8 +198,8 @@ class BudgetedModel(GatedClassifier):
         return output
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
-        fields = self.task.fields(output_dict["logits"].detach().float().cpu().numpy())
-        return output_dict | {self.task.answer_field: fields[self.task.answer_field]}
+        name, logits = self.task.answer_field, output_dict["logits"].detach().float().cpu().numpy()
+        return output_dict | {name: self.task.column(name, logits)}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         if reset:  # Only then do all the workers ask at once.

@@ -11,11 +11,11 @@ from sklearn.svm import LinearSVC
 
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.components.selectors.stored_array import StoredArray
-from allennlp_budget.core.ngrams import MAX_ORDER, MAX_ROWS, NgramIndex, NgramModel, ngram_keys
+from allennlp_budget.core.lookup import MAX_ORDER, ROW_BITS, NgramIndex
+from allennlp_budget.core.ngrams import MAX_ROWS, NgramModel
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.schema.tasks.task import Logits
 
-_CHUNK_WORDS = 2**18
 # Weights over all the labels that fitting may try, for each one that it keeps.
 _CANDIDATES = 4
 _FOLDS = 5
@@ -112,15 +112,24 @@ def _texts(corpus: Corpus) -> Packed:
 
 def _common_ngrams(texts: Packed, order: int, most: int) -> NDArray[np.int64]:
     """Those that occur twice or more."""
-    keys, counts = np.unique(ngram_keys(texts, order), return_counts=True)
+    # Shape: (order, words). The n-gram that ends at each word, or 0 where the text is too short.
+    found = np.zeros((order, len(texts.values)), np.int64)
+    found[0] = texts.values
+    for size in range(1, order):
+        found[size, 1:] = found[size - 1, :-1] << ROW_BITS | texts.values[1:]
+        for position in range(size):
+            found[size, texts.starts[texts.lengths > position] + position] = 0
+    keys, counts = np.unique(found, return_counts=True)
     is_common = (counts > 1) & (keys > 0)
     return np.sort(keys[is_common][(-counts[is_common]).argsort(kind="stable")[:most]])
 
 
 def _features(texts: Packed, keys: NDArray[np.int64]) -> csr_matrix:
-    index = NgramIndex(keys)
-    parts = [index.features(part) for part in texts.chunks(_CHUNK_WORDS)]
-    lengths = np.concatenate([part.lengths for part in parts])
-    columns = np.concatenate([part.values.astype(np.int32) for part in parts])
-    values = (np.maximum(lengths, 1) ** -0.5).repeat(lengths)
-    return csr_matrix((values, columns, np.append(0, lengths.cumsum())), (len(texts), len(keys)))
+    columns, lengths = NgramIndex(keys).features(texts.values, texts.lengths)
+    values, starts = (
+        (np.maximum(lengths, 1) ** -0.5).repeat(lengths),
+        np.append(0, lengths.cumsum()),
+    )
+    features = csr_matrix((values, columns.astype(np.int32), starts), (len(texts), len(keys)))
+    features.sort_indices()
+    return features

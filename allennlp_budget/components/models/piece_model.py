@@ -98,18 +98,16 @@ class PieceModel(BudgetedModel):
 
     def _with_owners(self, batch: Batch, kept: Packed) -> tuple[list[Encoding], list[list[int]]]:
         """The kept words' pieces, and each piece's word, as a place among the kept ones or -1."""
-        texts, borders = [], []
+        texts, borders, starts = [], [], kept.starts
         for text, places in zip(batch.texts, kept.split(), strict=True):
-            begins, ends = batch.offsets.starts[places], batch.offsets.ends[places]
+            begins, ends = batch.offsets.values[places].T
             texts.append(" ".join(text[a:b] for a, b in zip(begins, ends, strict=True)))
             borders.append((ends - begins + 1).cumsum())
         encodings = self.pieces.encode(texts, truncate=True)
         firsts = range(0, len(texts), len(self.sides))
         return encodings, [
             [
-                -1
-                if side is None
-                else kept.starts[row + side] + borders[row + side].searchsorted(end)
+                -1 if side is None else starts[row + side] + borders[row + side].searchsorted(end)
                 for side, (_, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True)
             ]
             for encoding, row in zip(encodings, firsts, strict=True)

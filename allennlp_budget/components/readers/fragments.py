@@ -31,7 +31,7 @@ from allennlp_budget.core.fragment_text import fragment_texts
 from allennlp_budget.core.fragmenter import Fragmenter, fragments_of
 from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.packed import Packed
-from allennlp_budget.core.words import hash_words
+from allennlp_budget.core.words import offsets_of
 from allennlp_budget.errors import shown
 from allennlp_budget.schema.checks import checked_fractions
 from allennlp_budget.schema.records import Record
@@ -203,11 +203,9 @@ class SampledFragmentsReader(FragmentReader):
 
 def _written(record: Record, kept: Sequence[Positions]) -> Row:
     """A fragment as a transformer reads it."""
-    texts = record.texts
-    words = hash_words(texts)
-    starts = words.counts.cumsum() - words.counts
-    places = Packed.of([own + start for own, start in zip(kept, starts, strict=True)])
-    return Record(tuple(fragment_texts(texts, words, words.counts, places))).row()
+    offsets = offsets_of(record.texts)
+    places = Packed.of([own + start for own, start in zip(kept, offsets.starts, strict=True)])
+    return Record(tuple(fragment_texts(record.texts, offsets, places))).row()
 
 
 def _plan(selectors: Any, budgets: Any) -> list[tuple[str | None, float]]:

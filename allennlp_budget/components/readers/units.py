@@ -9,8 +9,9 @@ from allennlp_budget.core.batch import Batch
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.units import UnitNumbers, unit_numbers
-from allennlp_budget.core.words import Offsets, hash_words
+from allennlp_budget.core.words import offsets_of
 from allennlp_budget.errors import located, shown
+from allennlp_budget.schema.formats import WORD_RULES
 from allennlp_budget.schema.records import Record
 
 
@@ -19,7 +20,7 @@ def units_of_record(unit: str, record: Record) -> list[UnitNumbers | None]:
     texts = record.texts
     with located(f"the text {shown(texts[0])}"):
         phrases = record.phrase_spans() if unit == "phrase" else None
-    return [unit_numbers(unit, text, hash_words([text]).starts, phrases) for text in texts]
+    return [unit_numbers(unit, text, offsets_of([text]).values[:, 0], phrases) for text in texts]
 
 
 def units_of_words(unit: str, words: Sequence[str]) -> UnitNumbers:
@@ -34,9 +35,9 @@ def batch_of_words(
     starts = Packed.of(list(map(_starts, words))).values
     ends = starts + np.array([len(word) for text in words for word in text], np.int64)
     units = None if unit == "word" else Packed.of([units_of_words(unit, t) for t in words]).values
-    return Batch(
-        list(map(" ".join, words)), Packed.of(word_ids), Offsets(starts, ends), units, sides
-    )
+    rows = Packed.of(word_ids)
+    offsets = Packed(np.stack([starts, ends], axis=1), rows.lengths)
+    return Batch(list(map(" ".join, words)), rows, sides, WORD_RULES, units, offsets)
 
 
 def _starts(words: Sequence[str]) -> NDArray[np.int64]:

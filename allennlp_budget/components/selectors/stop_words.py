@@ -11,8 +11,8 @@ from nltk.corpus import stopwords
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedRanking, Selector
 from allennlp_budget.core.cut import Scores
-from allennlp_budget.core.rules import normal_form
 from allennlp_budget.core.scorer import Ranking
+from allennlp_budget.core.words import normal_form
 from allennlp_budget.data.lines import read_lines
 from allennlp_budget.errors import InputError, shown
 

@@ -22,7 +22,7 @@ class LinearStage(Stage, stored_as=StoredLinearStage):
     name = "linear"
 
     def __init__(self, model: NgramModel) -> None:
-        self.model = model
+        self.model, self.outputs = model, max(2, len(model.bias))
 
     def run(self, batch: Batch, fragmenter: Fragmenter) -> Output:
         return Output(self.model.logits(fragmenter.known(batch.word_ids)))

@@ -33,6 +33,8 @@ class Stage(ABC):
     """What an output line's `stage` says."""
     budget: float | None = None
     """The budget of the fragmenter that it is given. None is the model's own."""
+    outputs: int | None = None
+    """How many logits it gives for an example, if it knows without running."""
 
     def __init_subclass__(cls, stored_as: type[Tagged]) -> None:
         Stage.kinds[stored_as] = cls

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,13 +64,14 @@ class Classification(Task):
     def answers(self, logits: Logits) -> Codes:
         return np.asarray(logits.argmax(1))
 
-    def fields(self, logits: Logits) -> dict[str, list[Any]]:
-        names, powers = self.names, np.exp(logits - logits.max(1, keepdims=True))
-        probs = (powers / powers.sum(1, keepdims=True)).tolist()
-        return {
-            "label": [names[best] for best in self.answers(logits).tolist()],
-            "probs": [dict(zip(names, each)) for each in probs],  # noqa: B905
-        }
+    def column(self, name: str, logits: Logits) -> list[Any] | None:
+        if name == "label":
+            return list(map(self.names.__getitem__, logits.argmax(1).tolist()))
+        if name == "probs":
+            powers = np.exp(logits - logits.max(1, keepdims=True))
+            probs = (powers / powers.sum(1, keepdims=True)).tolist()
+            return list(map(dict, map(zip, repeat(self.names), probs)))
+        return None
 
     def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
         return {"probs": logits.softmax(1)}

@@ -74,11 +74,11 @@ class Regression(Task):
     def answers(self, logits: Logits) -> Codes:
         return np.asarray(np.array(self.mean) + np.array(self.scale) * logits)
 
-    def fields(self, logits: Logits) -> dict[str, list[Any]]:
-        values = self.answers(logits)
-        if len(self.names) == 1:
-            return {"value": values[:, 0].tolist()}
-        return {"value": [dict(zip(self.names, row, strict=True)) for row in values.tolist()]}
+    def column(self, name: str, logits: Logits) -> list[Any] | None:
+        if name != "value":
+            return None
+        rows = self.answers(logits).tolist()
+        return [dict(zip(self.names, row, strict=True)) if row[1:] else row[0] for row in rows]
 
     def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
         wide = logits.double()

@@ -82,8 +82,8 @@ class Task(ABC):
     def answers(self, logits: Logits) -> Codes: ...
 
     @abstractmethod
-    def fields(self, logits: Logits) -> dict[str, list[Any]]:
-        """Each output field's value for each example."""
+    def column(self, name: str, logits: Logits) -> list[Any] | None:
+        """An output field's value for each example, or None if this task has no such field."""
 
     @abstractmethod
     def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
@@ -143,3 +143,15 @@ class Task(ABC):
     @abstractmethod
     def stored(self) -> Any:
         """Its entry in an export's manifest, whose `task()` gives it back."""
+
+
+class Columns(dict[str, list[Any] | None]):
+    """A batch's output fields, each made when it is first asked for."""
+
+    __slots__ = "_logits", "_task"
+
+    def __init__(self, task: Task, logits: Logits) -> None:
+        self._task, self._logits = task, logits
+
+    def __missing__(self, name: str) -> list[Any] | None:
+        return self.setdefault(name, self._task.column(name, self._logits))

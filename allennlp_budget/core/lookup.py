@@ -1,0 +1,311 @@
+"""From hashes to rows, and from rows to the n-grams that a linear model knows.
+
+An n-gram's key holds its words' rows, 21 bits to each with the last word lowest. No word has row 0.
+"""
+
+import cython
+import numpy as np
+
+if cython.compiled:
+    from cython.cimports.allennlp_budget.buffers import (
+        bytes_at,
+        floats_at,
+        hashes_at,
+        longs_at,
+        prefetch,
+        space,
+        times,
+        total_of,
+        uints_at,
+    )
+    from cython.cimports.libc.math import sqrt
+else:
+    from math import sqrt
+
+    from allennlp_budget.buffers import (
+        bytes_at,
+        floats_at,
+        hashes_at,
+        longs_at,
+        prefetch,
+        space,
+        times,
+        total_of,
+        uints_at,
+    )
+
+MAX_ORDER, ROW_BITS = 3, 21
+
+_STIR = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
+# Below this many words, waiting for the GIL again could take longer than the work.
+_BRIEF = cython.declare(cython.Py_ssize_t, 1024)
+_empty = cython.declare(object, np.empty)
+_FLOAT32 = cython.declare(object, np.dtype(np.float32))
+
+
+@cython.final
+@cython.cclass
+class HashTable:
+    """Maps 64-bit keys to small numbers. It probes linearly, and is at most half full.
+
+    A key is stirred, and its top bits choose a slot. The slot holds its other bits, and below them
+    1 + its number. Earlier keys lie nearer their own slots, so the commonest should come first.
+    """
+
+    _array: object
+    _slots: cython.p_ulonglong
+    _last: cython.Py_ssize_t
+    _shift: cython.int
+    _numbers: cython.ulonglong
+
+    def __init__(self, keys, numbers):
+        count: cython.Py_ssize_t = len(keys)
+        own: cython.p_ulonglong = hashes_at(keys, count)
+        values: cython.p_longlong = longs_at(numbers, count)
+        if not 0 <= numbers.min(initial=0) <= numbers.max(initial=0) < 2**31 - 1:
+            raise ValueError("a row is out of range")
+        bits = (2 * len(keys) + 1).bit_length()
+        self._last, self._shift = (1 << bits) - 1, 64 - bits
+        self._numbers = 1 << (int(numbers.max(initial=0)) + 1).bit_length()
+        self._array = np.zeros(1 << bits, np.uint64)
+        self._slots = hashes_at(self._array, 1 << bits)
+        at: cython.Py_ssize_t
+        for at in range(count):
+            stirred: cython.ulonglong = _stirred(own[at])
+            self._slots[self._slot(stirred)] = times(stirred, self._numbers) | values[at] + 1
+
+    def replace(self, keys, missing: cython.longlong):
+        """Write each key's number over it."""
+        count: cython.Py_ssize_t = len(keys)
+        own: cython.p_ulonglong = hashes_at(keys, count)
+        if count < _BRIEF:
+            self._replace(own, count, missing)
+        else:
+            with cython.nogil:
+                self._replace(own, count, missing)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _replace(
+        self, keys: cython.p_ulonglong, count: cython.Py_ssize_t, missing: cython.longlong
+    ) -> cython.void:
+        at: cython.Py_ssize_t
+        for at in range(count + 16):
+            if at < count:
+                keys[at] = _stirred(keys[at])
+                prefetch(self._slots, keys[at] >> self._shift)
+            if at >= 16:
+                found: cython.longlong = self._find(keys[at - 16])
+                keys[at - 16] = found - 1 if found else missing
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _slot(self, stirred: cython.ulonglong) -> cython.Py_ssize_t:
+        """Its own, or the empty one that it would take."""
+        at: cython.Py_ssize_t = stirred >> self._shift
+        mark: cython.ulonglong = times(stirred, self._numbers)
+        while self._slots[at] ^ mark >= self._numbers and self._slots[at]:
+            at = at + 1 & self._last
+        return at
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _find(self, stirred: cython.ulonglong) -> cython.uint:
+        """1 + its number, or 0."""
+        return self._slots[self._slot(stirred)] & self._numbers - 1
+
+
+@cython.final
+@cython.cclass
+class NgramIndex:
+    """Finds the n-grams that a text holds, each of them once, as their places among `keys`."""
+
+    _arrays: object
+    _count: cython.Py_ssize_t
+    _order: cython.int
+    _words: cython.p_uint
+    _last_row: cython.ulonglong
+    _table: HashTable
+    _filter: cython.p_uchar
+    _filter_shift: cython.int
+
+    def __init__(self, keys):
+        keys = np.ascontiguousarray(keys, np.int64)
+        if keys.ndim != 1 or keys.min(initial=1) < 1:
+            raise ValueError("an n-gram's key is out of range")
+        self._count = len(keys)
+        self._order = max(1, (int(keys.max(initial=0)).bit_length() + ROW_BITS - 1) // ROW_BITS)
+        places, is_word = np.arange(len(keys), dtype=np.int64), keys < 1 << ROW_BITS
+        # A single word needs no hashing. The last entry stands for every later row.
+        self._last_row = int(keys[is_word].max(initial=0)) + 1
+        words = np.zeros(self._last_row + 1, np.uint32)
+        words[keys[is_word]] = places[is_word] + 1
+        longer = keys[~is_word]
+        self._table = HashTable(longer, places[~is_word])
+        # Most n-grams of a text are unknown. One bit, which the cache can hold, rules out most.
+        bits = (8 * len(longer) + 8).bit_length()
+        self._arrays, self._filter_shift = (words, bytearray(1 << bits - 3)), 64 - bits
+        self._words = uints_at(words, len(words))
+        self._filter = bytes_at(self._arrays[1], 1 << bits - 3)
+        own: cython.p_ulonglong = hashes_at(longer, len(longer))
+        at: cython.Py_ssize_t
+        for at in range(len(longer)):
+            bit: cython.ulonglong = _stirred(own[at]) >> self._filter_shift
+            self._filter[bit >> 3] |= 1 << (bit & 7)
+
+    def features(self, rows, lengths):
+        """All the texts' places in turn, and how many each has."""
+        places, counts = _empty(MAX_ORDER * len(rows), np.uint32), _empty(len(lengths), np.int64)
+        scan: _Scan = _Scan(self, rows, lengths)
+        out: cython.p_uint = uints_at(places, len(places))
+        sizes: cython.p_longlong = longs_at(counts, scan.texts)
+        written: cython.Py_ssize_t = 0
+        text: cython.Py_ssize_t
+        at: cython.Py_ssize_t
+        for text in range(scan.texts):
+            sizes[text] = scan.next(text)
+            for at in range(sizes[text]):
+                out[written + at] = scan.found[at] - 1
+            written += sizes[text]
+        return places[:written], counts
+
+    def logits(self, rows, lengths, weights, bias):
+        """The sum of a text's weights over the root of their number, plus the bias.
+
+        `weights` is (n-grams, labels). With two labels it has only the second one's column.
+        """
+        scan: _Scan = _Scan(self, rows, lengths)
+        columns: cython.Py_ssize_t = len(bias)
+        logits = _empty((scan.texts, max(2, columns)), _FLOAT32)
+        table: cython.p_float = floats_at(weights, self._count * columns)
+        shifts: cython.p_float = floats_at(bias, columns)
+        out: cython.p_float = floats_at(logits, scan.texts * max(2, columns))
+        if len(rows) < _BRIEF:
+            scan.score(table, shifts, columns, out)
+        else:
+            with cython.nogil:
+                scan.score(table, shifts, columns, out)
+        return logits
+
+
+@cython.final
+@cython.cclass
+class _Scan:
+    """One call's way through its texts. Threads share the index, and never this."""
+
+    index: NgramIndex
+    arrays: object
+    rows: cython.p_ulonglong
+    lengths: cython.p_longlong
+    texts: cython.Py_ssize_t
+    start: cython.Py_ssize_t
+    candidates: cython.p_ulonglong
+    found: cython.p_uint
+    seen: cython.p_uchar
+
+    def __init__(self, index: NgramIndex, rows, lengths):
+        self.index, self.texts, self.start = index, len(lengths), 0
+        self.lengths = longs_at(lengths, self.texts)
+        self.rows = hashes_at(rows, total_of(self.lengths, self.texts))
+        most: cython.Py_ssize_t = 1
+        text: cython.Py_ssize_t
+        for text in range(self.texts):
+            most = max(most, 3 * self.lengths[text] + 1)
+        seen = bytearray(index._count // 8 + 1)
+        self.arrays = rows, lengths, space(8 * most), space(4 * most), seen
+        self.candidates, self.found = (
+            hashes_at(self.arrays[2], most),
+            uints_at(self.arrays[3], most),
+        )
+        self.seen = bytes_at(seen, len(seen))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def next(self, text: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """Put 1 + each n-gram's place in `found`, and give their number.
+
+        Each step adds to a count where it might branch, since no branch here could be guessed.
+        """
+        found: cython.p_uint = self.found
+        candidates: cython.p_ulonglong = self.candidates
+        known: cython.p_uchar = self.index._filter
+        shift: cython.int = self.index._filter_shift
+        size: cython.Py_ssize_t = self.lengths[text]
+        count: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        order: cython.int
+        for at in range(size):
+            found[at] = self.index._words[min(self.rows[self.start + at], self.index._last_row)]
+        for order in range(1, self.index._order):
+            for at in range(self.start + order, self.start + size):
+                key: cython.ulonglong = times(self.rows[at - 1], 1 << 21) | self.rows[at]
+                if order == 2:
+                    key |= times(self.rows[at - 2], 0x40000000000)
+                key = _stirred(key)
+                candidates[count] = key
+                count += known[key >> shift + 3] >> (key >> shift & 7) & 1
+        self.start += size
+        for at in range(count):
+            prefetch(self.index._table._slots, candidates[at] >> self.index._table._shift)
+        for at in range(count):
+            found[size + at] = self.index._table._find(candidates[at])
+        size, count = size + count, 0
+        seen: cython.p_uchar = self.seen
+        seen[0] = 1  # The bit of place 0, which stands for every n-gram that is unknown.
+        for at in range(size):
+            place: cython.uint = found[at]
+            found[count] = place
+            count += ~seen[place >> 3] >> (place & 7) & 1
+            seen[place >> 3] |= 1 << (place & 7)
+        for at in range(count):
+            seen[found[at] >> 3] = 0
+        return count
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def score(
+        self,
+        weights: cython.p_float,
+        bias: cython.p_float,
+        columns: cython.Py_ssize_t,
+        out: cython.p_float,
+    ) -> cython.void:
+        text: cython.Py_ssize_t
+        at: cython.Py_ssize_t
+        column: cython.Py_ssize_t
+        for text in range(self.texts):
+            count: cython.Py_ssize_t = self.next(text)
+            scale: cython.double = 1 / sqrt(max(1, count))
+            if columns == 1:
+                total: cython.double = 0
+                for at in range(count):
+                    total += weights[self.found[at] - 1]
+                out[2 * text + 1] = total * scale + bias[0]
+                out[2 * text] = -out[2 * text + 1]
+                continue
+            first: cython.Py_ssize_t = text * columns
+            for column in range(columns):
+                out[first + column] = 0
+            for at in range(count):
+                own: cython.Py_ssize_t = (self.found[at] - 1) * columns
+                for column in range(columns):
+                    out[first + column] += weights[own + column]
+            for column in range(columns):
+                out[first + column] = out[first + column] * scale + bias[column]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _stirred(key: cython.ulonglong) -> cython.ulonglong:
+    """Distinct keys stay distinct, and each bit of one reaches both ends of the result."""
+    key = times(key ^ key >> 32, _STIR)
+    return key ^ key >> 32

@@ -1,0 +1,358 @@
+"""The word rules, as one pass over a text's code points.
+
+docs/how-it-works.md states them, and tests/core/oracle.py has them as a regular expression. A
+text ends in a 0, which is no part of any word, so the loops need no test for its end.
+"""
+
+import cython
+import numpy as np
+
+if cython.compiled:
+    from cython.cimports.allennlp_budget.buffers import (
+        hashes_at,
+        length_of,
+        longs_at,
+        space,
+        string_of,
+        times,
+        uints_at,
+        widen,
+    )
+    from cython.cimports.allennlp_budget.core.normaliser import Normaliser
+else:
+    from allennlp_budget.buffers import (
+        hashes_at,
+        length_of,
+        longs_at,
+        space,
+        string_of,
+        times,
+        uints_at,
+        widen,
+    )
+    from allennlp_budget.core.normaliser import Normaliser
+
+# A character's entry has its normal form in the low bits, and then these flags.
+_POINT = cython.declare(cython.uint, 2**21 - 1)
+_LETTER = cython.declare(cython.uint, 1 << 21)  # Or a digit, of a script that has spaces.
+_INNER = cython.declare(cython.uint, 1 << 22)  # It may stand in a run of letters.
+_STARTS = cython.declare(cython.uint, 1 << 23)  # It may start a word.
+_MARK = cython.declare(cython.uint, 1 << 24)
+_CLINGS = cython.declare(cython.uint, 1 << 25)  # No grapheme cluster ends before it (UAX #29).
+_EXTENDS = cython.declare(cython.uint, 1 << 26)
+_CONSONANT = cython.declare(cython.uint, 1 << 27)
+_IN_CONJUNCT = cython.declare(cython.uint, 1 << 28)
+_LINKER = cython.declare(cython.uint, 1 << 29)
+_PICTURE = cython.declare(cython.uint, 1 << 30)
+_SIMPLE = cython.declare(cython.uint, 0x80000000)  # That normal form holds beside any other such.
+
+# Nothing stores hashes, so the function may change. Words with equal ones are taken to be equal.
+_SEED = cython.declare(cython.ulonglong, 0xCBF29CE484222325)
+_STIR = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
+# The room for a word's normal form at the first try. It grows for a word that needs more.
+_ROOM = cython.declare(cython.Py_ssize_t, 256)
+# Below this many characters, waiting for the GIL again could take longer than the work.
+_BRIEF = cython.declare(cython.Py_ssize_t, 4096)
+
+_frombuffer = cython.declare(object, np.frombuffer)
+_INT64 = cython.declare(object, np.dtype(np.int64))
+
+
+@cython.final
+@cython.cclass
+class Splitter:
+    """It keeps no state between calls, so threads can share one."""
+
+    _table: object
+    _entries: cython.p_uint
+    _normaliser: Normaliser
+    _clings: cython.uint
+
+    def __init__(self, tables, keeps_every_mark: bool):
+        sizes, flags = tables["flag_runs"]
+        self._table = flags.astype(np.uint32).repeat(sizes) | np.arange(0x110000, dtype=np.uint32)
+        points, normals = tables["simple"]
+        self._table[points] ^= (points ^ normals).astype(np.uint32) & _POINT
+        if self._table[0] != _SIMPLE:  # The 0 at the end of a text must stop every loop.
+            raise ValueError("the Unicode tables are damaged; install this package again")
+        self._entries = uints_at(self._table, 0x110000)
+        self._normaliser = Normaliser(tables)
+        self._clings = _CLINGS | _MARK if keeps_every_mark else _CLINGS
+
+    def hashes(self, texts: tuple):
+        """The hash of each word's normal form, as int64; and how many words each text has."""
+        return self._read(texts, False)
+
+    def offsets(self, texts: tuple):
+        """(words, 2): each word's start and end in its text; and how many words each text has."""
+        found, counts = self._read(texts, True)
+        return found.reshape(-1, 2), counts
+
+    def forms(self, text, offsets):
+        """The normal form of each `[start, end)` of a text."""
+        size: cython.Py_ssize_t = length_of(text)
+        count: cython.Py_ssize_t = len(offsets)
+        borders: cython.p_longlong = longs_at(offsets, 2 * count)
+        wide = space(4 * size + 4)
+        points: cython.p_uint = uints_at(wide, size + 1)
+        widen((text,), 0, points)
+        room: cython.Py_ssize_t = _ROOM
+        forms: list = []
+        at: cython.Py_ssize_t = 0
+        while at < count:
+            one, other = space(4 * room), space(4 * room)
+            form: cython.p_uint = uints_at(one, room)
+            spare: cython.p_uint = uints_at(other, room)
+            while at < count:
+                start: cython.Py_ssize_t = borders[2 * at]
+                end: cython.Py_ssize_t = borders[2 * at + 1]
+                if not 0 <= start <= end <= size:
+                    raise ValueError("a word lies outside its text")
+                end = self._normaliser.normalise(points, start, end, form, spare, room)
+                if end < 0:
+                    break
+                forms.append(string_of(form, end))
+                at += 1
+            room *= 8
+        return forms
+
+    @cython.cfunc
+    def _read(self, texts: tuple, as_offsets: cython.bint) -> tuple:
+        count: cython.Py_ssize_t = len(texts)
+        total: cython.Py_ssize_t = 0
+        longest: cython.Py_ssize_t = 0
+        for text in texts:
+            size: cython.Py_ssize_t = length_of(text)
+            total, longest = total + size, max(longest, size)
+        most: cython.Py_ssize_t = total << as_offsets
+        found, lengths, wide = space(8 * most), space(8 * count), space(4 * longest + 4)
+        out: cython.p_ulonglong = hashes_at(found, most)
+        counts: cython.p_longlong = longs_at(lengths, count)
+        points: cython.p_uint = uints_at(wide, longest + 1)
+        room: cython.Py_ssize_t = 0 if as_offsets else _ROOM
+        written: cython.Py_ssize_t = -1
+        while written < 0:
+            one, other = space(4 * room), space(4 * room)
+            form: cython.p_uint = uints_at(one, room)
+            spare: cython.p_uint = uints_at(other, room)
+            if total < _BRIEF:
+                written = self._split_all(texts, count, points, out, counts, form, spare, room)
+            else:
+                with cython.nogil:
+                    written = self._split_all(texts, count, points, out, counts, form, spare, room)
+            room = min(64 * room, 64 * longest + _ROOM)
+        return _frombuffer(found, _INT64, written), _frombuffer(lengths, _INT64, count)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _split_all(
+        self,
+        texts: tuple,
+        count: cython.Py_ssize_t,
+        text: cython.p_uint,
+        out: cython.p_ulonglong,
+        counts: cython.p_longlong,
+        form: cython.p_uint,
+        spare: cython.p_uint,
+        room: cython.Py_ssize_t,
+    ) -> cython.Py_ssize_t:
+        """Write hashes, or with no `room` offsets. Gives how many, or -1 for lack of room."""
+        entries: cython.p_uint = self._entries
+        written: cython.Py_ssize_t = 0
+        row: cython.Py_ssize_t
+        for row in range(count):
+            size: cython.Py_ssize_t = widen(texts, row, text)
+            before: cython.Py_ssize_t = written
+            at: cython.Py_ssize_t = 0
+            while at < size:
+                entry: cython.uint = entries[text[at]]
+                start: cython.Py_ssize_t = at
+                shared: cython.uint = entry
+                word: cython.ulonglong = times(_SEED ^ entry & _POINT, _STIR)
+                at += 1
+                if entry & _LETTER:
+                    while True:
+                        entry = entries[text[at]]
+                        if not entry & (_LETTER | _INNER) and not (
+                            (text[at] == 0x27 or text[at] == 0x2019)
+                            and entries[text[at + 1]] & _LETTER
+                        ):
+                            break
+                        shared &= entry
+                        word = times(word ^ entry & _POINT, _STIR)
+                        at += 1
+                elif not entry & _STARTS:
+                    continue
+                elif text[start] == 0x3C and _tag_end(text, start, size):
+                    at = _tag_end(text, start, size)
+                    continue
+                elif text[at] > 0x7F:
+                    at = self._cluster_end(text, start)
+                    shared = shared if at == start + 1 else 0
+                if not room:
+                    out[written], out[written + 1] = start, at
+                    written += 2
+                else:
+                    if not shared & _SIMPLE:
+                        start = self._normaliser.normalise(text, start, at, form, spare, room)
+                        if start < 0:
+                            return -1
+                        word = _hash(form, start)
+                    out[written] = word
+                    written += 1
+                at += text[at] == 0x20  # Without a branch, which would often be guessed wrong.
+            counts[row] = written - before if room else (written - before) // 2
+        return written
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _cluster_end(self, text: cython.p_uint, start: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """UAX #29's rules 9 to 13. The others concern characters that never start such a word."""
+        at: cython.Py_ssize_t = start + 1
+        if 0x1F1E6 <= text[start] <= 0x1F1FF and 0x1F1E6 <= text[at] <= 0x1F1FF:  # A flag.
+            at += 1
+        while True:
+            entry: cython.uint = self._entries[text[at]]
+            if not (
+                entry & self._clings
+                or (entry & _CONSONANT and self._follows(text, at, _IN_CONJUNCT, _LINKER))
+                or (
+                    entry & _PICTURE
+                    and text[at - 1] == 0x200D
+                    and self._follows(text, at - 1, _EXTENDS, _PICTURE)
+                )
+            ):
+                return at
+            at += 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _follows(
+        self, text: cython.p_uint, at: cython.Py_ssize_t, passed: cython.uint, wanted: cython.uint
+    ) -> cython.bint:
+        """Whether, going back from `at` past characters with one flag, the next has another."""
+        while at and self._entries[text[at - 1]] & passed:
+            at -= 1
+        return at > 0 and self._entries[text[at - 1]] & wanted != 0
+
+
+def are_texts(given: tuple, most_characters: cython.Py_ssize_t) -> bool:
+    for each in given:
+        if not isinstance(each, str) or length_of(each) > most_characters:
+            return False
+    return True
+
+
+def hash_forms(forms: tuple):
+    """What `Splitter.hashes` gives for words that have these normal forms."""
+    longest: cython.Py_ssize_t = 0
+    for form in forms:
+        longest = max(longest, length_of(form))
+    found, wide = np.empty(len(forms), np.int64), space(4 * longest + 4)
+    out: cython.p_ulonglong = hashes_at(found, len(forms))
+    points: cython.p_uint = uints_at(wide, longest + 1)
+    row: cython.Py_ssize_t
+    for row in range(len(forms)):
+        out[row] = _hash(points, widen(forms, row, points))
+    return found
+
+
+def without_tags(text):
+    """With a space for each character of an HTML tag."""
+    size: cython.Py_ssize_t = length_of(text)
+    wide = space(4 * size + 4)
+    points: cython.p_uint = uints_at(wide, size + 1)
+    widen((text,), 0, points)
+    start: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    for start in range(size):
+        if points[start] == 0x3C:
+            for at in range(start, _tag_end(points, start, size)):
+                points[at] = 0x20
+    return string_of(points, size)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _hash(points: cython.p_uint, size: cython.Py_ssize_t) -> cython.ulonglong:
+    word: cython.ulonglong = _SEED
+    at: cython.Py_ssize_t
+    for at in range(size):
+        word = times(word ^ points[at], _STIR)
+    return word
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _tag_end(
+    text: cython.p_uint, start: cython.Py_ssize_t, size: cython.Py_ssize_t
+) -> cython.Py_ssize_t:
+    """Where the tag ends that starts with this "<", or 0 if it starts none.
+
+    An attribute needs a value, so that prose such as "x<y and z>3" is not taken for a tag. No part
+    may hold "<", which keeps the search linear in the length of the text.
+    """
+    at: cython.Py_ssize_t = _name_end(text, start + 1 + (text[start + 1] == ord("/")), ord("-"))
+    while at:
+        gap: cython.Py_ssize_t = at
+        while _is_space(text[at]):
+            at += 1
+        if text[at] == ord(">") or (text[at] == ord("/") and text[at + 1] == ord(">")):
+            return at + 1 + (text[at] == ord("/"))
+        at = _name_end(text, at, ord("_")) if at > gap else 0
+        at = _value_end(text, at + 1, size) if at and text[at] == ord("=") else 0
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _name_end(text: cython.p_uint, at: cython.Py_ssize_t, also: cython.uint) -> cython.Py_ssize_t:
+    if not ord("a") <= text[at] | 0x20 <= ord("z"):
+        return 0
+    while (
+        ord("a") <= text[at] | 0x20 <= ord("z")
+        or ord("0") <= text[at] <= ord(":")
+        or text[at] == ord("-")
+        or text[at] == also
+    ):
+        at += 1
+    return at
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _value_end(
+    text: cython.p_uint, start: cython.Py_ssize_t, size: cython.Py_ssize_t
+) -> cython.Py_ssize_t:
+    at: cython.Py_ssize_t = start
+    if _is_quote(text[start]):
+        at += 1
+        while at < size and text[at] != text[start] and text[at] != ord("<"):
+            at += 1
+        return at + 1 if text[at] == text[start] else 0
+    while at < size and not (
+        _is_space(text[at]) or _is_quote(text[at]) or text[at] | 2 == ord(">")
+    ):
+        at += 1  # "<" and ">" differ in that bit alone.
+    return at if at > start else 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_space(point: cython.uint) -> cython.bint:
+    return point == ord(" ") or ord("\t") <= point <= ord("\r")
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_quote(point: cython.uint) -> cython.bint:
+    return point == ord('"') or point == ord("'")

@@ -1,0 +1,65 @@
+"""The cascade's decision: what the stages so far make of each example, and how sure that is."""
+
+import cython
+import numpy as np
+
+if cython.compiled:
+    from cython.cimports.allennlp_budget.buffers import floats_at
+else:
+    from allennlp_budget.buffers import floats_at
+
+_empty = cython.declare(object, np.empty)
+_FLOAT32 = cython.declare(object, np.dtype(np.float32))
+_INFINITY = cython.declare(cython.float, float("inf"))
+
+
+def evidence(weights, logits):
+    """The weighted sum of each stage's float32 logits."""
+    if len(weights) != len(logits):
+        raise ValueError("each stage so far needs one weight")
+    rows, columns = logits[0].shape
+    size: cython.Py_ssize_t = rows * columns
+    total = _empty((rows, columns), _FLOAT32)
+    out: cython.p_float = floats_at(total, size)
+    stage: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    for stage in range(len(weights)):
+        weight: cython.double = weights[stage]
+        own: cython.p_float = floats_at(logits[stage], size)
+        if stage:
+            for at in range(size):
+                out[at] = out[at] + weight * own[at]
+        else:
+            for at in range(size):
+                out[at] = weight * own[at]
+    return total
+
+
+def leads(logits):
+    """How far each example's best label is ahead of the next."""
+    rows, columns = logits.shape
+    own: cython.p_float = floats_at(logits, rows * columns)
+    return np.array([_lead(own, row * columns, columns) for row in range(rows)])
+
+
+def unsure_rows(logits, threshold: cython.double):
+    """Those whose lead is below `threshold`."""
+    rows: cython.Py_ssize_t
+    columns: cython.Py_ssize_t
+    rows, columns = logits.shape
+    own: cython.p_float = floats_at(logits, rows * columns)
+    return [row for row in range(rows) if _lead(own, row * columns, columns) < threshold]
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _lead(
+    logits: cython.p_float, start: cython.Py_ssize_t, columns: cython.Py_ssize_t
+) -> cython.double:
+    best: cython.double = -_INFINITY
+    second: cython.double = -_INFINITY
+    at: cython.Py_ssize_t
+    for at in range(start, start + columns):
+        if logits[at] > second:
+            second, best = min(best, logits[at]), max(best, logits[at])
+    return best - second

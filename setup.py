@@ -1,0 +1,27 @@
+"""Compiles the hot loops. Without a compiler the build goes on, and they run as plain Python."""
+
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+sources = [
+    file
+    for file in sorted(Path("allennlp_budget").rglob("*.py"))
+    if "\nimport cython\n" in file.read_text(encoding="utf-8")
+]
+# A fused multiply and add would round otherwise than plain Python does.
+flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
+extensions = cythonize(
+    [
+        Extension(".".join(file.with_suffix("").parts), [str(file)], extra_compile_args=flags)
+        for file in sources
+    ],
+    build_dir="build/cython",
+    compiler_directives={"language_level": 3, "cdivision": True, "auto_pickle": False},
+)
+for extension in extensions:
+    extension.optional = True
+
+setup(ext_modules=extensions)

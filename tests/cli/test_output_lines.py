@@ -1,0 +1,31 @@
+import csv
+import io
+import json
+
+from allennlp_budget.commands.output_lines import write_csv, write_json
+
+LINES = [
+    {"id": {"a": [1, "=,"]}, "label": "=x", "probs": {"=x": 1e-9, "é": 0.75}, "spans": [[0, 1]]},
+    {"id": 2**70, "label": "é", "probs": {"=x": 0.5, "é": 0.5}, "spans": [], "stage": "linear"},
+]
+
+
+def test_json_lines_are_spaced_as_python_spaces_them(capsys):
+    write_json([LINES[1:], LINES])
+    found = capsys.readouterr().out.splitlines()
+    assert found[0] == json.dumps(LINES[1], ensure_ascii=False)
+    assert list(map(json.loads, found[1:])) == LINES
+
+
+def test_an_id_with_half_a_surrogate_pair_is_kept(run, export_path, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "w1", "id": "\\ud800"}\n')
+    assert json.loads(run("classify", export_path, tmp_path / "a.jsonl"))["id"] == "\ud800"
+
+
+def test_a_csv_has_each_number_under_its_own_label(capsys):
+    write_csv(iter([LINES]), {key: each for key, each in LINES[1].items() if key != "id"}, False)
+    assert list(csv.reader(io.StringIO(capsys.readouterr().out))) == [
+        ["id", "label", "probs:=x", "probs:é", "spans", "stage"],
+        ['{"a": [1, "=,"]}', "'=x", "1e-9", "0.75", "[[0, 1]]", ""],
+        [str(2**70), "é", "0.5", "0.5", "[]", "linear"],
+    ]

@@ -1,0 +1,123 @@
+"""The compiled loops against their oracles, on random input: `python -m tests.core.fuzz ROUNDS`.
+
+`make fuzz` runs it under AddressSanitizer, and the tests run a few rounds.
+"""
+
+import random
+import sys
+import unicodedata
+from contextlib import suppress
+
+import numpy as np
+import pytest
+
+from allennlp_budget.core.choosing import best_places, spans
+from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.core.ngrams import NgramModel
+from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.splitter import without_tags
+from allennlp_budget.core.words import normal_form, offsets_of, split_words
+from allennlp_budget.inference.deciding import evidence, unsure_rows
+from tests.core import oracle
+
+# What the rules treat specially, in groups whose members act on each other.
+GROUPS = [
+    [*"ab1 '’<>/=\"_-:\t\0", "<a", "<b c=", "<br />", "</i>", " x='y'", "É", "ß"],
+    [*"aAeİıſΣςαᾳῼ\u0301\u0316\u0323\u0307\u0308\u0338\u0344\u0345<\u00ad\u2060\ufe0f\u034f"],
+    [*"😀👨ℹ©🏽\u200d\u200c\ufe0f\u20e3#🇩🇪🇫\U000e0067\U0001faff\uff9e ", "\u0600"],
+    [*"कष्ा़ো\u09c7\u09be\u0f71\u0f73\u0f80ကား္ျ်ក្រាกำ่\u200d\u1cf5🏽 "],
+    [*"가각\u1100\u1161\u11a8ㄱㅏ㈎ｶﾞか\u3099゛ー好\ufdfa…ﬃ\ud800\U0002f800"],
+]
+NOTABLE = [
+    char
+    for char in map(chr, range(0x20000))
+    if unicodedata.decomposition(char) or unicodedata.category(char)[0] == "M"
+]
+
+
+def random_text(draw):
+    own = [*draw.choice(GROUPS), *draw.choices(NOTABLE, k=3), chr(draw.randrange(0x110000))]
+    own += draw.choice(GROUPS) if draw.random() < 0.3 else []
+    if draw.random() < 0.02:  # One long word, which outgrows the room for its normal form.
+        return "a" + "".join(draw.choices(draw.sample(own, 2), k=draw.randrange(2000)))
+    return "".join(draw.choices(own, k=draw.randrange(30)))
+
+
+def check_words(texts, rules):
+    wanted = [oracle.words(text, rules) for text in texts]
+    known = {form: 2 for forms, _ in wanted[::2] for form in forms}
+    lexicon = Lexicon({form: row for row, form in enumerate(known, start=2)}, 1, rules)
+    found = zip(lexicon.read(texts).split(), offsets_of(texts, rules).split(), strict=True)
+    for text, (forms, offsets), (rows, own) in zip(texts, wanted, found, strict=True):
+        assert (split_words(text, rules).forms, own.tolist()) == (forms, offsets), ascii(text)
+        assert rows.tolist() == lexicon.look_up(forms).tolist(), ascii(text)
+
+
+def check_cut(draw):
+    pool = [0.0, -0.0, 1.0, np.nan, np.inf, -np.inf, 1e-45, *(draw.gauss(0, 1) for _ in range(9))]
+    texts = [np.float32(draw.choices(pool, k=draw.randrange(20))) for _ in range(4)]
+    counts = [draw.randint(0, len(each)) for each in texts]
+    units = [np.int64(sorted(draw.choices(range(4), k=len(each)))) for each in texts]
+    caps, (has_units, is_whole) = draw.choices(range(1, 20), k=4), draw.choices([0, 1], k=2)
+    scores = Packed.of(texts)
+    given = Packed.of(units).values if has_units else None, np.int64(caps) if is_whole else None
+    kept = Packed(*best_places(scores.values, scores.lengths, np.int64(counts), *given))
+    for row, own in enumerate(kept.split()):
+        rest = units[row].tolist() if has_units else None, caps[row] if is_whole else None
+        wanted = oracle.best_places(texts[row].tolist(), counts[row], *rest)
+        assert (own - scores.starts[row]).tolist() == wanted
+
+
+def check_linear(draw):
+    rows = [1, 2, 3, 2**21 - 1]
+    ngrams = [tuple(draw.choices(rows, k=draw.randint(1, 3))) for _ in range(draw.randrange(40))]
+    weights = {each: draw.randint(-9, 9) for each in ngrams if each != (rows[-1],)}
+    keys = [sum(row << 21 * place for place, row in enumerate(each[::-1])) for each in weights]
+    columns = draw.choice([1, 3, 9])
+    table = np.outer(list(weights.values()), np.ones(columns)).reshape(-1, columns)
+    model = NgramModel(np.int64(keys), table, np.full(columns, 0.5))
+    texts = [draw.choices(rows, k=draw.randrange(12)) for _ in range(4)]
+    logits = model.logits(Packed.of(list(map(np.int64, texts))))
+    wanted = [oracle.linear_score(text, weights, 0.5) for text in texts]
+    assert logits[:, -1].tolist() == pytest.approx(wanted, abs=1e-5)
+    total = evidence([2, -0.5], [logits, logits])
+    assert total == pytest.approx(1.5 * logits)
+    ordered = np.sort(total.astype(float))
+    assert unsure_rows(total, 3) == (ordered[:, -1] - ordered[:, -2] < 3).nonzero()[0].tolist()
+    return model
+
+
+def misuse(draw, model):
+    """Arrays that do not fit each other may be refused, but never read past their ends."""
+
+    def array(kind=np.int64):
+        values = draw.choices(
+            [0, 1, 2, 3, 5, -1, 2**21, 2**62], [9] * 5 + [1] * 3, k=draw.randrange(9)
+        )
+        return np.int64(values).astype(draw.choice([kind] * 9 + [np.int16]))
+
+    for call in (
+        lambda: model.logits(Packed(array(), array())),
+        lambda: NgramModel(array(), model.weights, model.bias).logits(Packed(array(), array())),
+        lambda: best_places(array(np.float32), array(), array(), array(), array()),
+        lambda: spans(array().repeat(2).reshape(-1, 2), array(), array()),
+        lambda: evidence([1, 1], [array(np.float32)[None], array(np.float32)[None]]),
+    ):
+        with suppress(ValueError):
+            call()
+
+
+def run(rounds, seed=0):
+    draw = random.Random(seed)
+    for _ in range(rounds):
+        texts = [random_text(draw) for _ in range(6)]
+        check_words(texts, draw.choice([1, 2]))
+        assert normal_form(texts[0]) == oracle.normal_form(texts[0]), ascii(texts[0])
+        assert without_tags(texts[0]) == oracle.without_tags(texts[0]), ascii(texts[0])
+        check_cut(draw)
+        misuse(draw, check_linear(draw))
+
+
+if __name__ == "__main__":
+    run(int(sys.argv[1]), seed=1)
+    print("The loops agree with their oracles.")
