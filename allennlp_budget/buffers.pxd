@@ -26,7 +26,7 @@ cdef extern from *:
     #endif
     """
     Py_ssize_t widen "budget_widen"(tuple texts, Py_ssize_t row, unsigned int* points) noexcept nogil
-    void prefetch "budget_prefetch"(unsigned long long* values, Py_ssize_t at) noexcept nogil
+    void prefetch "budget_prefetch"(void* values, Py_ssize_t at) noexcept nogil
     Py_ssize_t length_of "PyUnicode_GetLength"(object text) except -1
 
 

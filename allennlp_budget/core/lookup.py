@@ -236,23 +236,26 @@ class _Scan:
         candidates: cython.p_ulonglong = self.candidates
         known: cython.p_uchar = self.index._filter
         shift: cython.int = self.index._filter_shift
+        slots: cython.p_ulonglong = self.index._table._slots
+        slot_shift: cython.int = self.index._table._shift
+        rows: cython.p_ulonglong = self.rows
         size: cython.Py_ssize_t = self.lengths[text]
         count: cython.Py_ssize_t = 0
         at: cython.Py_ssize_t
         order: cython.int
-        for at in range(size):
-            found[at] = self.index._words[min(self.rows[self.start + at], self.index._last_row)]
         for order in range(1, self.index._order):
             for at in range(self.start + order, self.start + size):
-                key: cython.ulonglong = times(self.rows[at - 1], 1 << 21) | self.rows[at]
+                key: cython.ulonglong = times(rows[at - 1], 1 << 21) | rows[at]
                 if order == 2:
-                    key |= times(self.rows[at - 2], 0x40000000000)
+                    key |= times(rows[at - 2], 0x40000000000)
                 key = _stirred(key)
                 candidates[count] = key
-                count += known[key >> shift + 3] >> (key >> shift & 7) & 1
+                is_known: cython.Py_ssize_t = known[key >> shift + 3] >> (key >> shift & 7) & 1
+                prefetch(slots, (key >> slot_shift) * is_known)
+                count += is_known
+        for at in range(size):  # While those slots arrive.
+            found[at] = self.index._words[min(rows[self.start + at], self.index._last_row)]
         self.start += size
-        for at in range(count):
-            prefetch(self.index._table._slots, candidates[at] >> self.index._table._shift)
         for at in range(count):
             found[size + at] = self.index._table._find(candidates[at])
         size, count = size + count, 0
@@ -293,6 +296,8 @@ class _Scan:
             first: cython.Py_ssize_t = text * columns
             for column in range(columns):
                 out[first + column] = 0
+            for at in range(count):
+                prefetch(weights, (self.found[at] - 1) * columns)
             for at in range(count):
                 own: cython.Py_ssize_t = (self.found[at] - 1) * columns
                 for column in range(columns):
