@@ -12,13 +12,12 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from allennlp_budget import load
 from benchmarks.deployment.model import export_of
 from benchmarks.harness.data import texts_of
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
+from benchmarks.harness.scores import percentiles
 from benchmarks.harness.timing import COMMAND
 
 CLIENTS = 32
@@ -56,13 +55,11 @@ async def under_load(
         [size] = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
         memory.append(int(size) * 1024 / 1e6)
     await clients
-    p50, p99 = 1000 * np.percentile(tally.latencies, [50, 99])
     return {
         "requests": len(tally.latencies),
         "failures": tally.outcomes[False],
         "requests_per_second": len(tally.latencies) / (time.perf_counter() - start),
-        "p50_ms": p50,
-        "p99_ms": p99,
+        **percentiles(tally.latencies),
         "memory_mb": memory,
     }
 

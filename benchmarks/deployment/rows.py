@@ -4,7 +4,6 @@ import json
 import random
 from collections import defaultdict
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.deployment.model import export_of
@@ -12,6 +11,7 @@ from benchmarks.harness.data import examples, write
 from benchmarks.harness.models import ALLENNLP_TRAIN, write_config
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
+from benchmarks.harness.scores import over_runs
 from benchmarks.harness.timing import COMMAND, Cost, process_cost
 
 # One epoch on fragments. The sample is smaller than either corpus, as it is past 20 million words.
@@ -43,12 +43,4 @@ def ten_times(run: Run) -> Rows:
             }
             for name, command in commands.items():
                 costs[name, copies * len(reviews)].append(process_cost(*command))
-    return {
-        f"{name}, {count:,} rows": {
-            "seconds": median(each.seconds for each in found),
-            "least_seconds": min(each.seconds for each in found),
-            "most_seconds": max(each.seconds for each in found),
-            "peak_mb": median(each.peak_mb for each in found),
-        }
-        for (name, count), found in sorted(costs.items())
-    }
+    return {f"{name}, {n:,} rows": over_runs(found) for (name, n), found in sorted(costs.items())}

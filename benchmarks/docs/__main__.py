@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 
 from benchmarks import ROOT
-from benchmarks.docs.layouts import read
+from benchmarks.docs.layouts import measured
 from benchmarks.docs.tables import PAGES, SPEED_SETS, WORD_SETS, with_tables
 from benchmarks.harness.plot import Points, plot
 from benchmarks.harness.result import Rows
@@ -39,7 +39,7 @@ def _draw(
     lines: Callable[[Rows], dict[str, Points]],
     across: str,
 ) -> None:
-    results = [read(name, data) for data in sets]
+    results = measured(name, sets)
     plot(ROOT / "docs" / file, {each.title: lines(each.rows) for each in results}, across)
 
 

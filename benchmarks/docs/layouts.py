@@ -1,8 +1,9 @@
 """Three ways to set results out as one table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from benchmarks.harness.columns import COLUMNS, caption, cell, markdown
+from benchmarks.harness.data import TITLES
 from benchmarks.harness.result import RESULTS, Result
 
 _Grid = dict[str, dict[str, dict[str, float]]]
@@ -13,15 +14,20 @@ def read(name: str, data: str) -> Result:
     return Result.read(RESULTS / f"{name}-{data}.json")
 
 
+def measured(name: str, sets: Iterable[str]) -> list[Result]:
+    """A set that has no result yet is left out of its table."""
+    return [read(name, data) for data in sets if (RESULTS / f"{name}-{data}.json").exists()]
+
+
 def beside(name: str, sets: Sequence[str], columns: Sequence[str], omit: Sequence[str] = ()) -> str:
     """A group of columns for each data set."""
-    results = [read(name, data) for data in sets]
+    results = measured(name, sets)
     grid: _Grid = {}
     for result in results:
         for row, figures in result.rows.items():
             if row not in omit:
                 grid.setdefault(row, {})[result.title if sets[1:] else ""] = figures
-    return _table("" if sets[1:] else results[0].title, grid, columns, results)
+    return _table("" if sets[1:] else TITLES[sets[0]], grid, columns, results)
 
 
 def stacked(name: str, sets: Mapping[str, Sequence[str]], columns: Sequence[str]) -> str:
@@ -37,16 +43,19 @@ def stacked(name: str, sets: Mapping[str, Sequence[str]], columns: Sequence[str]
 
 def crossed(name: str, sets: Sequence[str], columns: Sequence[str]) -> str:
     """A row that is named "a; b" goes to row a and column b."""
-    results = [read(name, data) for data in sets]
+    results = measured(name, sets)
     grid: _Grid = {}
     for result in results:
         for row, figures in result.rows.items():
             first, second = row.split("; ")
-            grid.setdefault(f"{result.title}: {first}", {})[second.capitalize()] = figures
+            title = f"{result.title}: {first}" if sets[1:] else first
+            grid.setdefault(title, {})[second.replace("budget", "Budget")] = figures
     return _table("", grid, columns, results)
 
 
 def _table(corner: str, grid: _Grid, columns: Sequence[str], results: Sequence[Result]) -> str:
+    if not results:
+        return "*Not measured yet.*"
     if len(processors := {each.processor for each in results}) > 1:
         raise SystemExit(f"One table would mix {processors}: measure all its sets on one processor")
     groups = dict.fromkeys(group for row in grid.values() for group in row)

@@ -8,7 +8,7 @@ from benchmarks import ROOT
 from benchmarks.docs.layouts import beside, crossed, stacked
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SPEED_SETS = "imdb", "ag_news", "sst"
+SPEED_SETS = "imdb", "ag_news", "sst", "clinc150"
 WORD_SETS = "sst", "imdb", "ag_news"
 
 _SPEED = "accuracy", "texts_per_second"
@@ -31,6 +31,13 @@ _DISTILBERT = [*_BASE, "Sentences, 1", *(f"{way}, {b}" for b in (0.5, 0.2) for w
 TABLES: dict[str, Callable[[], str]] = {
     "lists": partial(beside, "speed/lists", SPEED_SETS, _SPEED, ["Export, budget 0.3"]),
     "single": partial(beside, "speed/single", SPEED_SETS, ["p50_ms", "p99_ms"]),
+    "linear": partial(beside, "speed/linear", SPEED_SETS, ["ns_per_character", "over_fasttext"]),
+    "network": partial(beside, "speed/network", SPEED_SETS[1:], ["p50_ms", "share_of_time"]),
+    "threads": partial(
+        beside, "speed/threads", ["imdb"], ["texts_per_second", "on_two_threads", "speed_up"]
+    ),
+    "classify": partial(crossed, "speed/classify", SPEED_SETS[2:], ["seconds", "peak_mb"]),
+    "worst": partial(crossed, "speed/worst", ["sst"], ["large_ms", "growth"]),
     "footprint": partial(
         beside, "speed/footprint", ["ag_news"], ["size_mb", "peak_mb", "start_seconds"]
     ),

@@ -63,11 +63,11 @@ class Cache:
         return json.loads(path.read_bytes())
 
 
-def commit() -> str:
+def commit(checkout: Path = ROOT) -> str:
     """The checkout's commit, with a plus if the package has changed since."""
 
     def git(*args: str) -> str:
-        return subprocess.run(["git", *args], cwd=ROOT, capture_output=True, text=True).stdout
+        return subprocess.run(["git", *args], cwd=checkout, capture_output=True, text=True).stdout
 
     name = git("rev-parse", "--short", "HEAD").strip() or "unknown"
     return name + "+" * bool(git("status", "--porcelain", "allennlp_budget"))

@@ -14,7 +14,8 @@ COLUMNS = {
         "Accuracy",
         "{accuracy:.1f}",
         " ± {accuracy_spread:.1f}",
-        "{is_sampled:mark}",
+        "{is_sampled:mark†}",
+        "{is_headline:mark★}",
         _DISTANCE,
     ),
     "mse": ("Mean squared error", "{mse:.2f}", _DISTANCE),
@@ -25,6 +26,13 @@ COLUMNS = {
     "random_words": ("Random words", "{random_words:.1f}"),
     "texts_per_second": ("Texts/s", "{texts_per_second:speed}", " ± {speed_spread:.0%}"),
     "speed_up": ("Speed-up", "{speed_up:.1f}x"),
+    "over_fasttext": ("Over fastText", "{over_fasttext:.2f}x"),
+    "on_two_threads": ("On two threads", "{on_two_threads:,.0f}"),
+    "ns_per_character": ("ns a character", "{ns_per_character:.3g}"),
+    "share_of_time": ("Of the last row", "{share_of_time:.0%}"),
+    "small_ms": ("50,000, ms", "{small_ms:,.2f}"),
+    "large_ms": ("500,000, ms", "{large_ms:,.2f}", "stopped at {stopped_at} s"),
+    "growth": ("Growth", "{growth:.0f}x"),
     "over_stock": ("Over stock", "{over_stock:.1f}x"),
     "over_plain": ("Over plain", "{over_plain:.1f}x"),
     "linear_share": ("Linear stage answers", "{linear_share:.0%}"),
@@ -32,7 +40,7 @@ COLUMNS = {
     "p50_ms": ("p50, ms", "{p50_ms:.3g}"),
     "p99_ms": ("p99, ms", "{p99_ms:.3g}"),
     "size_mb": ("Size, MB", "{size_mb:.3g}"),
-    "seconds": ("Seconds", "{seconds:,.1f}", " ({least_seconds:,.1f} to {most_seconds:,.1f})"),
+    "seconds": ("Seconds", "{seconds:time}", " ({least_seconds:time} to {most_seconds:time})"),
     "peak_mb": ("Peak memory, MB", "{peak_mb:,.0f}"),
     "start_seconds": ("Start, s", "{start_seconds:.2f}"),
     "precision": ("Precision", "{precision:.1%}"),
@@ -54,7 +62,11 @@ class _Figures(Formatter):
     def format_field(self, value: Any, format_spec: str) -> Any:
         if format_spec == "speed":
             return f"{value:,.{int(value < 100)}f}"
-        return "†" if format_spec == "mark" else super().format_field(value, format_spec)
+        if format_spec == "time":
+            return f"{value:,.{1 + (value < 5)}f}"
+        if format_spec.startswith("mark"):
+            return format_spec.removeprefix("mark")
+        return super().format_field(value, format_spec)
 
 
 def cell(column: str, figures: Mapping[str, Any]) -> str:
@@ -66,7 +78,7 @@ def cell(column: str, figures: Mapping[str, Any]) -> str:
 
 
 def every_figure(result: Result) -> str:
-    shown = [key for key in COLUMNS if any(key in each for each in result.rows.values())]
+    shown = [key for key in COLUMNS if any(cell(key, each) for each in result.rows.values())]
     rows = [[name, *(cell(key, each) for key in shown)] for name, each in result.rows.items()]
     header = [result.title, *(COLUMNS[key][0] for key in shown)]
     return f"{markdown(header, rows)}\n\n{caption(result)}"
@@ -75,7 +87,7 @@ def every_figure(result: Result) -> str:
 def caption(result: Result) -> str:
     seeds = f"seed{'s' * (len(result.seeds) > 1)} {', '.join(map(str, result.seeds))}"
     verb = "published with" if result.origin == "published" else "measured at"
-    return f"{result.part.title()} data; {seeds}; {result.processor}; {verb} commit {result.commit}"
+    return f"{result.part.capitalize()} data; {seeds}; {result.processor}; {verb} commit {result.commit}"
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import _jsonnet
 
 from benchmarks import ROOT
-from benchmarks.harness.cache import Cache
+from benchmarks.harness.cache import Cache, commit
 from benchmarks.harness.timing import COMMAND
 
 ARCHIVE = "model.tar.gz"
@@ -60,13 +60,19 @@ def trained_by_default(cache: Cache, name: str, seed: int, *args: object) -> Pat
     return cache.file("archives", name, make) / ARCHIVE
 
 
-def exported(cache: Cache, archive: Path, valid: Path | None = None, **options: object) -> Path:
+def exported(
+    cache: Cache, archive: Path, valid: Path | None = None, checkout: Path = ROOT, **options: object
+) -> Path:
     """`options` are the flags of `allennlp-budget export`, with underscores."""
+    maker = [] if checkout == ROOT else [f"by {commit(checkout)}"]
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
-    name = " ".join([archive.parent.name, archive.name.partition(".")[0], *flags])
+    name = " ".join([archive.parent.name, archive.name.partition(".")[0], *flags, *maker])
     command = *COMMAND, "export", archive, *flags, *(["--valid", valid] if valid else [])
     return cache.file(
-        "exports", name, lambda to: _logged(cache, name, *command, "-o", to), [archive]
+        "exports",
+        name,
+        lambda to: _logged(cache, name, *command, "-o", to, cwd=checkout),
+        [archive],
     )
 
 
@@ -81,10 +87,11 @@ def _keep(run: Path, folder: Path) -> None:
     shutil.rmtree(run)
 
 
-def _logged(cache: Cache, name: str, *command: object) -> None:
+def _logged(cache: Cache, name: str, *command: object, cwd: Path = ROOT) -> None:
+    """`python -m` imports the package of `cwd`."""
     log = cache.folder / "logs" / f"{name.replace(' ', '')}.log"
     log.parent.mkdir(exist_ok=True)
     print(f"Making {name}", file=sys.stderr)
     with log.open("ab") as file:
-        if subprocess.run(list(map(str, command)), stdout=file, stderr=file, cwd=ROOT).returncode:
+        if subprocess.run(list(map(str, command)), stdout=file, stderr=file, cwd=cwd).returncode:
             raise SystemExit(f"Could not make {name}; see {log}")

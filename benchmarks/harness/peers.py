@@ -1,10 +1,14 @@
 """scikit-learn's TF-IDF and fastText, each with the best of a few settings on validation data."""
 
 import pickle
+import shutil
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
+from importlib import metadata
 from itertools import product
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -77,6 +81,23 @@ def fasttext(cache: Cache, data: str, most_bytes: int | None = None) -> Contende
 
     name = f"{data}-fasttext.{'ftz' if most_bytes else 'bin'}"
     return Contender("fasttext", cache.file("peers", name, make))
+
+
+def fasttext_program(cache: Cache) -> Path:
+    """fastText's own command, compiled for this processor from its Python package's source."""
+
+    def make(path: Path) -> None:
+        wanted = f"fasttext=={metadata.version('fasttext')}"
+        with TemporaryDirectory() as folder:
+            pip = sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"
+            subprocess.run([*pip, "--no-binary=fasttext", wanted], cwd=folder, check=True)
+            shutil.unpack_archive(next(Path(folder).glob("*.tar.gz")), folder)
+            flags = "-std=c++17", "-O3", "-funroll-loops", "-march=native", "-DNDEBUG", "-pthread"
+            subprocess.run(
+                ["c++", *flags, *Path(folder).glob("*/src/*.cc"), "-o", path], check=True
+            )
+
+    return cache.file("peers", "fasttext", make)
 
 
 def _trainings(cache: Cache, data: str) -> list[list[Example]]:

@@ -38,6 +38,8 @@ class Table:
     seeds: Sequence[int]
     part: str | None = None
     """For a table that reads one part whatever `--part` says."""
+    prepare: Callable[[Run], object] | None = None
+    """Fills the cache, and times nothing."""
 
 
 def main(name: str, tables: Mapping[str, Table], parser: ArgumentParser) -> Namespace:
@@ -53,6 +55,8 @@ def main(name: str, tables: Mapping[str, Table], parser: ArgumentParser) -> Name
     add("--cache", type=Path, default=usual, help="keeps models, so that a rerun resumes")
     add("--redo", nargs="+", default=[], choices=KINDS, help="make these cached files again")
     add("--results", type=Path, help="the default is benchmarks/results, for test figures only")
+    if any(table.prepare for table in tables.values()):
+        add("--prepare", action="store_true", help="only fill the cache, as a busy machine can")
     flags = parser.parse_args()
 
     cache = Cache(flags.cache.resolve(), flags.redo)
@@ -64,9 +68,14 @@ def main(name: str, tables: Mapping[str, Table], parser: ArgumentParser) -> Name
         for data in (each for each in flags.data if each in table.sets):
             cache.commits.clear()
             part = table.part or flags.part
-            rows = table.measure(Run(cache, data, part, seeds, flags))
+            run = Run(cache, data, part, seeds, flags)
+            if vars(flags).get("prepare"):
+                if table.prepare:
+                    table.prepare(run)
+                continue
+            rows = table.measure(run)
             about = commit(), __version__, processor(), part, seeds, libraries()
             result = Result(TITLES[data], "measured", *about, sorted(cache.commits), rows)
             result.write(folder / name / f"{key}-{data}.json")
-            print(f"\n{every_figure(result)}\n", flush=True)
+            print(f"\n{key}:\n{every_figure(result)}\n", flush=True)
     return flags

@@ -19,16 +19,18 @@ Job = tuple[Callable[[Any], object], Sequence[Any]]
 """A function, and the texts to call it with."""
 
 COMMAND = sys.executable, "-m", "allennlp_budget.commands.main"
-_LEAST_SECONDS = 0.5
+_LEAST_SECONDS = 0.25
+_ENOUGH_SECONDS = 4
 # A child's peak memory starts at its parent's size, so a small process stands between.
 _WATCHER = """
-import json, resource, subprocess, sys, time
+import json, resource, signal, subprocess, sys, time
 output = open(sys.argv[1], "wb")
 started, start = time.time(), time.perf_counter()
-subprocess.run(sys.argv[2:], check=True, stdout=output)
+status = subprocess.run(sys.argv[2:], stdout=output).returncode
 seconds = time.perf_counter() - start
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(json.dumps([started, seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6]))
+sys.exit(status not in (0, -signal.SIGALRM))
 """
 
 
@@ -45,20 +47,33 @@ def seconds_of(call: Callable[..., object], *args: object) -> float:
     return time.perf_counter() - start
 
 
+def single_seconds(call: Callable[[Any], object], texts: Sequence[str]) -> list[float]:
+    """Each text's time, in a list of its own."""
+    with threadpool_limits(1):
+        for _ in range(20):
+            call(["Warming up."])
+        return [seconds_of(call, [text]) for text in texts]
+
+
 def speeds(jobs: Mapping[str, Job], rounds: int) -> dict[str, dict[str, float]]:
     """Each job's median texts per second, and their standard deviation as a share of that.
 
-    The jobs take turns, so that a slow spell of the machine falls on all of them.
+    The jobs take turns, so that a slow spell of the machine falls on all of them. A slow job
+    stops after three rounds.
     """
+    spent = dict.fromkeys(jobs, 0.0)
     found: dict[str, list[float]] = {name: [] for name in jobs}
     gc.freeze()  # Or each would pay for walking the objects of all the others.
     with threadpool_limits(1):
         for name, (call, texts) in list(jobs.items()) * rounds:
+            if len(found[name]) >= 3 and spent[name] > _ENOUGH_SECONDS:
+                continue
             call(texts[:8])
             seconds, calls = 0.0, 0
             while seconds < _LEAST_SECONDS:
                 seconds, calls = seconds + seconds_of(call, texts), calls + 1
             found[name].append(len(texts) * calls / seconds)
+            spent[name] += seconds
     gc.unfreeze()
     return {
         name: {"texts_per_second": median(each), "speed_spread": pstdev(each) / median(each)}
@@ -67,7 +82,7 @@ def speeds(jobs: Mapping[str, Job], rounds: int) -> dict[str, dict[str, float]]:
 
 
 def process_cost(*command: object, output: Path | str = os.devnull) -> Cost:
-    """Run a command on one thread, from its start to its exit."""
+    """Run a command on one thread, from its start to its exit. It may end itself by an alarm."""
     done = subprocess.run(
         [sys.executable, "-S", "-c", _WATCHER, output, *map(str, command)],
         cwd=ROOT,

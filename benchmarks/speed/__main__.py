@@ -1,17 +1,33 @@
 from argparse import ArgumentParser
+from pathlib import Path
 
 from benchmarks import speed
 from benchmarks.harness.run import Table, main
+from benchmarks.speed.classify import classify, commands
 from benchmarks.speed.footprint import footprint
-from benchmarks.speed.lists import in_lists
-from benchmarks.speed.single import one_text
+from benchmarks.speed.linear import linear
+from benchmarks.speed.lists import in_lists, scores
+from benchmarks.speed.single import network, networks, one_text
+from benchmarks.speed.threads import two_threads
+from benchmarks.speed.worst import worst_cases
 
-SETS = "imdb", "ag_news", "sst"
+SETS, SEEDS = ("imdb", "ag_news", "sst", "clinc150"), [3]
 TABLES = {
-    "lists": Table(in_lists, SETS, [3]),
-    "single": Table(one_text, SETS, [3]),
-    "footprint": Table(footprint, ["ag_news"], [3]),
+    "linear": Table(linear, SETS, SEEDS),
+    "single": Table(one_text, SETS, SEEDS),
+    "network": Table(network, SETS[1:], SEEDS, prepare=networks),
+    "lists": Table(in_lists, SETS, SEEDS, prepare=scores),
+    "threads": Table(two_threads, ["imdb"], SEEDS),
+    "classify": Table(classify, SETS[2:], SEEDS, prepare=commands),
+    "worst": Table(worst_cases, ["sst"], SEEDS, "made-up"),
+    "footprint": Table(footprint, ["ag_news"], SEEDS),
 }
 
 if __name__ == "__main__":
-    main("speed", TABLES, ArgumentParser(description=speed.__doc__))
+    parser = ArgumentParser(description=speed.__doc__)
+    add = parser.add_argument
+    add("--beside", type=lambda each: Path(each).resolve(), help="a checkout, for `network`")
+    add("--rows", type=int, default=1_000_000, help="for `classify`")
+    add("--classify-limit", type=int, default=60, metavar="SECONDS", help="for all the rows")
+    add("--worst-limit", type=int, default=3, metavar="SECONDS", help="for one text")
+    main("speed", TABLES, parser)

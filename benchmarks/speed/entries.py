@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks.harness import peers
 from benchmarks.harness.contender import Contender
 from benchmarks.harness.data import file_of
-from benchmarks.harness.models import exported
+from benchmarks.harness.models import exported, trained_by_default
 from benchmarks.harness.peers import FASTTEXT, TFIDF
 from benchmarks.harness.run import Run
 from benchmarks.words.plan import archive_of
@@ -17,10 +17,16 @@ STOCK_SPACY, STOCK = "Stock AllenNLP", "Stock AllenNLP, our tokenizer"
 ARCHIVE, LINEAR = "Archive, budget 1", "Linear stage alone"
 SMALL, QUANTISED = "Small export", "fastText, quantised"
 EXPORTS = {f"Export, budget {budget}": budget for budget in (1, 0.5, 0.3, 0.2, 0.1)}
-AUTOS = {f"Auto, max drop {drop}": drop for drop in (0.15, 0.5, 1)}
+AUTOS = {f"Auto, max drop {drop}": drop for drop in (0.15, 0.5, 1, 2)}
+NETWORK, AUTO = "Export, budget 1", "Auto, max drop 0.5"
+SAMPLE = 2048
+"""The texts that are timed. They are also all that a slow contender is scored on."""
 
 
 def archive(run: Run) -> Path:
+    if run.data == "clinc150":  # The paper's recipes have none for it.
+        train, valid = (file_of(run.cache, run.data, part) for part in ("train", "validation"))
+        return trained_by_default(run.cache, run.data, run.seed, train, "--valid", valid)
     return archive_of(run.cache, run.data, "bcn", "ours", run.seed, with_we=True)
 
 
@@ -28,7 +34,7 @@ def contenders(run: Run, names: Iterable[str] | None = None) -> dict[str, Conten
     """All that the set has, or those of them that are among `names`."""
     valid = file_of(run.cache, run.data, "validation")
 
-    def export(budget: Any, **options: object) -> Contender:
+    def export(budget: Any, **options: Any) -> Contender:
         return Contender("ours", exported(run.cache, archive(run), valid, **options), budget)
 
     def small() -> Contender:
@@ -47,6 +53,8 @@ def contenders(run: Run, names: Iterable[str] | None = None) -> dict[str, Conten
         LINEAR: partial(export, "auto", max_drop=100),
         **{name: partial(export, "auto", max_drop=drop) for name, drop in AUTOS.items()},
     }
+    if run.data == "clinc150":  # Its network is no BCN.
+        del makers[STOCK_SPACY], makers[STOCK]
     if run.data == "ag_news":
         makers |= {SMALL: small, QUANTISED: partial(peers.fasttext, run.cache, run.data, 500_000)}
     return {name: make() for name, make in makers.items() if names is None or name in names}
