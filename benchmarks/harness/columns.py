@@ -87,7 +87,8 @@ def every_figure(result: Result) -> str:
 def caption(result: Result) -> str:
     seeds = f"seed{'s' * (len(result.seeds) > 1)} {', '.join(map(str, result.seeds))}"
     verb = "published with" if result.origin == "published" else "measured at"
-    return f"{result.part.capitalize()} data; {seeds}; {result.processor}; {verb} commit {result.commit}"
+    part = result.part.capitalize()
+    return f"{part} data; {seeds}; {result.processor}; {verb} commit {result.commit}"
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
