@@ -11,7 +11,8 @@ from allennlp_budget.inference.deciding import evidence, unsure_rows
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.prediction import Prediction, predictions_of
 from allennlp_budget.schema.settings import AUTO, Settings
-from allennlp_budget.schema.tasks.task import Columns, Logits, Task
+from allennlp_budget.schema.tasks.output_fields import OutputFields
+from allennlp_budget.schema.tasks.task import Logits, Task
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,15 @@ class Cascade:
     ) -> list[Prediction]:
         """`earlier` has the logits of each step that these examples have been through."""
         step, fragmenter = self._steps[len(earlier)]
-        own, fragments = step.stage.run(batch, fragmenter)
-        logits = [*earlier, own]
+        output = step.stage.run(batch, fragmenter)
+        logits, fragments = [*earlier, output.logits], output.fragments
         total, read, spans = evidence(step.weights, logits), None, None
         if fragments is not None:
             read = batch.per_example(fragments.kept.lengths)
         if with_spans:
             spans = [[] for _ in batch.texts] if fragments is None else fragments.spans()
         predictions = predictions_of(
-            Columns(self._task, total),
+            OutputFields(self._task, total),
             read,
             batch.per_example(batch.word_ids.lengths),
             spans,

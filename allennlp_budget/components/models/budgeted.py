@@ -198,8 +198,8 @@ class BudgetedModel(GatedClassifier):
         return output
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
-        name, logits = self.task.answer_field, output_dict["logits"].detach().float().cpu().numpy()
-        return output_dict | {name: self.task.column(name, logits)}
+        name, logits = self.task.answer_field, output_dict["logits"].detach().float().cpu()
+        return output_dict | {name: self.task.column(name, logits.contiguous().numpy())}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         if reset:  # Only then do all the workers ask at once.

@@ -16,7 +16,7 @@ class TorchNetwork:
 
     def __call__(self, fragments: Fragments) -> Logits:
         with torch.inference_mode():
-            return self.model.classify_cut(fragments).float().cpu().numpy()
+            return self.model.classify_cut(fragments).float().cpu().contiguous().numpy()
 
     def use_threads(self, count: int) -> int:
         torch.set_num_threads(count)

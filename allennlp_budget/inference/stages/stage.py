@@ -1,7 +1,8 @@
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from allennlp_budget.core.batch import Batch, Fragments, Network
@@ -15,8 +16,9 @@ Costs = NDArray[np.float64]
 that the same data always gives the same policy."""
 
 
-class Output(NamedTuple):
+class Output(Struct, gc=False):
     logits: Logits
+    """Contiguous in memory."""
     fragments: Fragments | None = None
     """What a network read, if one ran."""
 

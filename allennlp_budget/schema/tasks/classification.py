@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.labels import CLASSIFICATION, known_spelling, label_of
 from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.tasks.output_fields import best_names, by_name
 from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures, Task
 
 if TYPE_CHECKING:
@@ -66,11 +66,10 @@ class Classification(Task):
 
     def column(self, name: str, logits: Logits) -> list[Any] | None:
         if name == "label":
-            return list(map(self.names.__getitem__, logits.argmax(1).tolist()))
+            return best_names(logits, self.names)
         if name == "probs":
             powers = np.exp(logits - logits.max(1, keepdims=True))
-            probs = (powers / powers.sum(1, keepdims=True)).tolist()
-            return list(map(dict, map(zip, repeat(self.names), probs)))
+            return by_name(powers / powers.sum(1, keepdims=True), self.names)
         return None
 
     def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:

@@ -143,15 +143,3 @@ class Task(ABC):
     @abstractmethod
     def stored(self) -> Any:
         """Its entry in an export's manifest, whose `task()` gives it back."""
-
-
-class Columns(dict[str, list[Any] | None]):
-    """A batch's output fields, each made when it is first asked for."""
-
-    __slots__ = "_logits", "_task"
-
-    def __init__(self, task: Task, logits: Logits) -> None:
-        self._task, self._logits = task, logits
-
-    def __missing__(self, name: str) -> list[Any] | None:
-        return self.setdefault(name, self._task.column(name, self._logits))

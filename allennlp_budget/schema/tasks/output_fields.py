@@ -1,0 +1,60 @@
+"""A batch's output fields, as a list for each."""
+
+import cython
+
+if cython.compiled:
+    from cython.cimports.allennlp_budget.buffers import floats_at
+else:
+    from allennlp_budget.buffers import floats_at
+
+
+@cython.final
+@cython.cclass
+class OutputFields:
+    """Asks the task for each field when it is first wanted."""
+
+    _task: object
+    _logits: object
+    _made: dict
+
+    def __init__(self, task, logits):
+        self._task, self._logits, self._made = task, logits, {}
+
+    def __getitem__(self, name):
+        if name not in self._made:
+            self._made.setdefault(name, self._task.column(name, self._logits))
+        return self._made[name]
+
+
+def best_names(scores, names: list) -> list[str]:
+    """For each row of float32 scores, the name of the first that is highest."""
+    rows: cython.Py_ssize_t = len(scores)
+    width: cython.Py_ssize_t = len(names)
+    own: cython.p_float = floats_at(scores, rows * width)
+    found: list = []
+    row: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    for row in range(rows if width else 0):
+        best: cython.Py_ssize_t = 0
+        highest: cython.float = own[row * width]
+        for at in range(1, width):
+            if own[row * width + at] > highest:
+                best, highest = at, own[row * width + at]
+        found.append(names[best])
+    return found
+
+
+def by_name(values, names: list) -> list[dict[str, float]]:
+    """Each row of float32 values as a dict."""
+    width: cython.Py_ssize_t = len(names)
+    own: cython.p_float = floats_at(values, len(values) * width)
+    empty: dict = dict.fromkeys(names)  # A copy has its full size from the start.
+    found: list = []
+    row: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    for row in range(len(values)):
+        named: dict = empty.copy()
+        for at in range(width):
+            named[names[at]] = own[row * width + at]
+        found.append(named)
+    return found
