@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import UNSET
 
+from allennlp_budget.collector import collector_relaxed
 from allennlp_budget.commands.console import described, say, say_notes
 from allennlp_budget.commands.data_arguments import (
     DATA_HELP,
@@ -48,7 +49,10 @@ def run(args: Namespace) -> None:
     checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
     checked_count(1 if args.threads is None else args.threads, "--threads")
     settings = Settings.among(vars(args))
-    with open_dataset(args.data, options_of(args), wants_label=False) as dataset:
+    with (
+        open_dataset(args.data, options_of(args), wants_label=False) as dataset,
+        collector_relaxed(),
+    ):
         engine = open_engine(args.model, args.threads)
         say(described(dataset))
         batches = output_batches(engine, _checked(dataset, engine, settings), settings, args.spans)

@@ -1,12 +1,15 @@
-"""Output lines on standard output, as JSON Lines or CSV, a batch at a time."""
+"""Output lines on standard output, as JSON Lines or CSV.
+
+A batch is turned into text a column at a time, which is several times faster than line by line.
+"""
 
 import csv
+import io
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby, islice, repeat
 from typing import Any
 
 import msgspec
@@ -15,17 +18,24 @@ from allennlp_budget.schema.rows import Row
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_encode = msgspec.json.Encoder().encode
+_NUMBERS_BY_NAME = "probs", "value"
+_CELL = "\0"  # Its place in a template. JSON would write this character as an escape.
+_json = json.JSONEncoder(ensure_ascii=False).encode
+
+Cells = list[str]
 
 
 def write_json(batches: Iterable[list[Row]]) -> None:
-    spaced = msgspec.json.format
-    for lines in batches:
-        try:
-            text = b"\n".join([spaced(each, indent=0) for each in map(_encode, lines)]).decode()
-        except UnicodeEncodeError:  # An id with half a surrogate pair, which only `json` takes.
-            text = "\n".join(json.dumps(each, ensure_ascii=False) for each in lines)
-        sys.stdout.write(text + "\n")
+    # Lines differ in their fields where only some have an id, or ask for "auto".
+    for keys, group in chain.from_iterable(groupby(batch, tuple) for batch in batches):
+        lines, parts, columns = list(group), [], []
+        for key in keys:
+            names, part = _names_under(key, lines[0]), _CELL
+            if names:
+                part = "{" + ", ".join(f"{_json(name)}: {_CELL}" for name in names) + "}"
+            parts.append(f'"{key}": {part}')
+            columns += _columns(lines, key, _json)
+        _write("{" + ", ".join(parts) + "}\n", columns)
 
 
 def write_csv(batches: Iterator[list[Row]], example: Row, has_ids: bool) -> None:
@@ -33,37 +43,49 @@ def write_csv(batches: Iterator[list[Row]], example: Row, has_ids: bool) -> None
     first = list(islice(batches, 1))
     if has_ids or (first and "id" in first[0][0]):
         example = {"id": None} | example
-    names = {key: list(each) for key, each in example.items() if isinstance(each, dict)}
-    header = (
-        [f"{key}:{name}" for name in names[key]] if key in names else [key] for key in example
-    )
-    writer = csv.writer(sys.stdout)
-    writer.writerow(map(_text_cell, chain.from_iterable(header)))
+    header = [[f"{key}:{n}" for n in _names_under(key, example)] or [key] for key in example]
+    names = list(map(_csv_cell, chain.from_iterable(header)))
+    row = ",".join(_CELL * len(names)) + "\r\n"
+    _write(row, [[name] for name in names])
     for lines in chain(first, batches):
-        columns: list[Iterable[Any]] = []
-        for key in example:
-            values = [line.get(key) for line in lines]
-            columns += [_numbers(values)] if key in names else [_cells(values)]
-        writer.writerows(zip(*chain.from_iterable(columns), strict=True))
+        _write(row, [column for key in example for column in _columns(lines, key, _csv_cell)])
 
 
-def _numbers(values: list[Any]) -> list[list[str]]:
-    """A column for each key of these dicts. `csv` takes ten times as long to write a float."""
-    cells = _encode(list(chain.from_iterable(map(dict.values, values))))[1:-1].decode().split(",")
-    return [cells[place :: len(values[0])] for place in range(len(values[0]))]
+def _write(template: str, columns: list[Cells]) -> None:
+    *befores, end = map(repeat, template.split(_CELL))
+    parts = chain.from_iterable(zip(befores, columns, strict=True))
+    sys.stdout.write("".join(chain.from_iterable(zip(*parts, end, strict=False))))
 
 
-def _cells(values: list[Any]) -> list[list[Any]]:
-    if set(map(type, values)) <= {int, float, type(None)}:
-        return [values]
-    return [[_text_cell(each) if isinstance(each, str) else _other_cell(each) for each in values]]
+def _names_under(key: str, line: Row) -> list[str]:
+    return list(line[key]) if key in _NUMBERS_BY_NAME and isinstance(line[key], dict) else []
 
 
-@lru_cache(maxsize=4096)
-def _text_cell(text: str) -> str:
+def _columns(lines: list[Row], key: str, cell: Callable[[Any], str]) -> list[Cells]:
+    """A field's cells: one column, or one for each of its names."""
+    values = list(map(dict.get, lines, repeat(key)))
+    if key in lines[0] and (width := len(_names_under(key, lines[0]))):
+        cells = _numbers(list(chain.from_iterable(map(dict.values, values))))  # type: ignore[arg-type]
+        return [cells[place::width] for place in range(width)]
+    kinds = set(map(type, values))
+    if kinds == {int} or key in _NUMBERS_BY_NAME:
+        return [_numbers(values)]
+    if kinds == {str}:  # Labels and stages repeat.
+        return [list(map({each: cell(each) for each in set(values)}.__getitem__, values))]
+    return [list(map(cell, values))]
+
+
+def _numbers(values: list[Any]) -> Cells:
+    """Python itself takes ten times as long to write a float."""
+    return msgspec.json.encode(values)[1:-1].decode().split(",")
+
+
+def _csv_cell(value: object) -> str:
     """A spreadsheet takes a leading apostrophe to mean text, and never a formula."""
-    return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
-
-
-def _other_cell(value: object) -> object:
-    return json.dumps(value) if isinstance(value, list | dict) else value
+    if isinstance(value, str) and _FORMULA.match(value) and not _PLAIN_NUMBER.fullmatch(value):
+        value = f"'{value}"
+    if value is None or (isinstance(value, str) and value.isalnum()):
+        return value or ""
+    file = io.StringIO()
+    csv.writer(file).writerow([json.dumps(value) if isinstance(value, list | dict) else value, ""])
+    return file.getvalue().removesuffix(",\r\n")

@@ -18,7 +18,7 @@ Spans = list[list[int]]
 """`[start, end)` offsets in a text."""
 
 
-class Record(Struct, frozen=True):
+class Record(Struct, frozen=True, gc=False):
     texts: tuple[str, ...]
     """One text, or a premise and a hypothesis."""
     label: Label | None = None

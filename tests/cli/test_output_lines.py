@@ -5,8 +5,8 @@ import json
 from allennlp_budget.commands.output_lines import write_csv, write_json
 
 LINES = [
-    {"id": {"a": [1, "=,"]}, "label": "=x", "probs": {"=x": 1e-9, "é": 0.75}, "spans": [[0, 1]]},
-    {"id": 2**70, "label": "é", "probs": {"=x": 0.5, "é": 0.5}, "spans": [], "stage": "linear"},
+    {"id": {"a": [1, "=,"]}, "label": "=x", "probs": {"=x": 1e-9, "é\0": 0.75}, "spans": [[0, 1]]},
+    {"id": 2**70, "label": "é", "probs": {"=x": 0.5, "é\0": 0.5}, "spans": [], "stage": "linear"},
 ]
 
 
@@ -25,7 +25,7 @@ def test_an_id_with_half_a_surrogate_pair_is_kept(run, export_path, tmp_path):
 def test_a_csv_has_each_number_under_its_own_label(capsys):
     write_csv(iter([LINES]), {key: each for key, each in LINES[1].items() if key != "id"}, False)
     assert list(csv.reader(io.StringIO(capsys.readouterr().out))) == [
-        ["id", "label", "probs:=x", "probs:é", "spans", "stage"],
+        ["id", "label", "probs:=x", "probs:é\0", "spans", "stage"],
         ['{"a": [1, "=,"]}', "'=x", "1e-9", "0.75", "[[0, 1]]", ""],
         [str(2**70), "é", "0.5", "0.5", "[]", "linear"],
     ]
