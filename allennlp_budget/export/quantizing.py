@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
-from onnx.external_data_helper import set_external_data
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
@@ -22,6 +21,7 @@ from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.export.tracing import traced_graph
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
+from allennlp_budget.inference.sharing import without_shared
 from allennlp_budget.quiet import silenced
 from allennlp_budget.schema.export_format import GRAPH, UNPADDED_GRAPH
 from allennlp_budget.schema.records import Record
@@ -33,7 +33,6 @@ MAX_COST = 0.2
 
 _TABLES = ["Gather", "EmbedLayerNormalization"]
 _TRANSFORMER_OPERATORS = {FLOAT: [], INT8_TABLE: _TABLES, INT8: [*_TABLES, "MatMul", "Attention"]}
-_SMALL_BYTES = 100  # Shapes and axes, which must be at hand while a graph is read.
 _BUDGETS = 0.2, 1.0
 
 
@@ -64,20 +63,16 @@ def best_precision(
 
 
 def _word_graphs(model: WordModel, kept: Pruned, precision: str) -> Files:
-    """The unpadded graph holds no weights of its own, only their places in the other's file."""
-    padded, other = (
+    padded, unpadded = (
         _quantized(
             graph_of(model, kept.rows, precision != FLOAT, is_padded),
             ["LSTM", "MatMul"] if precision == INT8 else [],
         )
         for is_padded in (True, False)
     )
-    unpadded = onnx.load_from_string(other)
-    for tensor in unpadded.graph.initializer:
-        if len(data := tensor.raw_data) > _SMALL_BYTES and (place := padded.find(data)) >= 0:
-            set_external_data(tensor, GRAPH, place, len(data))
-            tensor.ClearField("raw_data")
-    return {GRAPH: padded, UNPADDED_GRAPH: unpadded.SerializeToString()}
+    tensors = onnx.load_from_string(unpadded).graph.initializer
+    weights = [each.raw_data for each in tensors if len(each.dims) > 1]
+    return {GRAPH: padded, UNPADDED_GRAPH: without_shared(unpadded, weights, padded)}
 
 
 def _transformer_graph(

@@ -96,10 +96,8 @@ class Engine:
                 rows_of[record.settings].append(row)
             predictions: dict[int, Prediction] = {}
             for own, rows in rows_of.items():
-                cascade, batch = (
-                    self.cascade(own.over(settings)),
-                    self.read([records[r] for r in rows]),
-                )
+                cascade = self.cascade(own.over(settings))
+                batch = self.read([records[row] for row in rows])
                 predictions.update(zip(rows, cascade.run(batch, with_spans), strict=True))
             return [predictions[row] for row in range(len(records))]
 

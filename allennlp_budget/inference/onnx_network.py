@@ -12,6 +12,7 @@ from allennlp_budget.core.grouping import group_by_length
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.errors import InputError
 from allennlp_budget.inference.folder import Files
+from allennlp_budget.inference.sharing import with_shared
 from allennlp_budget.schema.export_format import GRAPH, UNPADDED_GRAPH
 from allennlp_budget.schema.tasks.task import Logits
 
@@ -40,7 +41,7 @@ class OnnxNetwork:
     def _unpadded(self) -> Any:
         if UNPADDED_GRAPH not in self._files:
             return self._session
-        return session_of(self._files[UNPADDED_GRAPH], 1, weights_in=self._files[GRAPH])
+        return session_of(with_shared(self._files[UNPADDED_GRAPH], self._files[GRAPH]), threads=1)
 
     def __call__(self, fragments: Fragments) -> Logits:
         texts = fragments.word_ids
@@ -102,13 +103,8 @@ def onnx_network(files: Files, dials: Dials) -> Network:
     return OnnxTransformer(files[GRAPH], dials.pieces)
 
 
-def session_of(graph: bytes, threads: int, weights_in: bytes | None = None) -> Any:
-    """`weights_in` is the export's main graph, for one whose weights are places in that file."""
+def session_of(graph: bytes, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
-    if weights_in is not None:
-        options.add_external_initializers_from_files_in_memory(
-            [GRAPH], [weights_in], [len(weights_in)]
-        )
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.enable_mem_pattern = False  # No two calls have the same shapes.
     options.log_severity_level = 3

@@ -9,7 +9,7 @@ from allennlp_budget.schema.tasks import StoredTask
 
 EXPORT: Final = "allennlp-budget export"
 MANIFEST, GRAPH, TOKENIZER = "manifest.json", "network.onnx", "tokenizer.json"
-UNPADDED_GRAPH = "unpadded.onnx"
+UNPADDED_GRAPH = "unpadded.npz"
 WORDS_FILE, RANKINGS = "words.json", "rankings.npz"
 
 StageT = TypeVar("StageT")

@@ -15,7 +15,7 @@ from allennlp_budget.inference.exported import load_engine, save_engine
 from allennlp_budget.inference.stages.network import NetworkStage
 from tests.corpus import planted, write_lines
 
-FILES = "manifest.json", "network.onnx", "unpadded.onnx", "words.json", "rankings.npz", "linear.npz"
+FILES = "manifest.json", "network.onnx", "unpadded.npz", "words.json", "rankings.npz", "linear.npz"
 
 
 @pytest.fixture(scope="module")

@@ -73,7 +73,7 @@ def test_an_export_gives_the_archives_words_and_answers(tmp_path, config, keys, 
     for text, wanted in zip(TEXTS[:5], archive(), strict=False):  # Alone, it needs no padding.
         [own] = exported.predict([text])
         assert (own.probs or own.value) == pytest.approx(wanted.probs or wanted.value, abs=1e-4)
-    assert (tmp_path / "out" / "unpadded.onnx").stat().st_size < 5000
+    assert (tmp_path / "out" / "unpadded.npz").stat().st_size < 5000
     rows = len(json.loads((tmp_path / "out" / "words.json").read_text()))
     assert rows == 2 + (size or keys.get("vocab_size", len(FILLER)))
 
