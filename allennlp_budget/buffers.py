@@ -4,14 +4,8 @@ Python owns every array. A loop asks for so many items of one, and is refused if
 must keep the array alive for as long as it uses them.
 """
 
-import logging
 from functools import partial
 from typing import Any
-
-logging.getLogger(__name__).warning(
-    "allennlp-budget was installed without a C compiler, so it reads texts about a hundred times "
-    "more slowly; its answers are the same. Install a compiler, and then this package again."
-)
 
 
 def space(size: int) -> bytearray:

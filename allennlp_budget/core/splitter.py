@@ -4,6 +4,8 @@ docs/how-it-works.md states them, and tests/core/oracle.py has them as a regular
 text ends in a 0, which is no part of any word, so the loops need no test for its end.
 """
 
+import logging
+
 import cython
 import numpy as np
 
@@ -31,6 +33,12 @@ else:
         widen,
     )
     from allennlp_budget.core.normaliser import Normaliser
+
+    # Not in buffers.py, which `--include-package` imports in a compiled install too.
+    logging.getLogger(__name__).warning(
+        "allennlp-budget was installed without a C compiler, so it reads texts far more slowly; "
+        "its answers are the same. Install a compiler, and then this package again."
+    )
 
 # A character's entry has its normal form in the low bits, and then these flags.
 _POINT = cython.declare(cython.uint, 2**21 - 1)

@@ -34,6 +34,8 @@ class Engine:
     auto: Policy | None = None
     stored: tuple[Row, Files] | None = None
     """An export's manifest and files."""
+    batch_characters: int = 2**18
+    """Few enough that a list of long texts has a batch for every thread."""
     batches_at_once: int = field(default=1, init=False)
     _cascades: dict[Settings, Cascade] = field(default_factory=dict, init=False)
 

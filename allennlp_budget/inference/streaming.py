@@ -18,7 +18,6 @@ from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import Settings
 
 _BATCH_TEXTS = 2048
-_BATCH_CHARACTERS = 2**18
 # Fewer objects than this seldom wake the garbage collector.
 _FEW_TEXTS = 64
 
@@ -30,12 +29,12 @@ def predict_texts(
     engine: Engine, texts: tuple[str, ...], settings: Settings, with_spans: bool
 ) -> list[Prediction]:
     """A pair's two sides come in turn."""
-    if len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _BATCH_CHARACTERS:
+    if len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= engine.batch_characters:
         return engine.answer(texts, settings, with_spans)
     with collector_paused():
         parts = _in_order(
             lambda part: engine.answer(part, settings, with_spans),
-            _parts(texts, 1 + engine.task.pairs),
+            _parts(texts, 1 + engine.task.pairs, engine.batch_characters),
             engine.batches_at_once,
         )
         return list(chain.from_iterable(parts))
@@ -62,7 +61,9 @@ def _answered(
 ) -> Iterator[U]:
     engine.cascade(settings)  # Bad settings are refused even if there is no record.
     return _in_order(
-        lambda batch: answer(batch, settings, with_spans), _batches(records), engine.batches_at_once
+        lambda batch: answer(batch, settings, with_spans),
+        _batches(records, engine.batch_characters),
+        engine.batches_at_once,
     )
 
 
@@ -82,22 +83,22 @@ def _in_order(work: Callable[[T], U], batches: Iterator[T], threads: int) -> Ite
             yield pending.popleft().result()
 
 
-def _parts(texts: tuple[str, ...], sides: int) -> Iterator[tuple[str, ...]]:
+def _parts(texts: tuple[str, ...], sides: int, most_characters: int) -> Iterator[tuple[str, ...]]:
     """The same batches as `_batches` makes, with no step in Python for each text."""
     start, ends = 0, [0, *accumulate(map(len, texts))][::sides]
     while start < len(ends) - 1:
-        end = min(start + _BATCH_TEXTS, bisect_left(ends, ends[start] + _BATCH_CHARACTERS, start))
+        end = min(start + _BATCH_TEXTS, bisect_left(ends, ends[start] + most_characters, start))
         yield texts[start * sides : end * sides]
         start = end
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _batches(records: Iterable[Record], most_characters: int) -> Iterator[list[Record]]:
     batch, characters = [], 0
     for record in records:
         batch.append(record)
         for text in record.texts:
             characters += len(text)
-        if len(batch) == _BATCH_TEXTS or characters >= _BATCH_CHARACTERS:
+        if len(batch) == _BATCH_TEXTS or characters >= most_characters:
             yield batch
             batch, characters = [], 0
     if batch:

@@ -28,4 +28,6 @@ def engine_of(model: BudgetedModel) -> Engine:
     scorers = {
         name: model.selectors.named(name).portable() or own for name, own in dials.scorers.items()
     }
-    return Engine(model.lexicon, replace(dials, scorers=scorers), TorchNetwork(model), model.task)
+    dials = replace(dials, scorers=scorers)
+    # Torch takes one batch at a time, and a large one regroups by length into fewer calls.
+    return Engine(model.lexicon, dials, TorchNetwork(model), model.task, batch_characters=2**21)
