@@ -24,7 +24,7 @@ from allennlp_budget.schema.tasks import task_over
 from allennlp_budget.schema.tasks.classification import Classification
 from allennlp_budget.training.recipe import TrainOptions, config_for
 from allennlp_budget.training.run import check_trainable, train_in
-from allennlp_budget.training.split import split
+from allennlp_budget.training.split import parts_of
 
 
 class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -73,9 +73,9 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         options = TrainOptions(self.config, seed, self.device, self.vectors, self.overrides or {})
         task = task_over(CLASSIFICATION, records)
-        train, valid = split(task, records, seed)
+        parts = parts_of(task, records, seed, options.has_join)
         with TemporaryDirectory() as folder, _generators_kept():
-            path = train_in(Path(folder), train, valid, config_for(task, train, options))
+            path = train_in(Path(folder), parts, config_for(task, parts, options))
             self.archive_, self._model = path.read_bytes(), load(path)
         self.classes_, self._names = classes, names
         return self

@@ -98,6 +98,10 @@ class Reader:
             snippet = part if is_whole else f"(import 'bcn_dag.jsonnet') + {{ {part} }}"
             assert "model" in json.loads(_jsonnet.evaluate_snippet(str(CONFIGS / "a"), snippet))
 
+    def json(self, code):
+        Path("sample.jsonl").write_text(code)
+        assert json.loads(self.run("inspect", "sample.jsonl", "--json"))["task"] == "classification"
+
     def text(self, code):
         Path("sample.txt").write_text(code)
         assert load_word_list("sample.txt").fragments(["a dull, pointless film"], 0.4) == [

@@ -8,17 +8,54 @@ local given(object) = { [key]: object[key] for key in std.objectFields(object) i
 local trainers = ['selector_trainer', 'warm_start_trainer', 'trainer'];
 local dropped = ['validation_dataset_reader', 'test_data_path', 'evaluate_on_test'];
 
+local has_classes(data) = data.task == 'classification' && !data.pairs;
+
+// A teacher makes training texts of the unlabelled ones.
+local all_rows(data) = data.rows + if has_classes(data) then data.unlabelled else 0;
+
+// Beside the linear stage, the network needs less training.
+local joined(rows) = recipes.joined {
+  min_batches_per_epoch: std.clamp(std.ceil(rows / 16), 10, 100),
+  warm_start_trainer+: { num_epochs: std.max(std.min(super.num_epochs, 2), super.num_epochs - 1) },
+};
+
+local usual(data) =
+  local rows = all_rows(data);
+  (
+    if data.pairs then import 'esim_dag.jsonnet'
+    // On a small corpus BCN learns its texts by heart, and validates worse than the CNN.
+    else if recipes.is_small(rows, data.words) then import 'cnn_dag.jsonnet'
+    else import 'bcn_dag.jsonnet'
+  ) + recipes.sized_for(rows, data.words) + if has_classes(data) then joined(rows) else {};
+
+// On a few words, a network can afford more of an encoder's vectors, and should move them slowly.
+local wider = {
+  model+: { embedder+: { embedding_dim: 256 } },
+  warm_start_trainer+: { optimizer+: { parameter_groups: [[['^embedder.weight'], { lr: 2e-3, fused: true }]] } },
+};
+
+// A few texts are read up to five times in an epoch.
+local tuned(data) = (import 'transformer_dag.jsonnet') + {
+  min_batches_per_epoch: std.min(super.min_batches_per_epoch, 5 * std.ceil(data.rows / 32)),
+};
+
 // A config that the user names keeps its own sizes.
 local chosen(data, flags, named) =
   if named != null then named
   else if flags.classifier != null then import 'fine_tuned.jsonnet'
-  else if flags.encoder != null then import 'transformer_dag.jsonnet'
-  else (
-    if data.pairs then import 'esim_dag.jsonnet'
-    // On a small corpus BCN learns its texts by heart, and validates worse than the CNN.
-    else if recipes.is_small(data.rows, data.words) then import 'cnn_dag.jsonnet'
-    else import 'bcn_dag.jsonnet'
-  ) + recipes.sized_for(data.rows, data.words);
+  else if flags.encoder != null && !flags.frozen then tuned(data)
+  else usual(data) + if flags.frozen && data.words < 20 then wider else {};
+
+// Long texts are cut so that encoding all of them takes minutes.
+local taught(config, data, flags) =
+  if flags.frozen then
+    config + recipes.frozen(flags.encoder, max_pieces=std.clamp(std.floor(1.5e6 / all_rows(data)), 64, 256))
+  else if data.unlabelled == 0 then config
+  else config {
+    vectors: get(config, 'vectors', { type: 'corpus' }),
+    [if has_classes(data) && has(config.model, 'linear_stage') then 'teacher']:
+      get(config, 'teacher', { type: 'linear' }),
+  };
 
 // Whatever format the config was written for, the data comes as JSON Lines.
 local reader(own, data) =
@@ -35,7 +72,7 @@ local transformer(config, data, flags) =
   else {};
 
 function(data, flags, named=null)
-  local config = chosen(data, flags, named);
+  local config = taught(chosen(data, flags, named), data, flags);
   local metric = std.toString(get(config.trainer, 'validation_metric', ''));
   local suits = (std.length(std.findSubstr('mse', metric)) > 0) == (data.metric == 'mse');
 

@@ -80,6 +80,18 @@ local fastReader(encoder) = wholeTexts {
     validation_data_loader+: { max_instances_in_memory: std.max(texts, super.batch_size) },
   },
 
+  // Learning from more than the labels
+
+  // The linear stage and the network answer together, at every budget.
+  joined:: { model+: { join: {} } },
+
+  // The encoder gives word vectors, labels the texts of `unlabelled_data_path`, and has a say.
+  frozen(model_name, max_pieces=256):: $.joined {
+    vectors: { type: 'encoder', model_name: model_name },
+    teacher: { type: 'frozen_encoder' },
+    model+: { frozen_encoder: { model_name: model_name, max_pieces: max_pieces } },
+  },
+
   // Selection
 
   // Phrase or sentence aggregation. The paper's rule is 'any_word'.

@@ -3,8 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from allennlp_budget.commands.console import described, say, say_notes
-from allennlp_budget.data.dataset import open_dataset
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.schema.labels import TASKS
 from allennlp_budget.schema.records import Record
@@ -38,13 +36,6 @@ def read_all(
     place: str, options: ReadOptions, needs_labels: bool = True
 ) -> tuple["Task", list[Record]]:
     """The labelled rows, or all of them if none is and none need be. It says how it read them."""
-    from allennlp_budget.schema.tasks import task_over
+    from allennlp_budget.commands.training_data import read_training_data
 
-    with open_dataset(place, options) as dataset:
-        say(described(dataset))
-        if needs_labels or dataset.labels.count:
-            records = list(map(Record.of, dataset.labelled()))
-        else:
-            records = [Record.of(each | {"label": None}) for each in dataset.texts()]
-        say_notes(dataset)
-        return task_over(dataset.labels.task, records), records
+    return read_training_data([place], options, needs_labels, keeps_others=False)[:2]

@@ -32,14 +32,19 @@ def add_model_and_data(parser: ArgumentParser) -> None:
     add_data_arguments(parser)
 
 
-def model_and_data(args: Namespace) -> tuple["Engine", list[Record]]:
+def model_and_data(args: Namespace) -> tuple["Engine", list[Record], str | None]:
+    """And any warning about the two, which it has given."""
     from allennlp_budget.api import open_engine
+    from allennlp_budget.evaluation.seen import seen_warning
 
     engine = open_engine(args.model, threads=1)
     kind = engine.task.kind
     if args.task not in (None, kind):
         raise InputError(f"--task is {args.task}, but {args.model} was trained for {kind}")
-    return engine, read_all(args.data, options_of(args, kind))[1]
+    records = read_all(args.data, options_of(args, kind))[1]
+    if warning := seen_warning(args.model, args.data, records):
+        say(warning)
+    return engine, records, warning
 
 
 def run(args: Namespace) -> None:
@@ -47,7 +52,7 @@ def run(args: Namespace) -> None:
 
     from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator
 
-    evaluator = Evaluator(*model_and_data(args))
+    evaluator = Evaluator(*model_and_data(args)[:2])
     if evaluator.unseen:
         say(f"{args.data}: {evaluator.unseen_note}")
     asked = [*map(Settings, BUDGETS), *([Settings(AUTO)] if evaluator.engine.auto else [])]

@@ -7,12 +7,10 @@ from pathlib import Path
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import add_data_arguments, options_of, read_all
 from allennlp_budget.errors import InputError
+from allennlp_budget.evaluation.seen import seen_warning
 from allennlp_budget.inference.locating import archive_at, is_export
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
-
-# Published validation sets repeat a few training texts.
-_USUAL_REPEATS = 0.02
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,6 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=float,
         metavar="POINTS",
         help="add --budget auto, at most this far below its most accurate policy on --valid",
+    )
+    parser.add_argument(
+        "--light", action="store_true", help="leave a frozen encoder out, and keep what it taught"
     )
     parser.add_argument("--vocab-size", type=int, metavar="N", help="keep only the best N words")
     parser.add_argument("--selector", metavar="NAME", help="the export's default selector")
@@ -42,17 +43,14 @@ def run(args: Namespace) -> None:
     import_quietly("components")
     from allennlp_budget.components.archive import model_in
     from allennlp_budget.export.run import ExportOptions, export
-    from allennlp_budget.training.run import count_trained_on
 
-    model, valid = model_in(path), list[Record]()
+    model, valid, warning = model_in(path), list[Record](), None
     if args.valid is not None:
         _, valid = read_all(args.valid, replace(options_of(args), task=model.task.kind))
-        if (seen := count_trained_on(path.parent, valid)) > _USUAL_REPEATS * len(valid):
-            say(
-                f"Warning: training saw {seen:,} of these {len(valid):,} texts, so the export may "
-                "lose more accuracy than they show"
-            )
-    options = ExportOptions(args.vocab_size, args.selector, args.precision, args.max_drop)
+        if warning := seen_warning(args.archive, args.valid, valid):
+            say(warning)
+    usual = args.vocab_size, args.selector, args.precision, args.max_drop
+    options = ExportOptions(*usual, args.light, warning is not None)
     export(model, folder, options, valid, say)
     size = sum(file.stat().st_size for file in folder.iterdir())
     say(f"The export agrees with the archive, and takes {size / 1000:,.0f} kB")

@@ -17,4 +17,5 @@ def run(args: Namespace) -> None:
     from allennlp_budget.evaluation.page import render
 
     check_output_file(args, "report.html")
-    write_output(args, render(gather(*model_and_data(args)), Path(args.data).name))
+    engine, records, warning = model_and_data(args)
+    write_output(args, render(gather(engine, records), Path(args.data).name, warning))

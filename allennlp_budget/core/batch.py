@@ -15,7 +15,7 @@ from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.pieces import Encoding, Pieces
 from allennlp_budget.core.units import UnitNumbers, unit_numbers
 from allennlp_budget.core.window import Counts, most_that_fit
-from allennlp_budget.core.words import offsets_of
+from allennlp_budget.core.words import splitter_of
 from allennlp_budget.errors import InputError
 from allennlp_budget.schema.records import Record, Spans
 from allennlp_budget.schema.tasks.task import Logits
@@ -24,7 +24,7 @@ from allennlp_budget.schema.tasks.task import Logits
 class Batch:
     """A pair's two sides are two texts, in turn."""
 
-    __slots__ = "_offsets", "rules", "sides", "texts", "units", "word_ids"
+    __slots__ = "offsets", "rules", "sides", "texts", "units", "word_ids"
 
     def __init__(
         self,
@@ -32,11 +32,13 @@ class Batch:
         word_ids: Packed,
         sides: int,
         rules: int,
-        units: UnitNumbers | None = None,
-        offsets: Packed | None = None,
+        units: UnitNumbers | None,
+        offsets: Packed,
     ) -> None:
         self.texts, self.word_ids, self.sides = texts, word_ids, sides
-        self.rules, self.units, self._offsets = rules, units, offsets
+        self.rules, self.units = rules, units
+        self.offsets = offsets
+        """Each word's `[start, end)` in its text."""
 
     @classmethod
     def read(
@@ -47,7 +49,8 @@ class Batch:
         sides: int = 1,
         phrases: Sequence[Spans | None] = (),
     ) -> "Batch":
-        batch = cls(texts, lexicon.read(texts), sides, lexicon.rules)
+        word_ids, offsets = lexicon.read_with_offsets(texts)
+        batch = cls(texts, word_ids, sides, lexicon.rules, None, offsets)
         if unit != "word":
             own = zip(texts, batch.offsets.split(), phrases or [None] * len(texts), strict=True)
             units = [unit_numbers(unit, text, words[:, 0], given) for text, words, given in own]
@@ -63,17 +66,6 @@ class Batch:
             raise InputError(f"this model reads {'pairs of texts' if pairs else 'single texts'}")
         phrases = list(map(Record.phrase_spans, records)) if unit == "phrase" and not pairs else ()
         return cls.read(texts, lexicon, unit, 1 + pairs, phrases)
-
-    @property
-    def offsets(self) -> Packed:
-        """Each word's `[start, end)` in its text.
-
-        Most texts never need them, so they take a second pass. A stage that reads the characters
-        of unknown words can find those here, and leave the first pass as fast as it is.
-        """
-        if self._offsets is None:
-            self._offsets = offsets_of(self.texts, self.rules)
-        return self._offsets
 
     def __len__(self) -> int:
         """The number of examples."""
@@ -95,11 +87,26 @@ class Batch:
             self.sides,
             self.rules,
             None if self.units is None else self.units[places.values],
-            None if self._offsets is None else self._offsets.at(places),
+            self.offsets.at(places),
         )
 
+    def spellings(self, fragmenter: Fragmenter, kept: Packed | None = None) -> Packed | None:
+        """The character n-grams of the unknown words, or of those among `kept`, if there are any.
+
+        Under a `vocab_size` there are none, since they would bring back the words it takes away.
+        """
+        if fragmenter.vocab_size is not None:
+            return None
+        words, offsets = self.word_ids, self.offsets
+        if kept is not None and len(kept.values) < len(words.values):
+            words, offsets = words.at(kept), offsets.at(kept)
+        found = splitter_of(self.rules).spell(
+            tuple(self.texts), offsets.values, words.values, words.lengths, fragmenter.unknown_row
+        )
+        return None if found is None else Packed(*found)
+
     def cut(self, fragmenter: Fragmenter) -> "Fragments":
-        fragments = Fragments(self, *fragmenter.select(self.word_ids, self.units))
+        fragments = Fragments(self, fragmenter, *fragmenter.select(self.word_ids, self.units))
         if fragmenter.pieces is None:
             return fragments
         return self._fitted(fragmenter, fragmenter.pieces, fragments)
@@ -117,7 +124,7 @@ class Batch:
         def encoded(examples: Counts, words: Counts, truncate: bool = False) -> list[Encoding]:
             part = self.take(examples)
             kept = fragmenter.select(part.word_ids, part.units, words.repeat(sides))
-            return pieces.encode(Fragments(part, *kept).texts(), truncate)
+            return pieces.encode(Fragments(part, fragmenter, *kept).texts(), truncate)
 
         caps = fragments.kept.lengths.reshape(-1, sides).max(1)
         caps[over] = most_that_fit(
@@ -130,12 +137,13 @@ class Batch:
         for example, own in zip(over, encoded(over, caps[over], truncate=True), strict=True):
             encodings[example] = own
         kept = fragmenter.select(self.word_ids, self.units, caps.repeat(sides))
-        return Fragments(self, *kept, encodings)
+        return Fragments(self, fragmenter, *kept, encodings)
 
 
 @dataclass(slots=True)
 class Fragments:
     batch: Batch
+    fragmenter: Fragmenter
     kept: Packed
     """The kept words' places in the batch."""
     word_ids: Packed

@@ -30,9 +30,12 @@ class Lexicon:
 
     def read(self, texts: Sequence[str]) -> Packed:
         """The rows of all the texts' words in turn."""
-        words, counts = self._splitter.hashes(tuple(texts))
+        return self.read_with_offsets(texts)[0]
+
+    def read_with_offsets(self, texts: Sequence[str]) -> tuple[Packed, Packed]:
+        words, offsets, counts = self._splitter.split(tuple(texts))
         self._table.replace(words, self.unknown_row)
-        return Packed(words, counts)
+        return Packed(words, counts), Packed(offsets, counts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.rows, self.unknown_row, self.rules)

@@ -1,6 +1,7 @@
 """From hashes to rows, and from rows to the n-grams that a linear model knows.
 
 An n-gram's key holds its words' rows, 21 bits to each with the last word lowest. No word has row 0.
+A character n-gram's key is -1 less its hash.
 """
 
 import cython
@@ -37,6 +38,7 @@ else:
 MAX_ORDER, ROW_BITS = 3, 21
 
 _STIR = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
+_ALL_BITS = cython.declare(cython.ulonglong, 0xFFFFFFFFFFFFFFFF)
 # Below this many words, waiting for the GIL again could take longer than the work.
 _BRIEF = cython.declare(cython.Py_ssize_t, 1024)
 _empty = cython.declare(object, np.empty)
@@ -136,11 +138,11 @@ class NgramIndex:
 
     def __init__(self, keys):
         keys = np.ascontiguousarray(keys, np.int64)
-        if keys.ndim != 1 or keys.min(initial=1) < 1:
+        if keys.ndim != 1 or not keys.all() or keys.min(initial=1) < -(2**32):
             raise ValueError("an n-gram's key is out of range")
         self._count = len(keys)
         self._order = max(1, (int(keys.max(initial=0)).bit_length() + ROW_BITS - 1) // ROW_BITS)
-        places, is_word = np.arange(len(keys), dtype=np.int64), keys < 1 << ROW_BITS
+        places, is_word = np.arange(len(keys), dtype=np.int64), (keys > 0) & (keys < 1 << ROW_BITS)
         # A single word needs no hashing. The last entry stands for every later row.
         self._last_row = int(keys[is_word].max(initial=0)) + 1
         words = np.zeros(self._last_row + 1, np.uint32)
@@ -158,10 +160,14 @@ class NgramIndex:
             bit: cython.ulonglong = _stirred(own[at]) >> self._filter_shift
             self._filter[bit >> 3] |= 1 << (bit & 7)
 
-    def features(self, rows, lengths):
-        """All the texts' places in turn, and how many each has."""
-        places, counts = _empty(MAX_ORDER * len(rows), np.uint32), _empty(len(lengths), np.int64)
-        scan: _Scan = _Scan(self, rows, lengths)
+    def features(self, rows, lengths, spellings):
+        """All the texts' places in turn, and how many each has.
+
+        `spellings` is None, or the `Packed` hashes of each text's character n-grams.
+        """
+        most = MAX_ORDER * len(rows) + (0 if spellings is None else len(spellings.values))
+        places, counts = _empty(most, np.uint32), _empty(len(lengths), np.int64)
+        scan: _Scan = _Scan(self, rows, lengths, spellings)
         out: cython.p_uint = uints_at(places, len(places))
         sizes: cython.p_longlong = longs_at(counts, scan.texts)
         written: cython.Py_ssize_t = 0
@@ -174,22 +180,20 @@ class NgramIndex:
             written += sizes[text]
         return places[:written], counts
 
-    def logits(self, rows, lengths, weights, bias):
-        """The sum of a text's weights over the root of their number, plus the bias.
-
-        `weights` is (n-grams, labels). With two labels it has only the second one's column.
-        """
-        scan: _Scan = _Scan(self, rows, lengths)
+    def logits(self, rows, lengths, spellings, weights, masses, bias):
+        """See `NgramModel`."""
+        scan: _Scan = _Scan(self, rows, lengths, spellings)
         columns: cython.Py_ssize_t = len(bias)
         logits = _empty((scan.texts, max(2, columns)), _FLOAT32)
         table: cython.p_float = floats_at(weights, self._count * columns)
+        sizes: cython.p_float = floats_at(masses, self._count)
         shifts: cython.p_float = floats_at(bias, columns)
         out: cython.p_float = floats_at(logits, scan.texts * max(2, columns))
         if len(rows) < _BRIEF:
-            scan.score(table, shifts, columns, out)
+            scan.score(table, sizes, shifts, columns, out)
         else:
             with cython.nogil:
-                scan.score(table, shifts, columns, out)
+                scan.score(table, sizes, shifts, columns, out)
         return logits
 
 
@@ -204,20 +208,29 @@ class _Scan:
     lengths: cython.p_longlong
     texts: cython.Py_ssize_t
     start: cython.Py_ssize_t
+    is_spelt: cython.bint
+    runs: cython.p_uint
+    run_counts: cython.p_longlong
+    first_run: cython.Py_ssize_t
     candidates: cython.p_ulonglong
     found: cython.p_uint
     seen: cython.p_uchar
 
-    def __init__(self, index: NgramIndex, rows, lengths):
+    def __init__(self, index: NgramIndex, rows, lengths, spellings):
         self.index, self.texts, self.start = index, len(lengths), 0
         self.lengths = longs_at(lengths, self.texts)
         self.rows = hashes_at(rows, total_of(self.lengths, self.texts))
+        self.is_spelt, self.first_run = spellings is not None, 0
+        if self.is_spelt:
+            self.run_counts = longs_at(spellings.lengths, self.texts)
+            self.runs = uints_at(spellings.values, total_of(self.run_counts, self.texts))
         most: cython.Py_ssize_t = 1
         text: cython.Py_ssize_t
         for text in range(self.texts):
-            most = max(most, 3 * self.lengths[text] + 1)
+            runs: cython.Py_ssize_t = self.run_counts[text] if self.is_spelt else 0
+            most = max(most, 3 * self.lengths[text] + runs + 1)
         seen = bytearray(index._count // 8 + 1)
-        self.arrays = rows, lengths, space(8 * most), space(4 * most), seen
+        self.arrays = rows, lengths, space(8 * most), space(4 * most), seen, spellings
         self.candidates, self.found = (
             hashes_at(self.arrays[2], most),
             uints_at(self.arrays[3], most),
@@ -253,6 +266,15 @@ class _Scan:
                 is_known: cython.Py_ssize_t = known[key >> shift + 3] >> (key >> shift & 7) & 1
                 prefetch(slots, (key >> slot_shift) * is_known)
                 count += is_known
+        if self.is_spelt:
+            for at in range(self.first_run, self.first_run + self.run_counts[text]):
+                key = self.runs[at]
+                key = _stirred(key ^ _ALL_BITS)
+                candidates[count] = key
+                is_known = known[key >> shift + 3] >> (key >> shift & 7) & 1
+                prefetch(slots, (key >> slot_shift) * is_known)
+                count += is_known
+            self.first_run += self.run_counts[text]
         for at in range(size):  # While those slots arrive.
             found[at] = self.index._words[min(rows[self.start + at], self.index._last_row)]
         self.start += size
@@ -276,6 +298,7 @@ class _Scan:
     def score(
         self,
         weights: cython.p_float,
+        masses: cython.p_float,
         bias: cython.p_float,
         columns: cython.Py_ssize_t,
         out: cython.p_float,
@@ -285,21 +308,26 @@ class _Scan:
         column: cython.Py_ssize_t
         for text in range(self.texts):
             count: cython.Py_ssize_t = self.next(text)
-            scale: cython.double = 1 / sqrt(max(1, count))
+            mass: cython.double = 0
+            found: cython.p_uint = self.found
+            for at in range(count):
+                mass += masses[found[at] - 1]
+            scale: cython.double = 1 / sqrt(mass) if mass > 0 else 0
             if columns == 1:
                 total: cython.double = 0
                 for at in range(count):
-                    total += weights[self.found[at] - 1]
+                    total += weights[found[at] - 1]
                 out[2 * text + 1] = total * scale + bias[0]
                 out[2 * text] = -out[2 * text + 1]
                 continue
             first: cython.Py_ssize_t = text * columns
+            for at in range(count):
+                for column in range(0, columns, 16):  # Each line of the cache.
+                    prefetch(weights, (found[at] - 1) * columns + column)
             for column in range(columns):
                 out[first + column] = 0
             for at in range(count):
-                prefetch(weights, (self.found[at] - 1) * columns)
-            for at in range(count):
-                own: cython.Py_ssize_t = (self.found[at] - 1) * columns
+                own: cython.Py_ssize_t = (found[at] - 1) * columns
                 for column in range(columns):
                     out[first + column] += weights[own + column]
             for column in range(columns):

@@ -13,29 +13,46 @@ MAX_ROWS: int = 2**ROW_BITS
 
 
 class NgramModel:
-    """Sums the weights of a text's n-grams, over the root of their number.
+    """Sums the weights of a text's n-grams, over the root of the sum of their masses.
 
-    `weights` is (n-grams, labels). With two labels it has only the second one's column.
+    `weights` is (n-grams, labels). With two labels it has only the second one's column. A known
+    word's characters are part of its own weights, so only an unknown word is spelt out. Without
+    `masses` each is 1.
     """
 
     def __init__(
-        self, keys: NDArray[np.int64], weights: NDArray[np.floating], bias: NDArray[np.float32]
+        self,
+        keys: NDArray[np.int64],
+        weights: NDArray[np.floating],
+        bias: NDArray[np.float32],
+        masses: NDArray[np.floating] | None = None,
     ) -> None:
-        if bias.ndim != 1 or not len(bias) or weights.shape != (len(keys), len(bias)):
+        masses = np.ones(len(keys)) if masses is None else masses
+        shapes = weights.shape, masses.shape
+        if bias.ndim != 1 or not len(bias) or shapes != ((len(keys), len(bias)), (len(keys),)):
             raise ValueError("the linear stage's weights do not fit its n-grams and labels")
         self.keys, self._index = keys, NgramIndex(keys)
-        self.weights, self.bias = (np.ascontiguousarray(a, np.float32) for a in (weights, bias))
+        self.weights, self.bias, self.masses = (
+            np.ascontiguousarray(each, np.float32) for each in (weights, bias, masses)
+        )
 
-    def logits(self, texts: Packed) -> Logits:
-        logits: Logits = self._index.logits(texts.values, texts.lengths, self.weights, self.bias)
+    def logits(self, texts: Packed, spellings: Packed | None = None) -> Logits:
+        logits: Logits = self._index.logits(
+            texts.values, texts.lengths, spellings, self.weights, self.masses, self.bias
+        )
         return logits
 
     def renumbered(self, new_rows: NDArray[np.int64]) -> "NgramModel":
-        """For another numbering of the words. An n-gram goes if one of its words gets -1."""
-        keys = np.zeros_like(self.keys)
+        """For a smaller vocabulary, in which a word that is gone has -1.
+
+        Its n-grams go with it. So do all the characters', which such a model does not read.
+        """
+        if (new_rows >= 0).all():
+            return self
+        words, keys = np.maximum(self.keys, 0), np.zeros_like(self.keys)
         for shift in range(0, MAX_ORDER * ROW_BITS, ROW_BITS):
-            keys |= new_rows[self.keys >> shift & MAX_ROWS - 1] << shift
-        return NgramModel(keys[keys >= 0], self.weights[keys >= 0], self.bias)
+            keys |= new_rows[words >> shift & MAX_ROWS - 1] << shift
+        return NgramModel(keys[keys > 0], self.weights[keys > 0], self.bias, self.masses[keys > 0])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return NgramModel, (self.keys, self.weights, self.bias)
+        return NgramModel, (self.keys, self.weights, self.bias, self.masses)

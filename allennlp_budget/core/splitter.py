@@ -17,6 +17,7 @@ if cython.compiled:
         space,
         string_of,
         times,
+        total_of,
         uints_at,
         widen,
     )
@@ -29,6 +30,7 @@ else:
         space,
         string_of,
         times,
+        total_of,
         uints_at,
         widen,
     )
@@ -54,16 +56,20 @@ _LINKER = cython.declare(cython.uint, 1 << 29)
 _PICTURE = cython.declare(cython.uint, 1 << 30)
 _SIMPLE = cython.declare(cython.uint, 0x80000000)  # That normal form holds beside any other such.
 
-# Nothing stores hashes, so the function may change. Words with equal ones are taken to be equal.
+# Words with equal hashes are taken to be equal. A linear stage stores the hashes of character
+# n-grams, so these three are part of the formats.
 _SEED = cython.declare(cython.ulonglong, 0xCBF29CE484222325)
 _STIR = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
+_SPELT = cython.declare(cython.Py_ssize_t, 24)  # The most characters of a word that have n-grams.
 # The room for a word's normal form at the first try. It grows for a word that needs more.
 _ROOM = cython.declare(cython.Py_ssize_t, 256)
 # Below this many characters, waiting for the GIL again could take longer than the work.
 _BRIEF = cython.declare(cython.Py_ssize_t, 4096)
 
 _frombuffer = cython.declare(object, np.frombuffer)
+_ndarray = cython.declare(object, np.ndarray)
 _INT64 = cython.declare(object, np.dtype(np.int64))
+_UINT32 = cython.declare(object, np.dtype(np.uint32))
 
 
 @cython.final
@@ -87,14 +93,87 @@ class Splitter:
         self._normaliser = Normaliser(tables)
         self._clings = _CLINGS | _MARK if keeps_every_mark else _CLINGS
 
-    def hashes(self, texts: tuple):
-        """The hash of each word's normal form, as int64; and how many words each text has."""
-        return self._read(texts, False)
+    def split(self, texts: tuple):
+        """Each word's hash, as int64; its start and end in its text, as (words, 2); and how many
+        words each text has."""
+        count: cython.Py_ssize_t = len(texts)
+        total: cython.Py_ssize_t = 0
+        longest: cython.Py_ssize_t = 0
+        for text in texts:
+            size: cython.Py_ssize_t = length_of(text)
+            total, longest = total + size, max(longest, size)
+        found, borders = space(8 * total), space(16 * total)
+        lengths, wide = space(8 * count), space(4 * longest + 4)
+        out: cython.p_ulonglong = hashes_at(found, total)
+        ends: cython.p_longlong = longs_at(borders, 2 * total)
+        counts: cython.p_longlong = longs_at(lengths, count)
+        points: cython.p_uint = uints_at(wide, longest + 1)
+        room: cython.Py_ssize_t = _ROOM
+        words: cython.Py_ssize_t = -1
+        while words < 0:
+            one, other = space(4 * room), space(4 * room)
+            form: cython.p_uint = uints_at(one, room)
+            spare: cython.p_uint = uints_at(other, room)
+            if total < _BRIEF:
+                words = self._split(texts, count, points, out, ends, counts, form, spare, room)
+            else:
+                with cython.nogil:
+                    words = self._split(texts, count, points, out, ends, counts, form, spare, room)
+            room = min(64 * room, 64 * longest + _ROOM)
+        offsets = _ndarray((words, 2), _INT64, borders)
+        return _frombuffer(found, _INT64, words), offsets, _frombuffer(lengths, _INT64, count)
 
-    def offsets(self, texts: tuple):
-        """(words, 2): each word's start and end in its text; and how many words each text has."""
-        found, counts = self._read(texts, True)
-        return found.reshape(-1, 2), counts
+    def spell(self, texts: tuple, offsets, rows, lengths, wanted: cython.longlong):
+        """The character n-grams of the words whose row is `wanted`, and how many each text has.
+
+        None if there is no such word. The words may be any of their texts' own.
+        """
+        count: cython.Py_ssize_t = len(texts)
+        sizes: cython.p_longlong = longs_at(lengths, count)
+        words: cython.Py_ssize_t = total_of(sizes, count)
+        own: cython.p_longlong = longs_at(rows, words)
+        unknown: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        for at in range(words):
+            unknown += own[at] == wanted
+        if not unknown:
+            return None
+        borders: cython.p_longlong = longs_at(offsets, 2 * words)
+        longest: cython.Py_ssize_t = 0
+        for text in texts:
+            longest = max(longest, length_of(text))
+        room: cython.Py_ssize_t = 256 * _SPELT
+        found, numbers, wide = (
+            space(12 * _SPELT * unknown),
+            space(8 * count),
+            space(4 * longest + 4),
+        )
+        one, other = space(4 * room), space(4 * room)
+        out: cython.p_uint = uints_at(found, 3 * _SPELT * unknown)
+        counts: cython.p_longlong = longs_at(numbers, count)
+        points: cython.p_uint = uints_at(wide, longest + 1)
+        form: cython.p_uint = uints_at(one, room)
+        spare: cython.p_uint = uints_at(other, room)
+        written: cython.Py_ssize_t = 0
+        row: cython.Py_ssize_t
+        words = 0
+        for row in range(count):
+            size: cython.Py_ssize_t = -1
+            counts[row] = -written
+            for at in range(words, words + sizes[row]):
+                if own[at] == wanted:
+                    size = widen(texts, row, points) if size < 0 else size
+                    start: cython.Py_ssize_t = borders[2 * at]
+                    end: cython.Py_ssize_t = borders[2 * at + 1]
+                    if not 0 <= start <= end <= size:
+                        raise ValueError("a word lies outside its text")
+                    end = self._normal(
+                        points, start, min(end, start + 4 * _SPELT), form, spare, room
+                    )
+                    written = _spell(form, end, out, written)
+            words += sizes[row]
+            counts[row] += written
+        return _frombuffer(found, _UINT32, written), _frombuffer(numbers, _INT64, count)
 
     def forms(self, text, offsets):
         """The normal form of each `[start, end)` of a text."""
@@ -125,47 +204,41 @@ class Splitter:
         return forms
 
     @cython.cfunc
-    def _read(self, texts: tuple, as_offsets: cython.bint) -> tuple:
-        count: cython.Py_ssize_t = len(texts)
-        total: cython.Py_ssize_t = 0
-        longest: cython.Py_ssize_t = 0
-        for text in texts:
-            size: cython.Py_ssize_t = length_of(text)
-            total, longest = total + size, max(longest, size)
-        most: cython.Py_ssize_t = total << as_offsets
-        found, lengths, wide = space(8 * most), space(8 * count), space(4 * longest + 4)
-        out: cython.p_ulonglong = hashes_at(found, most)
-        counts: cython.p_longlong = longs_at(lengths, count)
-        points: cython.p_uint = uints_at(wide, longest + 1)
-        room: cython.Py_ssize_t = 0 if as_offsets else _ROOM
-        written: cython.Py_ssize_t = -1
-        while written < 0:
-            one, other = space(4 * room), space(4 * room)
-            form: cython.p_uint = uints_at(one, room)
-            spare: cython.p_uint = uints_at(other, room)
-            if total < _BRIEF:
-                written = self._split_all(texts, count, points, out, counts, form, spare, room)
-            else:
-                with cython.nogil:
-                    written = self._split_all(texts, count, points, out, counts, form, spare, room)
-            room = min(64 * room, 64 * longest + _ROOM)
-        return _frombuffer(found, _INT64, written), _frombuffer(lengths, _INT64, count)
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _normal(
+        self,
+        text: cython.p_uint,
+        start: cython.Py_ssize_t,
+        end: cython.Py_ssize_t,
+        form: cython.p_uint,
+        spare: cython.p_uint,
+        room: cython.Py_ssize_t,
+    ) -> cython.Py_ssize_t:
+        """`Normaliser.normalise`, by the table alone where that will do."""
+        at: cython.Py_ssize_t
+        for at in range(start, end):
+            if not self._entries[text[at]] & _SIMPLE:
+                return self._normaliser.normalise(text, start, end, form, spare, room)
+            form[at - start] = self._entries[text[at]] & _POINT
+        return end - start
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _split_all(
+    def _split(
         self,
         texts: tuple,
         count: cython.Py_ssize_t,
         text: cython.p_uint,
         out: cython.p_ulonglong,
+        offsets: cython.p_longlong,
         counts: cython.p_longlong,
         form: cython.p_uint,
         spare: cython.p_uint,
         room: cython.Py_ssize_t,
     ) -> cython.Py_ssize_t:
-        """Write hashes, or with no `room` offsets. Gives how many, or -1 for lack of room."""
+        """Gives the number of words, or -1 for lack of room."""
         entries: cython.p_uint = self._entries
         written: cython.Py_ssize_t = 0
         row: cython.Py_ssize_t
@@ -198,19 +271,16 @@ class Splitter:
                 elif text[at] > 0x7F:
                     at = self._cluster_end(text, start)
                     shared = shared if at == start + 1 else 0
-                if not room:
-                    out[written], out[written + 1] = start, at
-                    written += 2
-                else:
-                    if not shared & _SIMPLE:
-                        start = self._normaliser.normalise(text, start, at, form, spare, room)
-                        if start < 0:
-                            return -1
-                        word = _hash(form, start)
-                    out[written] = word
-                    written += 1
+                offsets[2 * written], offsets[2 * written + 1] = start, at
+                if not shared & _SIMPLE:
+                    start = self._normaliser.normalise(text, start, at, form, spare, room)
+                    if start < 0:
+                        return -1
+                    word = _hash(form, start)
+                out[written] = word
+                written += 1
                 at += text[at] == 0x20  # Without a branch, which would often be guessed wrong.
-            counts[row] = written - before if room else (written - before) // 2
+            counts[row] = written - before
         return written
 
     @cython.cfunc
@@ -255,7 +325,7 @@ def are_texts(given: tuple, most_characters: cython.Py_ssize_t) -> bool:
 
 
 def hash_forms(forms: tuple):
-    """What `Splitter.hashes` gives for words that have these normal forms."""
+    """What `Splitter.split` gives for words that have these normal forms."""
     longest: cython.Py_ssize_t = 0
     for form in forms:
         longest = max(longest, length_of(form))
@@ -266,6 +336,26 @@ def hash_forms(forms: tuple):
     for row in range(len(forms)):
         out[row] = _hash(points, widen(forms, row, points))
     return found
+
+
+def spell_forms(forms: tuple):
+    """What `Splitter.spell` gives for words that have these normal forms, each a text."""
+    longest: cython.Py_ssize_t = 0
+    most: cython.Py_ssize_t = 0
+    for form in forms:
+        size: cython.Py_ssize_t = length_of(form)
+        longest, most = max(longest, size), most + 3 * min(size, _SPELT)
+    found, lengths = np.empty(most, np.uint32), np.empty(len(forms), np.int64)
+    wide = space(4 * longest + 4)
+    out: cython.p_uint = uints_at(found, most)
+    counts: cython.p_longlong = longs_at(lengths, len(forms))
+    points: cython.p_uint = uints_at(wide, longest + 1)
+    written: cython.Py_ssize_t = 0
+    row: cython.Py_ssize_t
+    for row in range(len(forms)):
+        counts[row] = _spell(points, widen(forms, row, points), out, written) - written
+        written += counts[row]
+    return found[:written], lengths
 
 
 def without_tags(text):
@@ -292,6 +382,26 @@ def _hash(points: cython.p_uint, size: cython.Py_ssize_t) -> cython.ulonglong:
     for at in range(size):
         word = times(word ^ points[at], _STIR)
     return word
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _spell(
+    form: cython.p_uint, size: cython.Py_ssize_t, out: cython.p_uint, written: cython.Py_ssize_t
+) -> cython.Py_ssize_t:
+    """Append the hash of each run of 3 to 5 characters of the word, with a space at both ends."""
+    size = min(size, _SPELT)
+    start: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    for start in range(-1, size - 1):
+        run: cython.ulonglong = _SEED
+        for at in range(start, min(start + 5, size + 1)):
+            run = times(run ^ (form[at] if 0 <= at < size else 0x20), _STIR)
+            if at >= start + 2:
+                out[written] = run >> 32
+                written += 1
+    return written
 
 
 @cython.cfunc

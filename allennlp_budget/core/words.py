@@ -36,13 +36,13 @@ def splitter_of(rules: int = WORD_RULES) -> Splitter:
 
 def split_words(text: str, rules: int = WORD_RULES) -> Words:
     """Split `text` into words. A punctuation mark is a word; an HTML tag is not."""
-    offsets, _ = splitter_of(rules).offsets((text,))
+    _, offsets, _ = splitter_of(rules).split((text,))
     return Words(splitter_of(rules).forms(text, offsets), offsets)
 
 
 def offsets_of(texts: Sequence[str], rules: int = WORD_RULES) -> Packed:
     """Each word's `[start, end)` in its own text."""
-    return Packed(*splitter_of(rules).offsets(tuple(texts)))
+    return Packed(*splitter_of(rules).split(tuple(texts))[1:])
 
 
 def normal_form(word: str) -> str:

@@ -8,7 +8,9 @@ from statistics import fmean
 from allennlp_budget.data import column_names as known
 from allennlp_budget.data.numbers import is_number
 from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.data.probs import NAME, looks_like_probs
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.labels import CLASSIFICATION, REGRESSION
 from allennlp_budget.schema.rows import Row
 
 # A run of letters, or two characters of a script without spaces.
@@ -21,6 +23,8 @@ class Columns:
     label: str | None = None
     id: str | None = None
     is_pair: bool = False
+    probs: str | None = None
+    """The column of a teacher's probabilities. It may be the label's too."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: boo
     profiles = [_Profile(n, [v for row in sample if (v := _cell(row.get(n)))]) for n in names]
     label = None if options.label_column is None else _named(options.label_column, names)
     by_plain = {known.plain_name(name): name for name in names}
+    probs = _probs(profiles, label, options.task) if wants_label else None
+    profiles = [each for each in profiles if each.name != probs]
     pair = next((p for p in known.PAIR_NAMES if set(p) <= set(by_plain)), None)
     is_pair = bool(pair) and not options.text_columns and "text" not in by_plain
     if options.text_columns:
@@ -71,9 +77,24 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: boo
     others = [each for each in profiles if each.name not in texts]
     ids = [each.name for each in others if known.is_id_name(each.name) and each.is_varied]
     if label is None and wants_label:
-        label = _label([e for e in others if e.name not in ids and e.values], len(sample))
+        possible = [each for each in others if each.name not in ids and each.values]
+        if probs in names:  # Beside them, only its name makes a column the label.
+            possible = _best_named(possible, known.LABEL_NAMES[:2])
+        label = _label(possible, len(sample)) or (probs if probs in names else None)
     id_name = by_plain.get("id") or next(iter(ids), None)
-    return Columns(tuple(texts), label, id_name, is_pair)
+    return Columns(tuple(texts), label, id_name, is_pair, probs)
+
+
+def _probs(profiles: list[_Profile], label: str | None, task: str | None) -> str | None:
+    """The column that has our own name for them. Among classes, so is a label's that holds them."""
+    for each in profiles if task != REGRESSION else ():
+        is_label = each.name == (label or "label") and task == CLASSIFICATION
+        is_named = known.plain_name(each.name) == NAME and label in (None, each.name)
+        if (is_label or is_named) and each.values and all(map(looks_like_probs, each.values)):
+            return each.name
+    # JSON rows that lie past the sample may have them.
+    may_come = task != REGRESSION and label is None and all(e.name != NAME for e in profiles)
+    return NAME if may_come else None
 
 
 def _cell(value: object) -> str:

@@ -17,9 +17,10 @@ from allennlp_budget.data.layout import Layout, Table
 from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.data.probs import probs_of
 from allennlp_budget.data.unpacking import is_packed, is_workbook, split_place, unpacked
-from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.labels import REGRESSION
+from allennlp_budget.errors import InputError, located, shown
+from allennlp_budget.schema.labels import CLASSIFICATION, REGRESSION, Probs
 from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, PAIR, Row, check_text_size
 
 STANDARD_INPUT = "-"
@@ -32,12 +33,18 @@ class Dataset:
         self.name = name
         self.layout = layout
         self.notes = Notes(layout.unit)
-        self._task = task
+        columns = layout.columns
+        has_only_probs = columns and columns.probs and columns.probs == columns.label
+        self._task = task or (CLASSIFICATION if has_only_probs else None)
+        self._has_probs = False
+        """Known once `labels` is."""
 
     @cached_property
     def labels(self) -> Labels:
         rows = () if self.layout.is_published and self._task else self.rows()
-        return Labels(((self.place(n), _label(record)) for n, record in rows), self._task)
+        return Labels(
+            ((self.place(n), self._given(n, record)[0]) for n, record in rows), self._task
+        )
 
     def place(self, number: int) -> str:
         """Where a row is, for messages: "a.csv, line 3"."""
@@ -60,13 +67,17 @@ class Dataset:
         if record is None:
             raise InputError(f"{self.name}: the file holds no texts")
 
-    def labelled(self) -> Iterator[Row]:
-        """The rows that have a label, with that label clean."""
+    def labelled(self, others: list[Row] | None = None) -> Iterator[Row]:
+        """The rows that have a label, with that label clean. The rest go to `others`.
+
+        If the data has a teacher's probabilities, each of these rows has `probs`.
+        """
         labels, first, rows = self.labels, None, 0
         for number, record in self.rows():
             rows += 1
+            given, probs = self._given(number, record)
             try:
-                label, is_respelled = labels.clean(_label(record))
+                label, is_respelled = labels.clean(given)
                 first = first or label
                 if labels.task == REGRESSION and label and set(label) != set(first or ()):
                     raise InputError(
@@ -75,11 +86,18 @@ class Dataset:
             except InputError as error:
                 raise InputError(f"{self.place(number)}: {error}") from None
             if label is None:
-                self.notes.add("rows without a label left out", number)
+                if others is None:
+                    self.notes.add("rows without a label left out", number)
+                else:
+                    others.append(record | {"label": None})
                 continue
             if is_respelled:
                 self.notes.add("labels joined with one that differs only in case or form", number)
-            yield record | {"label": label}
+            clean = record | {"label": label}
+            clean.pop("probs", None)
+            if self._has_probs and labels.task == CLASSIFICATION:
+                clean["probs"] = self._agreeing(number, str(label), probs)
+            yield clean
         if not rows:
             raise InputError(f"{self.name}: the file holds no texts")
         if first is None:
@@ -87,6 +105,35 @@ class Dataset:
                 f"{self.name}: found no labels (it was read as {self.layout.format}); if it has "
                 "some, give --label-column"
             )
+
+    def _given(self, number: int, record: Row) -> tuple[object, dict[object, float] | None]:
+        """A row's label and probabilities. Without a label of its own it has the likeliest."""
+        label, columns = _label(record), self.layout.columns
+        if not (columns and columns.probs and record["probs"] is not None):
+            return label, None
+        if columns.label == columns.probs or label != label or not str(label).strip():
+            label = None
+        try:
+            probs = probs_of(record["probs"])
+        except InputError as error:
+            if label is None:
+                raise InputError(f"{self.place(number)}: {error}") from None
+            self.notes.add("rows whose probs are no probabilities, and are not used", number)
+            return label, None
+        self._has_probs |= probs is not None
+        return (max(probs, key=probs.__getitem__) if probs and label is None else label), probs
+
+    def _agreeing(self, number: int, label: str, given: dict[object, float] | None) -> Probs:
+        """A label that is not the likeliest is a correction, and beats the probabilities."""
+        probs: Probs = {}
+        for name, share in (given or {}).items():
+            with located(self.place(number)):
+                usual = self.labels.usual(name)
+            probs[usual] = probs.get(usual, 0) + share
+        if probs and probs.get(label) != max(probs.values()):
+            self.notes.add("rows whose label overrules their probs", number)
+            probs = {}
+        return probs or {label: 1.0}
 
     def _check(self, number: int, record: Row) -> None:
         texts = [record.get(key) for key in (("text",) if "text" in record else PAIR)]

@@ -51,6 +51,7 @@ class Labels:
         spellings = defaultdict(list)
         for label, _ in counts.most_common():
             spellings[label_key(label)].append(label)
+        self._by_key = {key: same[0] for key, same in spellings.items()}
         self._usual = {each: same[0] for same in spellings.values() for each in same}
         for label, place in places.items():
             parts = [label_key(part) for part in re.split("[,;|]", label)]
@@ -58,6 +59,14 @@ class Labels:
                 len(parts) > 1 and set(parts) <= set(spellings) and not is_number(label)
             ):
                 raise InputError(f"{place}: {_several(label)}")
+
+    def usual(self, name: Any) -> str:
+        """The spelling of a label that a row's probabilities name. It may be no row's likeliest."""
+        if name in self._usual:
+            return self._usual[name]
+        if not (label := _spelling(name)):
+            raise InputError(f"a probability needs a label, not {shown(name)}")
+        return self._usual.setdefault(name, self._by_key.setdefault(label_key(label), label))
 
     def clean(self, value: Any) -> tuple[str | Targets | None, bool]:
         """The label, or None if there is none; and whether its spelling was changed."""

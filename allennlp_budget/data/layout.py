@@ -64,6 +64,8 @@ class Table(Layout):
                 )
             if columns.label is not None:
                 record["label"] = row.get(columns.label)
+            if columns.probs is not None:
+                record["probs"] = row.get(columns.probs)
             if columns.id in row:
                 record["id"] = row[columns.id]
             yield number, row | record if self.keeps_others else record

@@ -1,34 +1,97 @@
-"""The linear model that a user would pick instead."""
+"""The linear model that a careful user of scikit-learn would build instead."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.pipeline import make_pipeline, make_union
 
+from allennlp_budget.evaluation.folds import folds_of
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import Task
+from allennlp_budget.schema.tasks.task import Measures
 
 # scikit-learn's words, except that each character of a script without spaces is one.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}"
+# Their n-grams take about 50 bytes for each character of the texts.
+_MOST_CHARACTERS = 40_000_000
 
 
-def tfidf_model(task: Task, records: Sequence[Record], l2: float = 2.0) -> Any:
-    """A pipeline from texts to the task's codes, on TF-IDF of 1-2-grams."""
-    tfidf = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=_WORD)
+class CharacterCounts(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """scikit-learn's `char_wb` 3-5-grams with `min_df=2`, but each word is spelt only once."""
+
+    def fit(self, texts: Sequence[str], y: object = None) -> "CharacterCounts":
+        self.fit_transform(texts)
+        return self
+
+    def fit_transform(self, texts: Sequence[str], y: object = None) -> Any:
+        self.runs_ = CountVectorizer(analyzer="char_wb", ngram_range=(3, 5))
+        counts = self._counts(texts, self.runs_.fit_transform)
+        self.kept_ = np.flatnonzero(counts.getnnz(0) >= 2)
+        return counts[:, self.kept_]
+
+    def transform(self, texts: Sequence[str]) -> Any:
+        return self._counts(texts, self.runs_.transform)[:, self.kept_]
+
+    @staticmethod
+    def _counts(texts: Sequence[str], spell: Any) -> Any:
+        # The empty word is there so that texts without any still have a vocabulary.
+        words = CountVectorizer(analyzer=lambda text: ["", *text.split()], dtype=np.float32)
+        return words.fit_transform(texts) @ spell(words.get_feature_names_out()).astype(np.float32)
+
+
+def tfidf_model(task: Task, records: Sequence[Record], with_characters: bool = False) -> Any:
+    """A pipeline from texts to the task's codes, on TF-IDF of 1-2-grams and perhaps characters."""
+    features = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=_WORD)
+    if with_characters:
+        characters = make_pipeline(CharacterCounts(), TfidfTransformer(sublinear_tf=True))
+        features = make_union(features.set_params(min_df=1), characters)
     codes = task.codes([each.label for each in records])
-    return make_pipeline(tfidf, task.linear_model(l2)).fit(_texts(records), codes)
+    return make_pipeline(features, task.linear_model(l2=2)).fit(_texts(records), codes)
 
 
-def tfidf_baseline(task: Task, train: Sequence[Record], valid: Sequence[Record]) -> float | None:
+def baseline_name(task: Task, train: Sequence[Record]) -> str:
+    if _has_characters(task, train):
+        return "A linear model on TF-IDF of words and characters (an SVM)"
+    return "A linear model on TF-IDF"
+
+
+def baseline_score(task: Task, train: Sequence[Record], valid: Sequence[Record]) -> float | None:
     """Its accuracy or MSE. None if no word repeats."""
     try:
-        model = tfidf_model(task, train)
+        return float(_measures(task, train, valid).mean())
     except ValueError:
         return None
+
+
+def cross_validated_score(task: Task, records: Sequence[Record]) -> float | None:
+    """On the folds that the linear stage has. None if one leaves too little to learn from."""
+    folds = folds_of([each.texts for each in records], [str(each.label) for each in records])
+    measures = []
+    for fold in np.unique(folds):
+        train, valid = (
+            [records[at] for at in np.flatnonzero(own).tolist()]
+            for own in (folds != fold, folds == fold)
+        )
+        try:
+            measures.append(_measures(task, train, valid))
+        except ValueError:
+            return None
+    return float(np.concatenate(measures).mean())
+
+
+def _measures(task: Task, train: Sequence[Record], valid: Sequence[Record]) -> Measures:
+    model = tfidf_model(task, train, _has_characters(task, train))
     truths = task.codes([each.label for each in valid])
-    return float(task.measure(model.predict(_texts(valid)).reshape(truths.shape), truths).mean())
+    return task.measure(model.predict(_texts(valid)).reshape(truths.shape), truths)
+
+
+def _has_characters(task: Task, train: Sequence[Record]) -> bool:
+    size = sum(len(text) for each in train for text in each.texts)
+    return task.has_classes and size <= _MOST_CHARACTERS
 
 
 def _texts(records: Sequence[Record]) -> list[str]:

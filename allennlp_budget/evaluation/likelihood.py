@@ -1,3 +1,8 @@
+"""Weights under which logits give honest probabilities."""
+
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
@@ -7,21 +12,42 @@ from allennlp_budget.schema.tasks.task import Logits
 
 # Keeps the weights finite where the logits make no mistake.
 _RIDGE = 0.02
+# A given start counts for about as much as a hundred texts.
+_RIDGE_TO_A_START = 5.0
+# On about this few texts, folds can find no signal where there is some.
+_FEW = 20
 
 
-def fitted_weights(logits: list[Logits], truths: NDArray[np.int64]) -> list[float]:
+def fitted_weights(
+    logits: Sequence[Logits], truths: NDArray[Any], start: Sequence[float] | None = None
+) -> list[float]:
     """The non-negative weights under which the sum of the logits gives the best likelihood.
 
-    A truth below 0 is a label that no logit stands for.
+    `truths` has each text's probabilities, or its label's code. A code below 0 is a label that no
+    logit stands for. The fewer the texts, the nearer the weights stay to `start`.
     """
     # Shape: (texts, labels, stages)
-    stacked = np.stack(logits, axis=2)[truths >= 0].astype(np.float64)
-    at_truth = np.arange(len(stacked)), truths[truths >= 0]
+    stacked = np.stack(logits, axis=2).astype(np.float64)
+    if truths.ndim == 1:
+        stacked = stacked[truths >= 0]
+        truths = truths[truths >= 0, None] == np.arange(stacked.shape[1])
+    wanted = np.einsum("tl,tls->s", truths, stacked)
+    ridge, usual = (_RIDGE, 0.0) if start is None else (_RIDGE_TO_A_START, np.array(start))
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        log_probs = log_softmax(stacked @ weights, axis=1)
-        slopes = np.einsum("tl,tls->s", np.exp(log_probs), stacked) - stacked[at_truth].sum(0)
-        return _RIDGE * weights @ weights - log_probs[at_truth].sum(), slopes + 2 * _RIDGE * weights
+        log_probs, gaps = log_softmax(stacked @ weights, axis=1), weights - usual
+        slopes = np.einsum("tl,tls->s", np.exp(log_probs), stacked) - wanted
+        return ridge * gaps @ gaps - (truths * log_probs).sum(), slopes + 2 * ridge * gaps
 
-    start, bounds = np.ones(len(logits)), [(1e-3, None)] * len(logits)
-    return [round(each, 4) for each in minimize(loss, start, jac=True, bounds=bounds).x.tolist()]
+    first, bounds = np.ones(len(logits)), [(1e-3, None)] * len(logits)
+    return [round(each, 4) for each in minimize(loss, first, jac=True, bounds=bounds).x.tolist()]
+
+
+def calibration(logits: Logits, probs: NDArray[np.float32]) -> tuple[float, NDArray[np.float64]]:
+    """The scale for held-out `logits`, and each text's loss under it.
+
+    As in Platt's method, one more text is taken to be wrong: no few can show certainty.
+    """
+    smoothed = (len(probs) * probs + 1 / probs.shape[1]) / (len(probs) + 1)
+    scale = max(0.05, _FEW / (_FEW + len(probs)), *fitted_weights([logits], smoothed))
+    return scale, -(probs * log_softmax(scale * logits, axis=1)).sum(1)

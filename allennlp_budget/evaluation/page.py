@@ -14,7 +14,7 @@ from allennlp_budget.evaluation.findings import OURS, TOLERANCES, Example, Findi
 _SHOWN_CHARACTERS = 4000
 
 
-def render(findings: Findings, data_name: str) -> str:
+def render(findings: Findings, data_name: str, warning: str | None = None) -> str:
     metrics = findings.task.titles
     axes = [
         (findings.curves, "words_read", "Words read"),
@@ -32,6 +32,7 @@ def render(findings: Findings, data_name: str) -> str:
     return environment.get_template("report.html.jinja").render(
         findings=findings,
         data_name=data_name,
+        warning=warning,
         ours=findings.curves[OURS],
         budgets=BUDGETS,
         metrics=metrics,

@@ -7,9 +7,12 @@ import numpy as np
 from more_itertools import chunked
 
 from allennlp_budget.core.batch import Batch
-from allennlp_budget.export.policy import Candidate, choose, least_provable_drop
-from allennlp_budget.inference.cascade import Cascade, Policy
+from allennlp_budget.export.policy import Candidate, careful_lead, choose, least_provable_drop
+from allennlp_budget.inference.cascade import Cascade, Policy, Step
 from allennlp_budget.inference.engine import Engine
+from allennlp_budget.inference.stages.encoder import EncoderStage
+from allennlp_budget.inference.stages.linear import LinearStage
+from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
@@ -54,6 +57,23 @@ def calibrated(
             {"stage": step.stage.name, "weights": step.weights} for step in choice.best_policy
         ],
     }
+
+
+def uncalibrated(engine: Engine, max_drop: float, say: Callable[[str], None]) -> tuple[Policy, Row]:
+    """For a joined model without unseen texts. Its parts, with the confidence that folds gave."""
+    parts, lead = engine.network, min(1e9, careful_lead(len(engine.task.names), max_drop))
+    assert parts.linear is not None
+    policy = [
+        Step(LinearStage(parts.linear), [1.0], lead),
+        Step(NetworkStage(parts.network, 1.0), parts.light_weights, lead),
+    ]
+    if parts.encoder:
+        policy.append(Step(EncoderStage(parts.encoder, 1.0), parts.weights))
+    say(
+        "Auto takes the careful way, since texts that training saw cannot measure a drop: a stage "
+        f"answers only where it puts its chance of error below {max_drop:g}%"
+    )
+    return policy, {"max_drop": max_drop}
 
 
 def _candidate(stage: Stage, engine: Engine, batches: Sequence[Batch]) -> Candidate:

@@ -23,13 +23,13 @@ def probes(source: Engine, valid: Sequence[Record], seed: int = 0) -> list[Recor
     generator, words = random.Random(seed), list(source.lexicon.rows)
     pools = words, words[:300], source.top_words(300) or words
     sizes, real = [*range(1, 25), 60, 150, 400], _REAL_TEXTS
-    if source.dials.pieces:  # Each text takes a thousand times as long.
+    if source.pieces:  # Each text takes a thousand times as long.
         sizes, real = [1, 2, 3, 5, 8, 13, 21, 60], _REAL_TEXTS_FOR_A_TRANSFORMER
     texts = ["", " ", "?", "zqxjkv", "Ünïcode, <br />好 — it’s FINE. Two sentences!"] + [
         " ".join(generator.choices(pool, k=size)) for size in sizes for pool in pools
     ]
-    if source.dials.pieces:
-        texts.append(" ".join(generator.choices(pools[1], k=source.dials.pieces.window)))
+    if source.pieces:
+        texts.append(" ".join(generator.choices(pools[1], k=source.pieces.window)))
     if source.task.pairs:
         pairs = zip(texts, generator.sample(texts, len(texts)), strict=True)
         return list(map(Record, pairs)) + list(valid[:real])

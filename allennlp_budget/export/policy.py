@@ -45,6 +45,11 @@ def least_provable_drop(texts: int) -> float:
     return float(100 * _upper_bound(np.zeros(1), np.zeros(1), texts)[0])
 
 
+def careful_lead(labels: int, max_drop: float) -> float:
+    """With this lead, calibrated logits put the chance of error below `max_drop` percent."""
+    return float(np.log(100 * (labels - 1) / max_drop)) if max_drop else np.inf
+
+
 def choose(
     candidates: Sequence[Candidate], truths: NDArray[np.int64], max_drop: float
 ) -> ChosenPolicy:
@@ -132,8 +137,7 @@ class _Chain:
         A stage answers only if it puts its own chance of error below `max_drop`, and its lead is
         above any at which the last stage had to correct it.
         """
-        others = self.candidates[0].logits.shape[1] - 1
-        least = np.log(100 * others / max_drop) if max_drop else np.inf
+        least = careful_lead(self.candidates[0].logits.shape[1], max_drop)
         is_open, thresholds, cost = np.ones(len(self._leads[0]), bool), [], 0.0
         for candidate, own, is_right in zip(
             self.candidates, self._leads, self.is_right, strict=True

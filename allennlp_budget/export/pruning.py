@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from allennlp_budget.core.dials import Dials
+from allennlp_budget.core.joined import Encoder
 from allennlp_budget.core.lexicon import Lexicon, WordIds
+from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.scorer import FirstWords, RandomWords, Ranking
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
-from allennlp_budget.inference.onnx_network import onnx_network
+from allennlp_budget.inference.onnx_network import OnnxTransformer, onnx_network
+from allennlp_budget.schema.export_format import ENCODER_GRAPH
 from allennlp_budget.schema.settings import Settings
 
 
@@ -23,8 +26,10 @@ class Pruned:
     new_rows: WordIds
     """For each of the archive's rows, the export's, or -1."""
     dials: Dials
+    linear: NgramModel | None
 
     def engine(self, graphs: Files) -> Engine:
+        """It is light unless the encoder's graph is among them."""
         new_rows, unknown_row = self.new_rows.tolist(), self.dials.unknown_row
         rows = {form: new_rows[row] for form, row in self.source.lexicon.rows.items()}
         lexicon = Lexicon(
@@ -32,8 +37,13 @@ class Pruned:
             unknown_row,
             self.source.lexicon.rules,
         )
-        network = onnx_network(graphs, self.dials)
-        return Engine(lexicon, self.dials, network, self.source.task)
+        whole, network = self.source.network, onnx_network(graphs, self.dials)
+        parts = replace(whole.light(), network=network, linear=self.linear)
+        if whole.encoder and ENCODER_GRAPH in graphs:
+            pieces = whole.encoder.pieces
+            encoder = Encoder(OnnxTransformer(graphs[ENCODER_GRAPH], pieces), pieces)
+            parts = replace(parts, encoder=encoder, weights=whole.weights)
+        return Engine(lexicon, self.dials, parts, self.source.task)
 
 
 def pruned(source: Engine, vocab_size: int | None) -> Pruned:
@@ -66,4 +76,5 @@ def pruned(source: Engine, vocab_size: int | None) -> Pruned:
         vocab_size=None,
         unknown_row=int(new_rows[dials.unknown_row]),
     )
-    return Pruned(source, rows, new_rows, own)
+    linear = source.network.linear
+    return Pruned(source, rows, new_rows, own, linear and linear.renumbered(new_rows))

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,7 @@ import onnx
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.evaluation.evaluator import Evaluator
@@ -23,7 +25,7 @@ from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.sharing import without_shared
 from allennlp_budget.quiet import silenced
-from allennlp_budget.schema.export_format import GRAPH, UNPADDED_GRAPH
+from allennlp_budget.schema.export_format import ENCODER_GRAPH, GRAPH, UNPADDED_GRAPH
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 
@@ -46,6 +48,13 @@ def graphs_of(model: BudgetedModel, kept: Pruned, valid: Sequence[Record] = ()) 
         return lambda precision: {GRAPH: _transformer_graph(traced, kept.source, valid, precision)}
     assert isinstance(model, WordModel)
     return partial(_word_graphs, model, kept)
+
+
+def encoder_graph(
+    encoder: FrozenEncoder, source: Engine, valid: Sequence[Record], precision: str
+) -> Files:
+    reading = replace(source, dials=replace(source.dials, pieces=encoder.pieces, vocab_size=None))
+    return {ENCODER_GRAPH: _transformer_graph(traced_graph(encoder), reading, valid, precision)}
 
 
 def best_precision(

@@ -11,17 +11,20 @@ from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.evaluation.evaluator import Evaluator
-from allennlp_budget.export.calibration import calibrated
+from allennlp_budget.export.calibration import calibrated, uncalibrated
 from allennlp_budget.export.check import check_agreement, probes
 from allennlp_budget.export.pruning import pruned
-from allennlp_budget.export.quantizing import FLOAT, INT8, best_precision, graphs_of
+from allennlp_budget.export.quantizing import FLOAT, INT8, best_precision, encoder_graph, graphs_of
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.exported import load_engine, save_engine
+from allennlp_budget.inference.stages.encoder import EncoderStage
 from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.records import Record
 
 _AUTO_BUDGETS = 0.1, 0.2, 0.3, 0.5, 1.0
+_ENCODER_BUDGETS = 0.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,9 @@ class ExportOptions:
     selector: str | None = None
     precision: str | None = None
     max_drop: float | None = None
+    light: bool = False
+    has_seen_valid: bool = False
+    """Whether training saw the validation texts, which then cannot set a policy."""
 
 
 def export(
@@ -48,7 +54,13 @@ def export(
         raise InputError('budget "auto" is for classifiers; export a regression without --max-drop')
     if options.max_drop is not None and source.task.pairs:
         raise InputError('budget "auto" is for single texts; export pairs without --max-drop')
-    kept = pruned(source, options.vocab_size)
+    if options.light and source.dials.pieces:
+        raise InputError(
+            "--light leaves a frozen encoder out, but this transformer is the model's only "
+            "network; train with --encoder NAME --frozen"
+        )
+    whole, source = source, replace(source, network=source.network.light())
+    kept = pruned(whole, options.vocab_size)
     graphs = graphs_of(model, kept, valid)
     files = graphs(FLOAT)
     engine, examples = kept.engine(files), probes(source, valid)
@@ -64,6 +76,11 @@ def export(
     if precision != FLOAT:
         files = graphs(precision)
         engine = kept.engine(files)
+    is_float = precision == FLOAT
+    if whole.network.encoder and model.frozen_encoder and not options.light:
+        files |= encoder_graph(model.frozen_encoder, whole, valid, options.precision or INT8)
+        source, engine, examples = whole, kept.engine(files), probes(whole, valid)
+        is_float = options.precision == FLOAT
     about: dict[str, Any] = {
         "version": __version__,
         "classifier": type(model).__name__,
@@ -71,21 +88,35 @@ def export(
         "validation_texts": len(valid),
     }
     if options.max_drop is not None:
-        if source.dials.pieces:
+        if source.pieces:
             engine.use_threads(torch.get_num_threads())
-        stages: list[Stage] = [NetworkStage(engine.network, budget) for budget in _AUTO_BUDGETS]
-        if linear := model.linear_stage and model.linear_stage.portable():
-            stages.insert(0, LinearStage(linear.renumbered(kept.new_rows)))
+        if options.has_seen_valid and engine.network.light_weights:
+            engine.auto, about["auto"] = uncalibrated(engine, options.max_drop, say)
         else:
-            say("The archive has no linear stage, so auto uses the network alone")
-        engine.auto, about["auto"] = calibrated(engine, stages, valid, options.max_drop, say)
+            stages = _stages(engine, say)
+            engine.auto, about["auto"] = calibrated(engine, stages, valid, options.max_drop, say)
+    if not (
+        engine.network.light_weights or any(e.stage.name == "linear" for e in engine.auto or ())
+    ):
+        engine.network = replace(engine.network, linear=None)  # Nothing would read it.
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(folder) as scratch:
         save_engine(scratch, engine, files, about)
-        check_agreement(
-            source, load_engine(scratch), examples, options.vocab_size, precision == FLOAT
-        )
+        check_agreement(source, load_engine(scratch), examples, options.vocab_size, is_float)
+
+
+def _stages(engine: Engine, say: Callable[[str], None]) -> list[Stage]:
+    """All that a policy may use, in order of cost."""
+    parts = engine.network
+    stages: list[Stage] = [NetworkStage(parts.network, budget) for budget in _AUTO_BUDGETS]
+    if parts.linear:
+        stages.insert(0, LinearStage(parts.linear))
+    else:
+        say("The archive has no linear stage, so auto uses the network alone")
+    if parts.encoder:
+        stages += [EncoderStage(parts.encoder, budget) for budget in _ENCODER_BUDGETS]
+    return stages
 
 
 def _check_labels(evaluator: Evaluator, say: Callable[[str], None]) -> None:

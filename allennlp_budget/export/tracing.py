@@ -8,6 +8,7 @@ from onnx import helper
 from onnxruntime.transformers.optimizer import optimize_model
 from torch import Tensor
 
+from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.errors import InputError
 from allennlp_budget.export.rewriting import narrow_last_layer, split_slow_kernels
@@ -18,19 +19,22 @@ _FUSED = "com.microsoft"
 _EXAMPLES = "A few words , to be padded", "Two", "One more", "And"
 
 
+Traced = PieceModel | FrozenEncoder
+
+
 class _Logits(torch.nn.Module):
-    def __init__(self, model: PieceModel) -> None:
+    def __init__(self, model: Traced) -> None:
         super().__init__()
-        self.layers = torch.nn.ModuleList(
-            each for each in model.children() if each not in (model.selectors, model.linear_stage)
-        )
+        # The others hold arrays, which tracing would take for weights.
+        others = [getattr(model, name, None) for name in ("selectors", "linear_stage", "join")]
+        self.layers = torch.nn.ModuleList(each for each in model.children() if each not in others)
         self._logits_of = model.logits_of
 
     def forward(self, piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> Tensor:
         return self._logits_of(piece_ids, mask, type_ids)
 
 
-def traced_graph(model: PieceModel) -> onnx.ModelProto:
+def traced_graph(model: Traced) -> onnx.ModelProto:
     """With ONNX Runtime's fused kernels, and no more of the last layer than the head reads."""
     graph = plain_graph(model)
     if not model.pieces.pads_left:  # The fused attention takes padding to come last.
@@ -45,7 +49,7 @@ def traced_graph(model: PieceModel) -> onnx.ModelProto:
     return graph
 
 
-def plain_graph(model: PieceModel) -> onnx.ModelProto:
+def plain_graph(model: Traced) -> onnx.ModelProto:
     if (size := 4 * sum(each.numel() for each in model.parameters())) > _MOST_BYTES:
         raise InputError(f"export takes a transformer of up to 2 GB, not {size / 1e9:.1f} GB")
     pieces, file = model.pieces, io.BytesIO()

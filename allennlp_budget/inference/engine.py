@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from allennlp_budget.collector import collector_paused
-from allennlp_budget.core.batch import Batch, Network
+from allennlp_budget.core.batch import Batch
 from allennlp_budget.core.dials import WORDS, Dials
+from allennlp_budget.core.joined import Joined
 from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.scorer import Ranking
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.cascade import Cascade, Policy, Step
@@ -29,7 +31,7 @@ _MOST_CASCADES = 256
 class Engine:
     lexicon: Lexicon
     dials: Dials
-    network: Network
+    network: Joined
     task: Task
     auto: Policy | None = None
     stored: tuple[Row, Files] | None = None
@@ -38,6 +40,11 @@ class Engine:
     """Few enough that a list of long texts has a batch for every thread."""
     batches_at_once: int = field(default=1, init=False)
     _cascades: dict[Settings, Cascade] = field(default_factory=dict, init=False)
+
+    @property
+    def pieces(self) -> Pieces | None:
+        """Those of its transformer, be that the network or an encoder beside it."""
+        return self.network.encoder.pieces if self.network.encoder else self.dials.pieces
 
     def use_threads(self, count: int) -> None:
         self.batches_at_once = self.network.use_threads(count)

@@ -28,8 +28,8 @@ from allennlp_budget.inference.folder import (
     read_folder,
     write_folder,
 )
-from allennlp_budget.inference.onnx_network import onnx_network
 from allennlp_budget.inference.stages.stage import Stage
+from allennlp_budget.inference.stored_parts import load_parts, save_parts
 from allennlp_budget.schema import export_format as stored
 from allennlp_budget.schema.formats import FORMAT_VERSION, conforming
 from allennlp_budget.schema.rows import Row
@@ -62,13 +62,15 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
         files[stored.TOKENIZER] = pieces.tokenizer.encode()
         network = stored.StoredPieceNetwork(pieces.window, pieces.pad_id, pieces.pads_left)
     steps = engine.auto or ()
-    stages = {step.stage.name: step.stage.save(files) for step in steps}
+    stages = {step.stage.name: step.stage.stored() for step in steps}
+    join = save_parts(engine.network, files)
     manifest = stored.Manifest(
         format=stored.EXPORT,
         format_version=FORMAT_VERSION,
         word_rules=engine.lexicon.rules,
         task=engine.task.stored(),
         network=network,
+        join=join,
         vocabulary=stored.StoredVocabulary(order.full_size, order.is_pruned, dials.unknown_row),
         selectors=selectors,
         defaults=stored.StoredDefaults(
@@ -120,10 +122,9 @@ def engine_from(given: Row, files: Files) -> Engine:
     words = json.loads(files[stored.WORDS_FILE])
     rows = {form: row for row, form in enumerate(words) if form is not None}
     lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
-    network = onnx_network(files, dials)
+    network = load_parts(manifest.join, files, dials)
     stages = {
-        name: Stage.kinds[type(each)].load(each, files, network)
-        for name, each in manifest.stages.items()
+        name: Stage.kinds[type(each)].load(each, network) for name, each in manifest.stages.items()
     }
     auto = [Step(stages[each.stage], each.weights, each.threshold) for each in manifest.auto or ()]
     engine = Engine(lexicon, dials, network, task, auto or None, (given, files))
@@ -139,14 +140,11 @@ def _check_fit(engine: Engine, rows: int) -> None:
         raise ValueError(f"{stored.RANKINGS} does not have one entry for each of {rows:,} rows")
     if dials.unknown_row >= rows:
         raise ValueError(f"the unknown word's row is past the last of {rows:,}")
+    if (linear := engine.network.linear) and max(2, len(linear.bias)) != len(engine.task.names):
+        raise ValueError("the stage 'linear' does not fit its labels")
     for place, step in enumerate(engine.auto or ()):
-        if len(step.weights) != place + 1 or step.stage.outputs not in (
-            None,
-            len(engine.task.names),
-        ):
-            raise ValueError(
-                f"the stage {shown(step.stage.name)} does not fit its policy or labels"
-            )
+        if len(step.weights) != place + 1:
+            raise ValueError(f"the stage {shown(step.stage.name)} does not fit its policy")
 
 
 def _save_scorer(scorer: Scorer, number: int, rankings: Arrays) -> stored.StoredSelector:

@@ -9,7 +9,7 @@ from allennlp_budget.schema.tasks import StoredTask
 
 EXPORT: Final = "allennlp-budget export"
 MANIFEST, GRAPH, TOKENIZER = "manifest.json", "network.onnx", "tokenizer.json"
-UNPADDED_GRAPH = "unpadded.npz"
+UNPADDED_GRAPH, ENCODER_GRAPH, LINEAR = "unpadded.npz", "encoder.onnx", "linear.npz"
 WORDS_FILE, RANKINGS = "words.json", "rankings.npz"
 
 StageT = TypeVar("StageT")
@@ -26,6 +26,24 @@ class StoredPieceNetwork(Tagged, tag="pieces"):
     window: int
     pad_id: int
     pads_left: bool
+
+
+class StoredEncoder(Stored):
+    """A frozen encoder, whose graph in encoder.onnx takes the pieces of tokenizer.json.
+
+    `weights` are those of the linear stage's logits, the network's and its own.
+    """
+
+    window: int
+    pad_id: int
+    weights: list[float]
+
+
+class StoredJoin(Stored):
+    """A fixed budget's answer. `weights` go with the linear stage's logits and the network's."""
+
+    weights: list[float]
+    encoder: StoredEncoder | None
 
 
 class StoredRanking(Tagged, tag="ranking"):
@@ -85,6 +103,7 @@ class Manifest(Stored, Generic[StageT], kw_only=True):
     word_rules: WordRules
     task: StoredTask
     network: StoredWordNetwork | StoredPieceNetwork
+    join: StoredJoin | None = None
     vocabulary: StoredVocabulary
     selectors: dict[str, StoredSelector]
     defaults: StoredDefaults

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from allennlp_budget.errors import InputError, shown
@@ -16,6 +16,8 @@ _LARGEST_TARGET = 1e15  # Its square must fit a 32-bit float.
 Targets = dict[str, float]
 """A regression's label."""
 Label = str | Targets
+Probs = dict[str, float]
+"""A teacher's answer: label → probability. They sum to 1, and a label that is left out has 0."""
 
 
 def label_of(row: Row) -> str | None:
@@ -47,6 +49,16 @@ def known_spelling(label: str, known: Collection[str]) -> str:
         return label
     key = label_key(label)
     return next((each for each in known if label_key(each) == key), label)
+
+
+def in_columns(probs: Probs, columns: Mapping[str, int]) -> list[float]:
+    """In a model's order. What goes to labels that it lacks is shared among the others."""
+    row = [0.0] * len(columns)
+    for label, share in probs.items():
+        if (column := columns.get(known_spelling(label, columns))) is not None:
+            row[column] += share
+    total = sum(row) or 1
+    return [each / total for each in row]
 
 
 def targets_of(row: Row) -> Targets | None:

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.labels import Label
+from allennlp_budget.schema.labels import Label, Probs
 from allennlp_budget.schema.rows import PAIR, Row, check_text_size
 from allennlp_budget.schema.settings import NO_SETTINGS, Settings
 
@@ -26,12 +26,16 @@ class Record(Struct, frozen=True, gc=False):
     phrases: Any = None
     """As it was given. Unless a model cuts by phrases, the field may be the user's own."""
     settings: Settings = NO_SETTINGS
+    probs: Probs | None = None
+    """A teacher's answer, of which `label` is the likeliest."""
 
     @classmethod
     def of(cls, row: Row) -> "Record":
         """A row to train or measure on, whose label `data` has cleaned. It has no settings."""
         pairs = "text" not in row and ("premise" in row or "sentence1" in row)
-        return cls(_texts(row, pairs), row.get("label"), row.get("id", UNSET), row.get("phrases"))
+        given = row.get("label"), row.get("id", UNSET), row.get("phrases")
+        probs = row.get("probs") if isinstance(given[0], str) else None
+        return cls(_texts(row, pairs), *given, NO_SETTINGS, probs)
 
     @classmethod
     def to_answer(cls, row: Row, pairs: bool) -> "Record":
@@ -42,7 +46,7 @@ class Record(Struct, frozen=True, gc=False):
     def row(self) -> Row:
         """What training needs of it."""
         row: Row = dict(zip(keys_of(len(self.texts) > 1), self.texts, strict=True))
-        others = {"phrases": self.phrases, "label": self.label}
+        others = {"phrases": self.phrases, "label": self.label, "probs": self.probs}
         return row | {key: value for key, value in others.items() if value is not None}
 
     def phrase_spans(self) -> Spans | None:

@@ -1,6 +1,7 @@
 import inspect
 import random
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Optional
@@ -8,7 +9,7 @@ from typing import Any, Optional
 import numpy as np
 import torch
 from allennlp.commands.train import TrainModel
-from allennlp.common import Lazy
+from allennlp.common import Lazy, Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Vocabulary
@@ -26,7 +27,10 @@ from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.model_labels import label_with_model
 from allennlp_budget.training.phases import Phases
-from allennlp_budget.training.word_vectors import start_from_vectors
+from allennlp_budget.training.teachers.teacher import Teacher
+from allennlp_budget.training.texts import Texts
+from allennlp_budget.training.vectors.file import FileVectors
+from allennlp_budget.training.vectors.source import WordVectors, check_takes_vectors
 
 
 @TrainModel.register("data_aggregation", constructor="from_partial_objects")
@@ -45,8 +49,12 @@ class DataAggregation(TrainModel):
         Trains each selector that learns by gradient descent.
     min_batches_per_epoch : `int`, optional (default = `1`)
         An epoch reads a small corpus several times over, until it has this many batches.
-    vectors : `str`, optional
-        A file or URL of word vectors in GloVe's text format, from which the embedding starts.
+    unlabelled_data_path : `str` or `list[str]`, optional
+        Texts for `vectors` to learn from and for `teacher` to label. The model knows their words.
+    vectors : `WordVectors` or `str`, optional
+        The embedding starts from them, and the linear stage folds them in. A string is a file or
+        URL in GloVe's text format.
+    teacher : `Teacher`, optional
     labels_from_model : `bool`, optional (default = `False`)
         For "budget_fine_tuned": the texts need no labels, and get the model's own.
     sample_words : `int`, optional (default = `20000000`)
@@ -72,13 +80,20 @@ class DataAggregation(TrainModel):
         test_data_path: Any = None,
         evaluate_on_test: bool = False,
         min_batches_per_epoch: int = 1,
-        vectors: Optional[str] = None,
+        unlabelled_data_path: Any = None,
+        vectors: Any = None,
+        teacher: Optional[Teacher] = None,
         labels_from_model: bool = False,
         sample_words: Any = 20_000_000,
         datasets_for_vocab_creation: Optional[list[str]] = None,
         ddp_accelerator: Optional[DdpAccelerator] = None,
     ) -> "DataAggregation":
-        _check_distribution(datasets_for_vocab_creation, ddp_accelerator, labels_from_model)
+        _check_distribution(datasets_for_vocab_creation, ddp_accelerator)
+        _check_is_alone(
+            labels_from_model=labels_from_model,
+            unlabelled_data_path=unlabelled_data_path,
+            teacher=teacher,
+        )
         _check_keys(
             trainer=trainer,
             warm_start_trainer=warm_start_trainer,
@@ -106,11 +121,16 @@ class DataAggregation(TrainModel):
             for name, path in paths.items()
             if name != "train"
         }
+        texts, source = (
+            Texts(readers["train"], paths["train"], unlabelled_data_path),
+            _source(vectors),
+        )
         if (folder / "vocabulary").exists():
             vocab = Vocabulary.from_files(folder / "vocabulary")
         else:
-            texts = readers["train"].read(paths["train"])
-            vocab = (vocabulary or Lazy(Vocabulary)).construct(instances=texts)
+            instances = chain(texts.reader.read(texts.path), texts.unlabelled_instances())
+            vocab = (vocabulary or Lazy(Vocabulary)).construct(instances=instances)
+            vocab.add_tokens_to_namespace(list(source.new_words()) if source else [])
         unstamp(vocab)
         task = task_in(vocab)
         if task.has_classes and len(task.names) < 2:
@@ -128,18 +148,20 @@ class DataAggregation(TrainModel):
             )
         for loader in held_out.values():
             loader.index_with(vocab)
-        if vectors is not None:
-            start_from_vectors(model_, vectors)
+        if source is not None:
+            check_takes_vectors(model_)
         _save_vocabulary(vocab, folder / "vocabulary")
 
-        def training_loader(reader: DatasetReader, seed: str, instances: int | None) -> DataLoader:
-            read = partial(data_loader.construct, reader=reader, data_path=paths["train"])
+        def training_loader(texts: Texts, seed: str, instances: int | None) -> DataLoader:
+            read = partial(data_loader.construct, reader=texts.reader, data_path=texts.path)
             return EpochLoader(read, vocab, seed, min_batches, instances)
 
         phases = Phases(
             folder=folder,
             model=model_,
-            reader=readers["train"],
+            texts=texts,
+            vectors=source,
+            teacher=teacher,
             make_loader=training_loader,
             validation_loader=held_out.get("validation"),
             trainer=trainer,
@@ -160,16 +182,28 @@ class DataAggregation(TrainModel):
         return metrics
 
 
+def _source(vectors: Any) -> WordVectors | None:
+    if vectors is None:
+        return None
+    if isinstance(vectors, str):
+        return FileVectors(vectors)
+    return WordVectors.from_params(vectors if isinstance(vectors, Params) else Params(vectors))
+
+
 def _check_distribution(
-    vocab_sources: list[str] | None, accelerator: DdpAccelerator | None, labels_from_model: bool
+    vocab_sources: list[str] | None, accelerator: DdpAccelerator | None
 ) -> None:
     # Under `distributed`, AllenNLP itself makes the vocabulary, and by default from all the data.
     if vocab_sources != ["train"] and (vocab_sources is not None or is_distributed()):
         raise ConfigurationError('"datasets_for_vocab_creation" must be ["train"]')
     if accelerator is not None:
         raise ConfigurationError('"data_aggregation" sets up DDP itself; remove "ddp_accelerator"')
-    if labels_from_model and is_distributed():
-        raise ConfigurationError('"labels_from_model" runs in one process; remove "distributed"')
+
+
+def _check_is_alone(**given: object) -> None:
+    for key, value in given.items():
+        if value and is_distributed():
+            raise ConfigurationError(f'"{key}" runs in one process; remove "distributed"')
 
 
 def _check_keys(**trainers: Lazy[Trainer] | None) -> None:

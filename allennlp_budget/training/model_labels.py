@@ -1,34 +1,25 @@
 """Labels for unlabelled texts, from a classifier that is already trained."""
 
-import json
-import logging
-import os
 from collections.abc import Iterable
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
-from allennlp.common.tqdm import Tqdm
 from allennlp.data import DatasetReader, Vocabulary
 from allennlp.models import Model
 from allennlp.training import Trainer
-from more_itertools import chunked
+from msgspec.structs import replace
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.predictors.engine import engine_of
-from allennlp_budget.components.readers.fragments import FragmentReader
-from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.core.dials import WORDS
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
-from allennlp_budget.training.progress import note_labelled
-
-logger = logging.getLogger(__name__)
-
-_CHUNK = 256
+from allennlp_budget.training.progress import counted
+from allennlp_budget.training.resumable_rows import write_labelled
+from allennlp_budget.training.texts import Texts
 
 
 def label_with_model(
@@ -50,15 +41,11 @@ def label_with_model(
     if lazy_model._params.get("type", None) != "budget_fine_tuned":
         raise ConfigurationError('"labels_from_model" needs the model "budget_fine_tuned"')
     for name, path in paths.items():
-        reader, copy = readers[name], folder / f"{name}.jsonl"
-        base = reader.base_reader if isinstance(reader, FragmentReader) else reader
-        if not isinstance(base, LabelledTextsReader):
-            raise ConfigurationError('"labels_from_model" needs the reader "labelled_texts"')
+        texts, copy = Texts(readers[name], path), folder / f"{name}.jsonl"
+        base = texts.base("labels_from_model")
         if not copy.exists():
             _write(model(), base.without_labels(path), copy)
-        own = LabelledTextsReader()
-        readers[name] = reader.with_base(own) if isinstance(reader, FragmentReader) else own
-        paths[name] = str(copy)
+        readers[name], paths[name] = texts.at(copy).reader, str(copy)
 
 
 def _write(model: BudgetedModel, records: Iterable[Record], path: Path) -> None:
@@ -66,26 +53,11 @@ def _write(model: BudgetedModel, records: Iterable[Record], path: Path) -> None:
 
     The selectors have learned nothing yet, so a text is read from its start, as far as it fits.
     """
-    unfinished = path.with_suffix(".unfinished")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    engine, done = engine_of(model.eval()), _whole_lines(unfinished)
-    logger.info("Labelling texts with the model, into %s", path)
-    with unfinished.open("a", encoding="utf-8") as file:
-        for chunk in chunked(Tqdm.tqdm(islice(records, done, None), initial=done), _CHUNK):
-            predictions = engine.predict(chunk, Settings(1, selector=WORDS), with_spans=False)
-            for record, prediction in zip(chunk, predictions, strict=True):
-                file.write(json.dumps(record.row() | {"label": prediction.label}) + "\n")
-            file.flush()
-            done += len(chunk)
-            note_labelled(done)
-    unfinished.replace(path)
+    engine, records = engine_of(model.eval()), list(records)
 
+    def labelled(chunk: list[Record]) -> list[Record]:
+        answers = engine.predict(chunk, Settings(1, selector=WORDS), with_spans=False)
+        return [replace(own, label=each.label) for own, each in zip(chunk, answers, strict=True)]
 
-def _whole_lines(path: Path) -> int:
-    """How many there are. Half a line at the end is cut off."""
-    if not path.exists():
-        return 0
-    with path.open("rb") as file:
-        sizes = [len(line) for line in file if line.endswith(b"\n")]
-    os.truncate(path, sum(sizes))
-    return len(sizes)
+    with counted("The model labels the texts", len(records)) as report:
+        write_labelled(path, records, labelled, report)

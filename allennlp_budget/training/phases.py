@@ -2,9 +2,8 @@ import gc
 import json
 import logging
 import sys
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,30 +16,43 @@ from allennlp.training import Trainer
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.models.ngram_svm import NgramSvm
 from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.readers.fragments import FragmentReader
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.components.selectors.joint import JointSelector
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedSelector
+from allennlp_budget.core.dials import WORDS
 from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.tasks.task import Logits
 from allennlp_budget.training import workers
-from allennlp_budget.training.checkpointer import save_atomically
 from allennlp_budget.training.epoch_loader import seed_everything
 from allennlp_budget.training.held_out import HeldOut
-from allennlp_budget.training.sampling import sampled_corpus
-from allennlp_budget.training.teacher import Teacher, linear_teacher_probs, whole_text_outputs
+from allennlp_budget.training.joining import fit_join
+from allennlp_budget.training.once import is_done, made_once, save
+from allennlp_budget.training.sampling import corpus_of, sampled_corpus
+from allennlp_budget.training.teachers.frozen_encoder import FrozenEncoderTeacher
+from allennlp_budget.training.teachers.teacher import Lesson, Teacher
+from allennlp_budget.training.teaching import questions, write_taught
+from allennlp_budget.training.texts import Texts
+from allennlp_budget.training.vectors.source import WordVectors, start_from_vectors
+from allennlp_budget.training.warm_answers import (
+    WarmAnswers,
+    imitates_linear_stage,
+    whole_text_outputs,
+)
 
 logger = logging.getLogger(__name__)
 
 _CALIBRATION_TEXTS = 4000
+_LINEAR_STAGE = "linear_stage.th"
 # The last phase's trainer chooses these for every phase. AllenNLP sets the last three.
 _SHARED_KEYS = "use_amp", "grad_scaling", "distributed", "local_rank", "world_size"
 
 
 class MakeLoader(Protocol):
-    def __call__(self, reader: DatasetReader, seed: str, instances: int | None) -> DataLoader: ...
+    def __call__(self, texts: Texts, seed: str, instances: int | None) -> DataLoader: ...
 
 
 class Phases(Trainer):
@@ -48,14 +60,15 @@ class Phases(Trainer):
 
     A phase that ends leaves a file to say so, and `--recover` goes past it. Each phase seeds its
     own random draws, so its result does not depend on whether the earlier ones were just run.
-    Under `distributed` the first worker writes that file and all of them read it, so they agree.
     """
 
     def __init__(
         self,
         folder: Path,
         model: BudgetedModel,
-        reader: DatasetReader,
+        texts: Texts,
+        vectors: WordVectors | None,
+        teacher: Teacher | None,
         make_loader: MakeLoader,
         validation_loader: HeldOut | None,
         trainer: Lazy[Trainer],
@@ -67,7 +80,10 @@ class Phases(Trainer):
         super().__init__(str(folder), cuda_device=trainer._params.get("cuda_device", None))
         self._folder = folder
         self._model = model.to(self.cuda_device)
-        self._reader = reader
+        self._texts, self._source, self._teacher = texts, vectors, teacher
+        self._vectors: Matrix | None = None
+        self._linear_logits: torch.Tensor | None = None
+        self._cross_validated: dict[str, float] = {}
         self._make_loader = make_loader
         self._validation_loader = validation_loader
         self._trainer = trainer
@@ -77,10 +93,14 @@ class Phases(Trainer):
         self._seed = seed
         self._has_epochs = trainer._params.get("num_epochs", None) != 0
         self._classifier_trainer: Trainer | None = None
-        for name, _ in reader.plan if isinstance(reader, FragmentReader) else []:
+        for name, _ in texts.reader.plan if isinstance(texts.reader, FragmentReader) else []:
             model.dials().fragmenter(
                 Settings(selector=name)
             )  # A wrong name should not wait for the last phase.
+        if teacher is not None and model.linear_stage is None:
+            raise ConfigurationError('a teacher needs classes, single texts and a "linear_stage"')
+        if model.frozen_encoder is not None and not isinstance(teacher, FrozenEncoderTeacher):
+            raise ConfigurationError('"model.frozen_encoder" needs the teacher "frozen_encoder"')
         if trainer._params.get("use_amp", False) and self.cuda_device.type == "cpu":
             raise ConfigurationError('"use_amp" needs a GPU; set "trainer.cuda_device"')
 
@@ -89,6 +109,10 @@ class Phases(Trainer):
         if not self._has_epochs and self._warm_start_trainer is None:
             for part in set(self._model.children()) - {self._model.selectors}:
                 part.requires_grad_(False)
+        if self._source is not None:
+            self._find_vectors(self._source)
+        if self._teacher is not None:
+            self._teach(self._teacher)
         learned = [
             (name, selector)
             for name, selector in self._model.selectors.items()
@@ -99,7 +123,7 @@ class Phases(Trainer):
         for name, selector in sorted(learned, key=lambda each: isinstance(each[1], JointSelector)):
             self._train_selector(name, selector)
         if self._model.linear_stage is not None:
-            self._fit_linear_stage(self._model.linear_stage)
+            self._fit_linear_stage()
         if self._warm_start_trainer is not None:
             self._warm_start(self._warm_start_trainer)
         return self._train_classifier()
@@ -110,6 +134,46 @@ class Phases(Trainer):
             return None
         return self._classifier_trainer.get_best_weights_path()
 
+    def _find_vectors(self, source: WordVectors) -> None:
+        def found() -> torch.Tensor:
+            texts = [side for example in self._corpus.examples for side in example]
+            others = [text for each in self._texts.unlabelled for text in each.texts]
+            texts += self._model.lexicon.read(others).split()
+            return torch.from_numpy(source.vectors(self._corpus.forms, texts))
+
+        self._vectors = vectors = made_once(self._folder / "vectors.th", found).numpy()
+        start_from_vectors(self._model, vectors)
+
+    def _teach(self, teacher: Teacher) -> None:
+        """From here on, the training texts are the labelled ones and those that it has answered."""
+        folder, model = self._folder / "teacher", self._model
+        taught = folder / "taught.jsonl"
+
+        def teach() -> object:
+            logger.info("Fitting the teacher")
+            seed_everything(f"{self._seed} teacher")
+            records = self._texts.labelled()
+            corpus, words = corpus_of(records, model), model.selectors.named(WORDS)
+            if isinstance(words, LearnedSelector) and not isinstance(words, JointSelector):
+                words.learn(SelectorPhase(model, corpus, lambda _: None))
+            assert model.linear_stage is not None
+            linear = model.linear_stage.fit(corpus, self._vectors, all_folds=True)
+            lesson = Lesson(model.eval(), records, self._texts.unlabelled, corpus, linear, folder)
+            logits = teacher.learn(lesson)
+            if asked := questions(teacher, lesson):
+                write_taught(taught, teacher, lesson, asked)
+            elif len(records) == len(self._corpus.labels):  # A second fit would be the same.
+                fitted = model.linear_stage.state_dict(), torch.from_numpy(linear)
+                save(self._folder / _LINEAR_STAGE, lambda: fitted)
+            return model.state_dict(), _cross_validated(logits, corpus)
+
+        folder.mkdir(exist_ok=True)
+        state, self._cross_validated = made_once(folder / "finished.th", teach)
+        model.load_state_dict(state)
+        if taught.exists():
+            self._texts = self._texts.at(taught)
+            del self._sample
+
     def _train_selector(self, name: str, selector: LearnedSelector) -> None:
         folder, seed = self._folder / "selectors" / name, f"{self._seed} selector {name}"
 
@@ -118,39 +182,39 @@ class Phases(Trainer):
                 raise ConfigurationError(f'the selector "{name}" needs a "selector_trainer"')
             self._train_on_whole_texts(self._selector_trainer, model, folder, seed)
 
-        if not _is_done(folder / "finished.th"):
+        if not is_done(folder / "finished.th"):
             logger.info("Training the selector %r", name)
             folder.mkdir(parents=True, exist_ok=True)
             seed_everything(seed)
             selector.learn(SelectorPhase(self._model, self._corpus, train))
-            _save(folder / "finished.th", self._model.state_dict)
+            save(folder / "finished.th", self._model.state_dict)
         self._load_weights(folder / "finished.th")
 
-    def _fit_linear_stage(self, svm: NgramSvm) -> None:
+    def _fit_linear_stage(self) -> None:
+        svm = self._model.linear_stage
+        assert svm is not None
+
         def fitted() -> object:
             logger.info("Fitting the linear stage")
-            svm.fit(self._corpus)
-            return svm.state_dict()
+            logits = svm.fit(self._corpus, self._vectors, imitates_linear_stage(self._model))
+            return svm.state_dict(), torch.from_numpy(logits)
 
-        svm.load_state_dict(_made_once(self._folder / "linear_stage.th", fitted))
+        state, logits = made_once(self._folder / _LINEAR_STAGE, fitted)
+        svm.load_state_dict(state)
+        self._linear_logits = logits
+        if self._teacher is None:
+            self._cross_validated = _cross_validated(logits.numpy(), self._corpus)
 
     def _warm_start(self, trainer: Lazy[Trainer]) -> None:
         folder, model = self._folder / "warm_start", self._model
-        if not _is_done(folder / "finished.th"):
+        if not is_done(folder / "finished.th"):
             folder.mkdir(exist_ok=True)
-            taught = model if isinstance(model, WordModel) else None
-            # Now, and not afterwards: training leaves a large heap, which these fits would add to.
-            linear = _made_once(
-                folder / "linear_teacher.th",
-                lambda: taught and linear_teacher_probs(taught, self._corpus),
-            )
             logger.info("Training the classifier on whole texts")
             self._train_on_whole_texts(trainer, model, folder, f"{self._seed} warm start")
-            if taught and taught.imitation.needs_teacher:
-                _save(
-                    folder / "teacher.th", lambda: whole_text_outputs(taught, self._corpus, linear)
-                )
-            _save(folder / "finished.th", model.state_dict)
+            if isinstance(model, WordModel) and model.imitation.needs_teacher:
+                outputs = partial(whole_text_outputs, model, self._corpus, self._linear_logits)
+                save(folder / "teacher.th", outputs)
+            save(folder / "finished.th", model.state_dict)
         self._load_weights(folder / "finished.th")
 
     def _train_on_whole_texts(
@@ -160,7 +224,7 @@ class Phases(Trainer):
         trainer.construct(
             model=model,
             serialization_dir=str(folder),
-            data_loader=self._make_loader(self._reader, seed, self._sample[1]),
+            data_loader=self._make_loader(self._texts, seed, self._sample[1]),
             cuda_device=-1 if self.cuda_device.type == "cpu" else self.cuda_device.index,
             ddp_accelerator=self._accelerator(),
             **{key: given[key] for key in _SHARED_KEYS if key in given},
@@ -168,10 +232,14 @@ class Phases(Trainer):
 
     def _train_classifier(self) -> dict[str, Any]:
         finished, best = self._folder / "finished.json", self._folder / "best.th"
-        if not _is_done(finished):
+        if not is_done(finished):
             self._calibrate()
-            result = self._train_on_fragments() if self._has_epochs else self._validate()
-            _save(best, self._model.state_dict)
+            result = self._train_on_fragments() if self._has_epochs else {}
+            fit_join(self._model, self._corpus, self._validation_loader)
+            if self._model.join is not None or not self._has_epochs:
+                result |= self._validate()
+            result |= self._cross_validated
+            save(best, self._model.state_dict)
             if not workers.rank():
                 with atomic_path(finished) as scratch:
                     scratch.write_text(json.dumps(result), encoding="utf-8")
@@ -184,7 +252,8 @@ class Phases(Trainer):
         logger.info("Training the classifier")
         reader = self._fragment_reader()
         each = reader.instances_per_text if isinstance(reader, FragmentReader) else 1
-        loader = self._make_loader(reader, f"{self._seed} classifier", each * self._sample[1])
+        texts = Texts(reader, self._texts.path)
+        loader = self._make_loader(texts, f"{self._seed} classifier", each * self._sample[1])
         self._classifier_trainer = self._trainer.construct(
             model=self._model,
             serialization_dir=str(self._folder),
@@ -210,7 +279,7 @@ class Phases(Trainer):
 
     @cached_property
     def _sample(self) -> tuple[Corpus, int]:
-        instances = self._make_loader(self._reader, f"{self._seed} corpus", None).iter_instances()
+        instances = self._make_loader(self._texts, f"{self._seed} corpus", None).iter_instances()
         return sampled_corpus(instances, self._model, self._sample_words)
 
     @property
@@ -223,7 +292,7 @@ class Phases(Trainer):
             self._model.selectors.named(name).calibrate(texts)
 
     def _fragment_reader(self) -> DatasetReader:
-        model, reader = self._model, self._reader
+        model, reader = self._model, self._texts.reader
         if not isinstance(reader, FragmentReader):
             return reader
         scorers = {
@@ -240,26 +309,16 @@ class Phases(Trainer):
             for name, fraction in reader.plan
         ]
         outputs = self._folder / "warm_start" / "teacher.th"
-        teacher = Teacher(self._corpus, torch.load(outputs)) if outputs.exists() else None
+        teacher = WarmAnswers(self._corpus, torch.load(outputs)) if outputs.exists() else None
         return reader.with_fragmenters(model.lexicon, fragmenters, model.cutting.unit, teacher)
 
     def _load_weights(self, path: Path) -> None:
         self._model.load_state_dict(torch.load(path, map_location="cpu"))
 
 
-def _is_done(path: Path) -> bool:
-    """All the workers look before any goes on, or a slow one might find a quick one's file."""
-    return bool(workers.largest(path.exists()))
-
-
-def _save(path: Path, make: Callable[[], object]) -> None:
-    workers.wait_for_all()
-    if not workers.rank():
-        save_atomically(make(), path)
-    workers.wait_for_all()
-
-
-def _made_once(path: Path, make: Callable[[], object]) -> Any:
-    if not _is_done(path):
-        _save(path, make)
-    return torch.load(path)
+def _cross_validated(logits: Logits | None, corpus: Corpus) -> dict[str, float]:
+    """Over the texts that a fold held out."""
+    if logits is None or not (is_held_out := logits.any(1)).any():
+        return {}
+    is_right = logits.argmax(1) == corpus.task.codes(corpus.labels)
+    return {"cross_validated_accuracy": float(is_right[is_held_out].mean())}

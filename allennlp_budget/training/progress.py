@@ -1,11 +1,12 @@
-"""One progress bar for all of training's phases."""
+"""One progress bar for all of training's phases, after one for each slow step before them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
+from allennlp.common.tqdm import Tqdm
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from tqdm import tqdm
 
@@ -26,25 +27,45 @@ class _Bar:
         }
         self._phases[run / "warm_start"] = "Whole texts", epochs("warm_start_trainer")
         self._phases[run] = "Classifier", 0.6 * epochs("trainer")
-        self.tqdm = tqdm(
-            desc="Preparing",
-            total=sum(work for _, work in self._phases.values()) or 1,
-            file=file,
+        self._file = file
+        self._tqdm: Any = None
+        print("Preparing", file=file, flush=True)
+
+    def line(self, title: str, total: float, done: float) -> Any:
+        """Its clock starts now, so neither an earlier run's work nor loading sways the estimate.
+
+        It shows once there is one.
+        """
+        line = tqdm(
+            desc=title,
+            total=total,
+            initial=done,
+            file=self._file,
             bar_format=_FORMAT,
-            mininterval=0.2 if file.isatty() else 10,
+            mininterval=0.2 if self._file.isatty() else 10,
+            miniters=1e-9,
+            delay=1e-3,
+            position=0,
             smoothing=0,
         )
+        line.delay = 0  # Or a quick one would never show, even as it closes.
+        return line
+
+    def close(self) -> None:
+        if self._tqdm is not None:
+            self._tqdm.close()
 
     def move_to(self, folder: Path, done: float) -> None:
         if folder not in self._phases:
             return
         title, work = self._phases[folder]
         earlier = list(self._phases.values())[: list(self._phases).index(folder)]
-        position = min(self.tqdm.total, sum(each for _, each in earlier) + work * min(1, done))
-        self.tqdm.set_description_str(title, refresh=False)
-        if not self.tqdm.n:  # What an earlier run did must not count towards this one's speed.
-            self.tqdm.n = self.tqdm.initial = self.tqdm.last_print_n = position
-        self.tqdm.update(position - self.tqdm.n)
+        total = sum(each for _, each in self._phases.values()) or 1
+        position = min(total, sum(each for _, each in earlier) + work * min(1, done))
+        if self._tqdm is None:
+            self._tqdm = self.line(title, total, position)
+        self._tqdm.set_description_str(title, refresh=False)
+        self._tqdm.update(position - self._tqdm.n)
 
 
 _BAR: ContextVar[_Bar | None] = ContextVar("bar", default=None)
@@ -63,9 +84,23 @@ class Progress(TrainerCallback):
             bar.move_to(Path(self.serialization_dir), done)
 
 
-def note_labelled(texts: int) -> None:
-    if bar := _BAR.get():
-        bar.tqdm.set_description_str(f"The model has labelled {texts:,} texts")
+@contextmanager
+def counted(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar of its own for a slow step. Tell it the count so far, from the start on."""
+    lines: list[Any] = []
+
+    def report(done: int) -> None:
+        if not lines:
+            bar = _BAR.get()
+            own = bar.line(title, total, done) if bar else None
+            lines.append(Tqdm.tqdm(desc=title, total=total, initial=done) if own is None else own)
+        lines[0].update(done - lines[0].n)
+
+    try:
+        yield report
+    finally:
+        for line in lines:
+            line.close()
 
 
 @contextmanager
@@ -77,4 +112,4 @@ def progress_bar(settings: dict[str, Any], run: Path, file: IO[str] | None) -> I
     finally:
         _BAR.reset(token)
         if bar:
-            bar.tqdm.close()
+            bar.close()

@@ -11,9 +11,9 @@ import _jsonnet
 
 from allennlp_budget.core.words import split_words
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.shipped import config_path, configs_folder
+from allennlp_budget.training.split import Parts
 
 _SAMPLE = 500
 
@@ -32,6 +32,8 @@ class TrainOptions:
     classifier: str | None = None
     """One that is fine-tuned already."""
     labels: Sequence[str] | None = None
+    is_frozen: bool = False
+    """Whether `encoder` only teaches, and is not fine-tuned."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:
@@ -45,19 +47,36 @@ class TrainOptions:
             config_path(self.config)
         if self.labels is not None and self.classifier is None:
             raise InputError("--labels renames the labels of a --classifier; name one")
+        if self.is_frozen and self.encoder is None:
+            raise InputError("--frozen is for an --encoder; name one")
+
+    @property
+    def is_transformer(self) -> bool:
+        return self.classifier is not None or (self.encoder is not None and not self.is_frozen)
+
+    @property
+    def has_join(self) -> bool:
+        return self.is_frozen or (self.config is None and not self.is_transformer)
 
 
-def config_for(task: Task, train: Sequence[Record], options: TrainOptions) -> Config:
+def config_for(task: Task, parts: Parts, options: TrainOptions) -> Config:
     """Everything but the data's paths."""
+    train = parts.train
+    if options.is_frozen and (task.pairs or not task.has_classes):
+        raise InputError(
+            "--frozen is for classes of single texts; without it, the encoder is tuned"
+        )
     sample = [text for record in train[:_SAMPLE] for text in record.texts]
     data = {
         "rows": len(train),
+        "unlabelled": len(parts.unlabelled),
         "words": round(fmean(len(split_words(text[:20_000])) for text in sample)),
         "is_labelled": train[0].label is not None,
         **{"task": task.kind, "pairs": task.pairs, "metric": task.metric, "sign": task.sign},
     }
     flags = {
         "seed": options.seed,
+        "frozen": options.is_frozen,
         "cuda_device": -1 if options.device == "cpu" else int(options.device[5:] or 0),
         "labels": list(options.labels) if options.labels else None,
         **{key: _located(getattr(options, key)) for key in ("vectors", "encoder", "classifier")},
@@ -72,7 +91,8 @@ def config_for(task: Task, train: Sequence[Record], options: TrainOptions) -> Co
     except RuntimeError as error:
         cause = str(error).splitlines()[0].removeprefix("RUNTIME ERROR: ")
         raise InputError(f"{source}: {cause}") from None
-    kinds = {"budget_transformer": options.encoder, "budget_fine_tuned": options.classifier}
+    tuned = None if options.is_frozen else options.encoder
+    kinds = {"budget_transformer": tuned, "budget_fine_tuned": options.classifier}
     for kind, name in kinds.items():
         if name is not None and config["model"].get("type") != kind:
             raise InputError(f"{source}: its model must be a {shown(kind)} to take {shown(name)}")

@@ -15,14 +15,16 @@ from filelock import FileLock, Timeout
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.evaluation.seen import SETTINGS, TRAIN
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.recipe import Config
+from allennlp_budget.training.split import Parts
 
-_STAMP = "settings.json"
-_TRAIN, _VALID = "train.jsonl", "valid.jsonl"
+_VALID, _UNLABELLED = "valid.jsonl", "unlabelled.jsonl"
+_METRICS = "metrics.json"
 _TRAINERS = "selector_trainer", "warm_start_trainer", "trainer"
 
 
@@ -39,15 +41,10 @@ def check_trainable(task: Task, records: Sequence[Record], name: str) -> None:
         )
 
 
-def train_in(
-    folder: Path,
-    train: Sequence[Record],
-    valid: Sequence[Record],
-    config: Config,
-    progress: IO[str] | None = None,
-) -> Path:
+def train_in(folder: Path, parts: Parts, config: Config, progress: IO[str] | None = None) -> Path:
     """Train, or go on with the same run where it stopped, and give the archive's path."""
-    files = {_TRAIN: _json_lines(train), _VALID: _json_lines(valid)}
+    files = {TRAIN: _json_lines(parts.train), _VALID: _json_lines(parts.valid)}
+    files |= {_UNLABELLED: _json_lines(parts.unlabelled)} if parts.unlabelled else {}
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     stamp = json.dumps({"data": digests, "config": config}, indent=1)
     folder = folder.expanduser().resolve()
@@ -56,23 +53,19 @@ def train_in(
     try:
         with FileLock(folder / ".lock", timeout=0):
             if not (folder / ARCHIVE).exists():
-                for name, data in {_STAMP: stamp.encode(), **files}.items():
+                for name, data in {SETTINGS: stamp.encode(), **files}.items():
                     with atomic_path(folder / name) as scratch:
                         scratch.write_bytes(data)
-                _train(folder, json.loads(stamp)["config"], bool(valid), progress)
+                _train(folder, json.loads(stamp)["config"], parts, progress)
     except Timeout:
         raise InputError(f"{folder}: another training is running there") from None
     return folder / ARCHIVE
 
 
-def count_trained_on(folder: Path, records: Sequence[Record]) -> int:
-    """How many of `records` are in the training split, if `folder` is a run's and still has it."""
-    if not (folder / _TRAIN).is_file():
-        return 0
-    lines = [_json_lines([each]) for each in records]
-    with (folder / _TRAIN).open("rb") as file:
-        seen = set(lines).intersection(file)
-    return sum(line in seen for line in lines)
+def cross_validated_accuracy(folder: Path) -> float | None:
+    """Of a finished run's teacher, or else of its linear stage."""
+    path = folder / _METRICS
+    return json.loads(path.read_bytes()).get("cross_validated_accuracy") if path.exists() else None
 
 
 def _json_lines(records: Sequence[Record]) -> bytes:
@@ -80,11 +73,11 @@ def _json_lines(records: Sequence[Record]) -> bytes:
 
 
 def _check_is_ours(folder: Path, stamp: str) -> None:
-    if not (folder / _STAMP).exists():
-        ours = ARCHIVE, "run", _TRAIN, _VALID, "train.log"
+    if not (folder / SETTINGS).exists():
+        ours = ARCHIVE, "run", TRAIN, _VALID, _UNLABELLED, _METRICS, "train.log"
         if taken := [name for name in ours if (folder / name).exists()]:
             raise InputError(f"{folder / taken[0]} exists, and is not from this run; name a new -o")
-    elif not _is_same((folder / _STAMP).read_text(encoding="utf-8") or stamp, stamp):
+    elif not _is_same((folder / SETTINGS).read_text(encoding="utf-8") or stamp, stamp):
         raise InputError(
             f"{folder} holds a run with other data or settings; name a new -o, or delete it"
         )
@@ -98,15 +91,18 @@ def _is_same(found: str, stamp: str) -> bool:
         return False
 
 
-def _train(folder: Path, config: Config, validates: bool, progress: IO[str] | None) -> None:
+def _train(folder: Path, config: Config, parts: Parts, progress: IO[str] | None) -> None:
     import_quietly("components", "training")
     from allennlp.commands.train import train_model
     from allennlp.common import Params
 
     from allennlp_budget.training.progress import progress_bar
 
-    config["train_data_path"] = str(folder / _TRAIN)
+    config["train_data_path"] = str(folder / TRAIN)
+    validates = parts.valid and not parts.is_cross_validated
     config["validation_data_path"] = str(folder / _VALID) if validates else None
+    if parts.unlabelled:
+        config["unlabelled_data_path"] = str(folder / _UNLABELLED)
     for trainer in filter(None, map(config.get, _TRAINERS)):
         trainer["callbacks"] = [*trainer.get("callbacks", []), {"type": "budget_progress"}]
     run, log = folder / "run", folder / "train.log"
@@ -119,14 +115,15 @@ def _train(folder: Path, config: Config, validates: bool, progress: IO[str] | No
             train_model(Params(config), run, resumes, not resumes, file_friendly_logging=True)
     except Exception as error:
         labelled = [each for each in run.glob("model_labelled/*") if each.stat().st_size]
-        if not (labelled or any(run.rglob("model_state_*"))):
+        if not (labelled or any(run.rglob("model_state_*")) or any(run.rglob("*.npz"))):
             # Nothing worth keeping was learned, so the folder is free for other settings.
             shutil.rmtree(run, ignore_errors=True)
-            (folder / _STAMP).write_text("", encoding="utf-8")
+            (folder / SETTINGS).write_text("", encoding="utf-8")
         if isinstance(error, InputError | OSError):
             raise
         cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
         raise InputError(f"training failed: {cause} (see {log})") from error
+    (run / _METRICS).replace(folder / _METRICS)
     (run / ARCHIVE).replace(folder / ARCHIVE)
     shutil.rmtree(run)
 

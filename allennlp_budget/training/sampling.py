@@ -2,15 +2,17 @@
 
 import heapq
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from allennlp.data import Instance
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.readers.fields import label_in, words_in
+from allennlp_budget.components.readers.fields import label_in, probs_in, words_in
 from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.core.words import split_words
 from allennlp_budget.errors import InputError
+from allennlp_budget.schema.records import Record
 from allennlp_budget.training import workers
 
 logger = logging.getLogger(__name__)
@@ -26,16 +28,18 @@ def sampled_corpus(
 
     Beyond `most_words` it is an even sample from all over the data.
     """
-    heap: list[tuple[int, int, int, Any, Any]] = []
+    heap: list[tuple[Any, ...]] = []
     words = texts = 0
     bar, step, first = 2**64, workers.count(), workers.rank()
     for texts, instance in enumerate(instances, start=1):
         row = (texts - 1) * step + first
         if (draw := row * _STIR % 2**64) >= bar:
             continue
-        example = [model.lexicon.look_up(side) for side in words_in(instance).values()]
+        sides, probs = list(words_in(instance).values()), probs_in(instance)
+        example = list(map(model.lexicon.look_up, sides))
+        unknown = [sides[0][at] for at in (example[0] == model.lexicon.unknown_row).nonzero()[0]]
         size = sum(map(len, example)) + _COST_OF_AN_EXAMPLE
-        heapq.heappush(heap, (-draw, row, size, example, label_in(instance)))
+        heapq.heappush(heap, (-draw, row, size, example, label_in(instance), unknown, probs))
         words += size
         while words > most_words / step and len(heap) > 2:
             worst = heapq.heappop(heap)
@@ -44,7 +48,7 @@ def sampled_corpus(
     total = sum(count for count, _ in shards)
     if not all(count for count, _ in shards):
         raise InputError(f"{step} workers need at least {step} training texts, not {total}")
-    _, _, _, examples, labels = zip(
+    _, _, _, examples, labels, unknowns, taught = zip(
         *sorted((each for _, own in shards for each in own), key=lambda each: each[1]), strict=True
     )
     if len(examples) < total:
@@ -54,5 +58,28 @@ def sampled_corpus(
             total,
         )
     # A classifier from elsewhere may spell the labels in its own way.
-    spelled, rows = list(map(model.task.spelled, labels)), model.vocab.get_vocab_size("tokens")
-    return Corpus(list(examples), spelled, rows, model.task), texts
+    spelled, forms = list(map(model.task.spelled, labels)), _forms_of(model)
+    return Corpus(list(examples), spelled, len(forms), model.task, forms, unknowns, taught), texts
+
+
+def corpus_of(records: Sequence[Record], model: BudgetedModel) -> Corpus:
+    """All of these single texts."""
+    lexicon, forms = model.lexicon, _forms_of(model)
+    texts = [split_words(each.texts[0]).forms for each in records]
+    return Corpus(
+        [[lexicon.look_up(words)] for words in texts],
+        [model.task.spelled(each.label) for each in records],
+        len(forms),
+        model.task,
+        forms,
+        [[word for word in words if word not in lexicon.rows] for words in texts],
+        [each.probs for each in records],
+    )
+
+
+def _forms_of(model: BudgetedModel) -> list[str]:
+    """Each row's word. Padding and the unknown word have none."""
+    forms = model.vocab.get_index_to_token_vocabulary("tokens")
+    return [
+        "" if row in (0, model.lexicon.unknown_row) else forms[row] for row in range(len(forms))
+    ]

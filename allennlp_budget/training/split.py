@@ -1,15 +1,34 @@
-"""Holding out validation texts."""
+"""Which texts train, and which validate."""
 
 import random
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import Task
 
 _SHARE = 0.1
 _MOST = 2000
+_FEW = 1000
+
+
+@dataclass(frozen=True)
+class Parts:
+    train: Sequence[Record]
+    valid: Sequence[Record]
+    unlabelled: Sequence[Record] = ()
+    is_cross_validated: bool = False
+    """Then `train` has the texts of `valid` too, and training does not validate on them."""
+
+
+def parts_of(task: Task, records: Sequence[Record], seed: int, has_join: bool) -> Parts:
+    """A tenth of a few texts would teach more than it could tell, if folds can tell instead."""
+    train, valid = split(task, records, seed)
+    if has_join and task.has_classes and not task.pairs and len(records) <= _FEW:
+        return Parts([*train, *valid], valid, is_cross_validated=True)
+    return Parts(train, valid)
 
 
 def split(task: Task, records: Sequence[Record], seed: int) -> tuple[list[Record], list[Record]]:

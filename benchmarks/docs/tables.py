@@ -10,7 +10,10 @@ from benchmarks.docs.layouts import beside, crossed, stacked
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SPEED_SETS = "imdb", "ag_news", "sst", "clinc150"
 WORD_SETS = "sst", "imdb", "ag_news"
+OWN_SETS = "sst", "ag_news", "snips", "atis", "dbpedia", "clinc150"
 
+_AT_BUDGETS = "Ours, budget 0.5", "Ours, budget 0.2"
+_UNTIMED = "Word-and-character SVM", "Our linear stage alone"
 _SPEED = "accuracy", "texts_per_second"
 _GAINS = "accuracy", "gap", "texts_per_second", "over_stock", "over_plain"
 _VOCABULARY = "accuracy", "auc", "vocab_3", "vocab_5"
@@ -31,7 +34,12 @@ _DISTILBERT = [*_BASE, "Sentences, 1", *(f"{way}, {b}" for b in (0.5, 0.2) for w
 TABLES: dict[str, Callable[[], str]] = {
     "lists": partial(beside, "speed/lists", SPEED_SETS, _SPEED, ["Export, budget 0.3"]),
     "single": partial(beside, "speed/single", SPEED_SETS, ["p50_ms", "p99_ms"]),
-    "linear": partial(beside, "speed/linear", SPEED_SETS, ["ns_per_character", "over_fasttext"]),
+    "linear": partial(
+        stacked,
+        "speed/linear",
+        {data: ["fastText", "Linear stage alone"] for data in SPEED_SETS},
+        ["accuracy", "texts_per_second", "over_fasttext", "ns_per_character", "p50_ms"],
+    ),
     "network": partial(beside, "speed/network", SPEED_SETS[1:], ["p50_ms", "share_of_time"]),
     "threads": partial(
         beside, "speed/threads", ["imdb"], ["texts_per_second", "on_two_threads", "speed_up"]
@@ -41,9 +49,31 @@ TABLES: dict[str, Callable[[], str]] = {
     "footprint": partial(
         beside, "speed/footprint", ["ag_news"], ["size_mb", "peak_mb", "start_seconds"]
     ),
-    "own-files": partial(
-        beside, "own_files/accuracy", ["snips", "atis", "ag_news", "dbpedia"], ["accuracy"]
+    "own-files": partial(beside, "own_files/accuracy", OWN_SETS, ["accuracy"]),
+    "own-typos": partial(beside, "own_files/accuracy", OWN_SETS, ["typos"], _AT_BUDGETS),
+    "own-seconds": partial(
+        beside, "own_files/accuracy", OWN_SETS, ["seconds"], [*_AT_BUDGETS, *_UNTIMED]
     ),
+    **{
+        f"own-{count}": partial(
+            stacked,
+            f"own_files/{count}",
+            dict.fromkeys(sets, ()),
+            ["accuracy", "typos", "confidence"],
+        )
+        for count, sets in (("500", OWN_SETS), ("40", OWN_SETS[:-1]))
+    },
+    "own-unlabelled": partial(beside, "own_files/unlabelled", OWN_SETS[:-1], ["accuracy"]),
+    **{
+        f"own-{name}": partial(
+            beside, f"own_files/{name}", [data], ["accuracy", "typos", "seconds"]
+        )
+        for name, data in (
+            ("frozen", "clinc150"),
+            ("frozen_500", "ag_news"),
+            ("frozen_1000", "ag_news"),
+        )
+    },
     "demo": partial(
         beside, "demo/budgets", ["demo"], ["accuracy", "words_read", "first_words", "random_words"]
     ),

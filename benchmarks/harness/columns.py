@@ -18,6 +18,8 @@ COLUMNS = {
         "{is_headline:mark★}",
         _DISTANCE,
     ),
+    "typos": ("With typos", "{typos:.1f}", " ± {typos_spread:.1f}"),
+    "confidence": ("Confidence", "{confidence:.1f}", " ± {confidence_spread:.1f}"),
     "mse": ("Mean squared error", "{mse:.2f}", _DISTANCE),
     "gap": ("Gap", "{gap:+.1f}", " ± {gap_error:.1f}"),
     "words_read": ("Words read", "{words_read:.0f}"),

@@ -66,6 +66,7 @@ def exported(
     """`options` are the flags of `allennlp-budget export`, with underscores."""
     maker = [] if checkout == ROOT else [f"by {commit(checkout)}"]
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+    flags = [each.removesuffix("=True") for each in flags]
     name = " ".join([archive.parent.name, archive.name.partition(".")[0], *flags, *maker])
     command = *COMMAND, "export", archive, *flags, *(["--valid", valid] if valid else [])
     return cache.file(

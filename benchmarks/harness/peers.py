@@ -27,11 +27,11 @@ TFIDF, FASTTEXT = "TF-IDF", "fastText"
 _SEED = 1
 
 
-def tfidf_pipeline(train: Sequence[Example]) -> Any:
-    """The baseline that `allennlp-budget train` prints, from texts to labels."""
+def tfidf_pipeline(train: Sequence[Example], with_characters: bool = False) -> Any:
+    """From texts to labels. With characters it is the SVM that `allennlp-budget train` prints."""
     records = [Record((text,), label) for text, label in train]
     task = task_over("classification", records)
-    pipeline = tfidf_model(task, records)
+    pipeline = tfidf_model(task, records, with_characters)
     pipeline[-1].classes_ = np.array(task.names)  # In place of their numbers.
     return pipeline
 

@@ -5,7 +5,7 @@ from benchmarks import speed
 from benchmarks.harness.run import Table, main
 from benchmarks.speed.classify import classify, commands
 from benchmarks.speed.footprint import footprint
-from benchmarks.speed.linear import linear
+from benchmarks.speed.linear import linear, linear_contenders
 from benchmarks.speed.lists import in_lists, scores
 from benchmarks.speed.single import network, networks, one_text
 from benchmarks.speed.threads import two_threads
@@ -13,7 +13,7 @@ from benchmarks.speed.worst import worst_cases
 
 SETS, SEEDS = ("imdb", "ag_news", "sst", "clinc150"), [3]
 TABLES = {
-    "linear": Table(linear, SETS, SEEDS),
+    "linear": Table(linear, SETS, SEEDS, prepare=linear_contenders),
     "single": Table(one_text, SETS, SEEDS),
     "network": Table(network, SETS[1:], SEEDS, prepare=networks),
     "lists": Table(in_lists, SETS, SEEDS, prepare=scores),

@@ -7,7 +7,7 @@ from allennlp.training import TrainerCallback
 
 import allennlp_budget
 from allennlp_budget.training.shipped import configs_folder
-from tests.corpus import planted, planted_pairs
+from tests.corpus import planted, planted_pairs, write_lines
 
 QUICK = {"min_batches_per_epoch": 1, "warm_start_trainer.num_epochs": 1}
 
@@ -33,19 +33,32 @@ def test_inspect(run, data):
 
 def test_a_few_hundred_rows_give_a_good_model_and_a_baseline(run, data, tmp_path):
     output = run("train", data, "-o", tmp_path / "out")
-    assert "A linear model on TF-IDF" in output
-    assert "180 texts train, 20 validate" in run.errors
+    assert "Cross-validated on the 200 training texts" in output
+    assert "Ours, reading every word: 100.0%" in output
+    assert "TF-IDF of words and characters (an SVM), reading every word: 100.0%" in output
+    assert "Next: --encoder" in output
+    assert "200 texts train, cross-validated" in run.errors
     assert "100%" in run.errors
+    assert "? left" not in run.errors
     assert "allennlp.training" not in run.errors
     assert "allennlp.training" in (tmp_path / "out" / "train.log").read_text()
     records = planted(100, seed=1)
     predictions = allennlp_budget.load(tmp_path / "out").predict([r["text"] for r in records], 0.2)
     assert sum(p.label == r["label"] for p, r in zip(predictions, records, strict=True)) > 95
 
-    for name, wanted in ("train", ["180"]), ("valid", []):
-        flags = "--valid", tmp_path / "out" / f"{name}.jsonl", "--precision", "float"
+    unseen = write_lines(tmp_path / "unseen.jsonl", records)
+    for name, valid, wanted in ("a", tmp_path / "out" / "valid.jsonl", ["20"]), ("b", unseen, []):
+        flags = "--valid", valid, "--precision", "float", "--max-drop", 5
         run("export", tmp_path / "out", "-o", tmp_path / name, *flags)
         assert re.findall(r"training saw (\d+)", run.errors) == wanted
+        assert ("texts that training saw cannot measure" in run.errors) == bool(wanted)
+        # Training never saw these spellings.
+        answers = allennlp_budget.load(tmp_path / name).predict(["splendidd", "dreadfull"], "auto")
+        assert [each.label for each in answers] == ["pos", "neg"]
+
+    run("report", tmp_path / "a", tmp_path / "out" / "valid.jsonl", "-o", tmp_path / "a.html")
+    assert "training saw 20 of these 20" in run.errors
+    assert "training saw 20 of these 20" in (tmp_path / "a.html").read_text()
 
     before = (tmp_path / "out" / "model.tar.gz").read_bytes()
     run("train", data, "-o", tmp_path / "out", "--seed", 1, status=1)
@@ -87,6 +100,19 @@ def test_decimal_commas_train_a_regression_with_any_config(run, tmp_path):
     assert "MSE against words read" in (tmp_path / "report.html").read_text()
 
 
+def test_next_week_s_file_may_add_a_class_and_respell_the_old_ones(run, data, tmp_path):
+    later = [r | {"label": r["label"].upper()} for r in planted(9, 1)]
+    later += [{"text": f"refund please w{n}", "label": "refund"} for n in range(9)]
+    files = data, write_lines(tmp_path / "later.jsonl", later)
+    valid = write_lines(tmp_path / "valid.jsonl", planted(30, 2))
+    output = run("train", *files, "-o", tmp_path / "out", "--valid", valid)
+    assert "218 texts train, 30 validate" in run.errors
+    assert "On 30 validation texts" in output
+    model = allennlp_budget.load(tmp_path / "out")
+    assert sorted(model.labels) == ["neg", "pos", "refund"]
+    assert model.predict(["a refund"])[0].label == "refund"
+
+
 def test_pairs(run, tmp_path):
     data, out = spreadsheet(tmp_path / "a.csv", planted_pairs(30, 0)), tmp_path / "out"
     run("train", data, "-o", out, "--valid", data, "--overrides", json.dumps(QUICK))
@@ -96,6 +122,7 @@ def test_pairs(run, tmp_path):
 
 def test_mistakes_end_in_one_line_and_leave_the_folder_free(run, data, tmp_path):
     one_class = spreadsheet(tmp_path / "one.csv", [r | {"label": "a"} for r in planted(9, 0)])
+    pairs = spreadsheet(tmp_path / "pairs.csv", planted_pairs(9, 0))
     for args, message in [
         ([one_class], 'every text has the label "a"'),
         ([tmp_path / "absent.csv"], "absent.csv: No such file"),
@@ -106,6 +133,9 @@ def test_mistakes_end_in_one_line_and_leave_the_folder_free(run, data, tmp_path)
         ([data, "--overrides", '{"model.colour": 1}'], "training failed: "),
         ([data, "--overrides", '{"trainer.num_epoch": 1}'], 'unknown keys: ["num_epoch"]'),
         ([data, "--overrides", '{"selector_trainer.lr": 1}'], '"selector_trainer" has unknown'),
+        ([data, "--frozen"], "--frozen is for an --encoder"),
+        ([data, "--encoder", "a", "--unlabelled", data], "--unlabelled needs --frozen"),
+        ([data, pairs], "pairs.csv: it has pairs, but the data before it has single texts"),
         ([data, "--vectors", tmp_path / "absent.txt"], "could not read the vectors"),
     ]:
         assert not run("train", *args, "-o", tmp_path / "out", status=1)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tarfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from unittest import mock
 
@@ -176,6 +177,12 @@ def test_a_fine_tuned_classifier_keeps_its_probabilities(run, kind, tmp_path):
     assert together == pytest.approx(probs_of(model.predict([t])[0] for t in texts), abs=1e-6)
 
 
+def _failing_after_a_chunk():
+    report = mock.Mock(side_effect=[None, MemoryError])
+    counted = "allennlp_budget.training.model_labels.counted"
+    return mock.patch(counted, return_value=nullcontext(report))
+
+
 def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     source = save_tiny(tmp_path / "bert", head=True)
     texts = [each["text"][:40] for each in planted(200, seed=0)]
@@ -188,7 +195,7 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     (tmp_path / "a.txt").write_text("\n".join(texts))
 
     flags = tmp_path / "a.txt", "-o", tmp_path / "cli", "--classifier", source
-    with mock.patch("allennlp_budget.training.model_labels.note_labelled", side_effect=MemoryError):
+    with _failing_after_a_chunk():
         run("train", *flags, status=1)
     assert read_lines(tmp_path / "cli" / "run" / "model_labelled" / "train.unfinished")
     output = run("train", *flags)
@@ -199,8 +206,8 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     command = "train", CONFIGS / "fine_tuned.jsonnet", "-s", tmp_path / "run"
     command += "-o", overrides | {"model.model_name": source}
     with (
-        mock.patch("allennlp_budget.training.model_labels._CHUNK", 64),
-        mock.patch("allennlp_budget.training.model_labels.note_labelled", side_effect=MemoryError),
+        mock.patch("allennlp_budget.training.resumable_rows._CHUNK", 64),
+        _failing_after_a_chunk(),
         pytest.raises(MemoryError),
     ):
         allennlp(*command)

@@ -15,8 +15,8 @@ from allennlp_budget.core.choosing import best_places, spans
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
-from allennlp_budget.core.splitter import without_tags
-from allennlp_budget.core.words import normal_form, offsets_of, split_words
+from allennlp_budget.core.splitter import spell_forms, without_tags
+from allennlp_budget.core.words import normal_form, offsets_of, split_words, splitter_of
 from allennlp_budget.inference.deciding import evidence, unsure_rows
 from tests.core import oracle
 
@@ -51,6 +51,15 @@ def check_words(texts, rules):
     for text, (forms, offsets), (rows, own) in zip(texts, wanted, found, strict=True):
         assert (split_words(text, rules).forms, own.tolist()) == (forms, offsets), ascii(text)
         assert rows.tolist() == lexicon.look_up(forms).tolist(), ascii(text)
+
+    rows, offsets = lexicon.read_with_offsets(texts)
+    spelt = splitter_of(rules).spell(tuple(texts), offsets.values, rows.values, rows.lengths, 1)
+    for text, (forms, _), own in zip(texts, wanted, Packed(*spelt).split() if spelt else []):  # noqa: B905
+        unknown = [form for form in forms if form not in known]
+        runs = [each for form in unknown for each in oracle.spelling(form)]
+        assert spell_forms(tuple(unknown))[0].tolist() == runs
+        assert own.tolist() == runs or len(text) > 96, ascii(text)  # Only a word's start is read.
+    assert (spelt is None) == (1 not in rows.values)
 
 
 def check_cut(draw):
@@ -99,6 +108,8 @@ def misuse(draw, model):
     for call in (
         lambda: model.logits(Packed(array(), array())),
         lambda: NgramModel(array(), model.weights, model.bias).logits(Packed(array(), array())),
+        lambda: model.logits(Packed(array(), array()), Packed(array(np.uint32), array())),
+        lambda: splitter_of().spell(("ab c",), array().repeat(2), array(), array(), 1),
         lambda: best_places(array(np.float32), array(), array(), array(), array()),
         lambda: spans(array().repeat(2).reshape(-1, 2), array(), array()),
         lambda: evidence([1, 1], [array(np.float32)[None], array(np.float32)[None]]),

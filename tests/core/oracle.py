@@ -49,6 +49,18 @@ def best_places(scores, count, units=None, whole_cap=None):
     return sorted(order[:count])
 
 
+def spelling(form):
+    """The hashes of a word's character n-grams. Stored models hold them."""
+    word, found = f" {form[:24]} ", []
+    for start in range(len(word)):
+        for end in range(start + 3, min(start + 5, len(word)) + 1):
+            state = 0xCBF29CE484222325
+            for char in word[start:end]:
+                state = (state ^ ord(char)) * 0x9E3779B97F4A7C15 % 2**64
+            found.append(state >> 32)
+    return found
+
+
 def linear_score(text, weights, bias):
     held = {tuple(text[i : i + n]) for i in range(len(text)) for n in (1, 2, 3)} & set(weights)
     return bias + sum(weights[each] for each in held) / max(1, len(held)) ** 0.5

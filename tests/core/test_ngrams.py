@@ -47,6 +47,15 @@ def test_many_short_texts_keep_their_own_scores_under_a_large_model():
     assert model.logits(texts)[:, 1].tolist() == rows[::16].tolist()
 
 
+def test_characters_count_once_and_masses_set_the_scale():
+    keys, weights = np.array([~7, ~(2**32 - 1), 3]), np.array([[1.0], [10], [100]])
+    model = NgramModel(keys, weights, np.zeros(1), masses=np.array([2, 3, 4]))
+    spelt = Packed(np.array([7, 8, 7, 2**32 - 1], np.uint32), np.array([0, 3, 1]))
+    logits = model.logits(packed([[3], [3, 1], [1]]), spelt)
+    assert logits[:, 1].tolist() == pytest.approx([100 / 2, 101 / 6**0.5, 10 / 3**0.5])
+    assert model.renumbered(np.array([0, 1, -1, 2])).keys.tolist() == [2]
+
+
 def test_removing_a_word_removes_its_ngrams():
     model = model_of({(3,): 1, (2, 3): 10, (3, 1, 3): 100}).renumbered(np.array([0, 1, -1, 2]))
     assert len(model.keys) == 2

@@ -73,7 +73,7 @@ def test_the_loops_let_other_threads_run(export_path):
     scores, budget = Packed(np.float32(rows.values), rows.lengths), Budget(0.5)
     usual = sys.getswitchinterval()
     for loop in (
-        lambda: splitter_of().hashes(texts),
+        lambda: splitter_of().split(texts),
         lambda: engine.auto[0].stage.model.logits(rows),
         lambda: cut(scores, budget),
     ):

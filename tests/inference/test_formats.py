@@ -43,6 +43,7 @@ def test_the_published_schema_is_the_one_that_is_read_and_written():
         ({"word_rules": 99}, r"\$.word_rules"),
         ({"defaults": {"budget": 1}}, "missing required field `max_words`"),
         ({"stages": {}}, 'it lacks "linear"'),
+        ({"join": {"weights": [1], "encoder": None}}, "the join's weights do not fit"),
         ({"format_version": 1}, 'it lacks "outputs"'),
     ],
 )
@@ -61,6 +62,7 @@ def test_a_manifest_that_does_not_fit_is_refused_by_name(export_path, tmp_path, 
         ("linear.npz", "bias", lambda each: each.repeat(9)),
         ("linear.npz", "key_steps", lambda each: -each),
         ("linear.npz", "key_steps", lambda each: each.repeat(2)),
+        ("linear.npz", "masses", lambda each: each[:-1]),
         ("rankings.npz", "scores_0", lambda each: each[:-1]),
         ("rankings.npz", "vocabulary_places", lambda each: each[:5]),
     ],
@@ -96,11 +98,11 @@ def test_a_new_kind_of_stage_needs_no_change_elsewhere(export_path, tmp_path, mo
         def costs(self, batch, fragmenter):
             return np.zeros(len(batch))
 
-        def save(self, files):
+        def stored(self):
             return StoredLength(self.most)
 
         @classmethod
-        def load(cls, stored, files, network):
+        def load(cls, stored, parts):
             return cls(stored.most)
 
     engine = load_engine(export_path)

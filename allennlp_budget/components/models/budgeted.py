@@ -4,7 +4,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Optional
 
-import numpy as np
 import torch
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
@@ -17,8 +16,11 @@ from torch import Tensor
 
 from allennlp_budget.components.models.analysis import Analysis
 from allennlp_budget.components.models.dial_metrics import DialMetrics
+from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
+from allennlp_budget.components.models.join import Join
 from allennlp_budget.components.models.ngram_svm import NgramSvm
 from allennlp_budget.components.models.selector_set import SelectorSet
+from allennlp_budget.components.models.torch_network import TorchNetwork
 from allennlp_budget.components.readers.fields import field_names
 from allennlp_budget.components.readers.header import check_format, header_in, stamp, task_in
 from allennlp_budget.components.readers.units import batch_of_words
@@ -30,6 +32,7 @@ from allennlp_budget.core.cut import PER_TEXT
 from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import WORDS, Dials
 from allennlp_budget.core.fragmenter import Fragmenter
+from allennlp_budget.core.joined import Encoder, Joined
 from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.vocabulary import VocabularyOrder
@@ -77,6 +80,10 @@ class BudgetedModel(GatedClassifier):
         Where validation and evaluation measure the accuracy-vocabulary curve.
     linear_stage : `NgramSvm`, optional
         The n-gram model with which an export's `budget="auto"` answers the easy texts.
+    join : `Join`, optional
+        With it, the linear stage and any frozen encoder have a say at every budget.
+    frozen_encoder : `FrozenEncoder`, optional
+        A transformer beside a network that reads words. It needs `join`.
     """
 
     default_predictor = "budget"
@@ -101,6 +108,8 @@ class BudgetedModel(GatedClassifier):
         vocab_ranking: Optional[str] = None,
         vocab_sizes: Any = (),
         linear_stage: Optional[NgramSvm] = None,
+        join: Optional[Join] = None,
+        frozen_encoder: Optional[FrozenEncoder] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
@@ -119,6 +128,13 @@ class BudgetedModel(GatedClassifier):
         self._vocab_ranking = vocab_ranking
         has_use = self.task.has_classes and not self.task.pairs
         self.linear_stage = linear_stage if has_use else None
+        self.join = None if self.linear_stage is None else join
+        if frozen_encoder is not None and (self.join is None or embedder is None):
+            raise ConfigurationError(
+                'a frozen encoder needs classes, single texts, and a model with an "embedder", a '
+                '"linear_stage" and a "join"'
+            )
+        self.frozen_encoder = frozen_encoder
         own_dials = self.budget.fraction, self.vocab_size
         self._metrics = DialMetrics(own_dials, self.budgets, checked_sizes(vocab_sizes))
         self._analysis = Analysis() if analyse else None
@@ -145,6 +161,18 @@ class BudgetedModel(GatedClassifier):
             pieces=self.pieces,
         )
 
+    def joined(self) -> Joined:
+        """All that answers for a fragment."""
+        network = TorchNetwork(self.classify_cut)
+        linear = None if self.linear_stage is None else self.linear_stage.portable()
+        if self.join is None:
+            return Joined(network, linear)
+        light, weights = self.join.light_weights.array.tolist(), self.join.weights.array.tolist()
+        if (frozen := self.frozen_encoder) is None or not weights:
+            return Joined(network, linear, light)
+        encoder = Encoder(TorchNetwork(frozen.classify_cut), frozen.pieces)
+        return Joined(network, linear, light, encoder, weights)
+
     def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> list[Tensor]:
         if set(texts) != set(self.sides):
             raise InputError(
@@ -170,20 +198,20 @@ class BudgetedModel(GatedClassifier):
         label: Tensor | None = None,
         record: list[Row] | None = None,
         teacher: Tensor | None = None,
+        probs: Tensor | None = None,
         **fields: TextFieldTensors,
     ) -> dict[str, Tensor]:
         if not fields and label is None:
             return {}  # This worker's share of the held-out texts has run out.
-        sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
-        texts = [row[row != 0] for example in zip(*sides, strict=True) for row in example]
-        own, loss = self._metrics.own, None
+        texts, own, loss = self._texts(fields), self._metrics.own, None
         if self.training and label is not None:
-            at_own, loss = self._training_outputs(texts, record, label, teacher)
+            wanted = label if probs is None else probs
+            at_own, loss = self._training_outputs(texts, record, wanted, teacher)
             logits = {own: at_own}
         else:
             batch = self._batch(texts, record)
             logits = {
-                (budget, size): self.classify_cut(batch.cut(self._fragmenter_at(budget, size)))
+                (budget, size): self._answer(batch.cut(self._fragmenter_at(budget, size)))
                 for budget, size in ([own] if label is None else self._metrics.points())
             }
             if self._analysis is not None:
@@ -242,11 +270,16 @@ class BudgetedModel(GatedClassifier):
         self.task = replace(self.task, **learned)
         super()._load_from_state_dict(state, prefix, *args)
 
+    def _answer(self, fragments: Fragments) -> Tensor:
+        if self.join is None or not len(self.join.light_weights.array):
+            return self.classify_cut(fragments)
+        return self._tensor(self.joined()(fragments))
+
     def _whole(self) -> Fragmenter:
         """Every word up to `max_words`, whatever the model's cut."""
         return replace(self.dials().fragmenter(budget=1), rule=PER_TEXT)
 
-    def _tensor(self, array: NDArray[np.int64]) -> Tensor:
+    def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
 
     def _training_outputs(
@@ -258,6 +291,15 @@ class BudgetedModel(GatedClassifier):
     ) -> tuple[Tensor, Tensor]:
         """The logits and the loss."""
         raise NotImplementedError
+
+    def batch_of(self, fields: Mapping[str, Any]) -> Batch:
+        """A loader's batch of whole texts."""
+        sides = {name: fields[name] for name in self.sides}
+        return self._batch(self._texts(sides), fields.get("record"))
+
+    def _texts(self, fields: Mapping[str, TextFieldTensors]) -> list[WordIds]:
+        sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
+        return [row[row != 0] for example in zip(*sides, strict=True) for row in example]
 
     def _fragmenter_at(self, budget: float, size: int | None) -> Fragmenter:
         """A size of None is the whole vocabulary, whatever the model's own `vocab_size`."""
@@ -291,6 +333,8 @@ class BudgetedModel(GatedClassifier):
         cuda_device: int = -1,
     ) -> Model:
         check_format(Path(serialization_dir))
+        if encoder := config.params["model"].get("frozen_encoder"):
+            encoder["from_archive"] = True
         return super()._load(config, serialization_dir, weights_file, cuda_device)
 
 

@@ -1,135 +1,162 @@
-import warnings
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Any, Optional
 
 import numpy as np
 import torch
 from allennlp.common import FromParams
 from allennlp.common.checks import ConfigurationError
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import LinearSVC
 
+from allennlp_budget.components.models.cross_validation import Folds, Mask, best_setting
+from allennlp_budget.components.models.ngram_features import NgramFeatures, Setting, Table
+from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.components.selectors.stored_array import StoredArray
-from allennlp_budget.core.lookup import MAX_ORDER, ROW_BITS, NgramIndex
+from allennlp_budget.core.lookup import MAX_ORDER
 from allennlp_budget.core.ngrams import MAX_ROWS, NgramModel
-from allennlp_budget.core.packed import Packed
 from allennlp_budget.schema.tasks.task import Logits
 
-# Weights over all the labels that fitting may try, for each one that it keeps.
+logger = logging.getLogger(__name__)
+
+_MOST_NGRAMS, _MOST_WEIGHTS = 250_000, 6_000_000
+# N-grams that fitting may try, for each one that it may keep.
 _CANDIDATES = 4
-_FOLDS = 5
+# Of the runs of words, the least of these shares is kept that adds no more than this to the loss.
+_SHARES, _COST_OF_PRUNING = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1), 0.005
+_FEW_RUNS = 1000  # So few cost nothing to keep, and come from too few texts for folds to judge.
+# Folds cannot price the characters, whose worth is in typos. They keep this share of their effect.
+_EFFECT_OF_CHARACTERS = 0.97
 
 
 class NgramSvm(torch.nn.Module, FromParams):
-    """An SVM on n-grams that are scaled by their naive Bayes ratios (Wang and Manning, 2012).
+    """An SVM on word n-grams, character n-grams and, if training has any, word vectors.
 
-    It is the model's `linear_stage`. A pair's model and a regression have none.
+    It is the model's `linear_stage`. Held-out folds choose how it weighs them, how many it keeps,
+    and how sure it is. A pair's model and a regression have none.
 
     # Parameters
 
     order : `int`, optional (default = `3`)
-        The longest n-gram, up to 3.
-    l2 : `float`, optional (default = `0.5`)
-        The penalty's weight: 1 / C.
-    max_weights : `int`, optional (default = `250000`)
+        The longest n-gram of words, up to 3.
+    l2 : `float`, optional
+        The penalty's weight: 1 / C. By default the folds choose.
+    max_weights : `int`, optional
         The n-grams that matter most are kept. Each has a weight for each label, or one for two.
+        The default is 250,000 n-grams, or 6 million weights if that is fewer.
+    characters : `bool`, optional (default = `True`)
+        Whether runs of 3 to 5 characters count, so that misspelt and unseen words do.
     """
 
-    def __init__(self, order: int = 3, l2: float = 0.5, max_weights: int = 250_000) -> None:
+    def __init__(
+        self,
+        order: int = 3,
+        l2: Optional[float] = None,
+        max_weights: Optional[int] = None,
+        characters: bool = True,
+    ) -> None:
         super().__init__()
-        if not (1 <= order <= MAX_ORDER and l2 > 0 and max_weights >= 1):
+        if not (1 <= order <= MAX_ORDER and all(e is None or e > 0 for e in (l2, max_weights))):
             raise ConfigurationError(
                 f"linear_stage needs an order from 1 to {MAX_ORDER}, l2 above 0 and max_weights "
                 f"of at least 1, not {order}, {l2} and {max_weights}"
             )
         self._order, self._l2, self._max_weights = order, l2, max_weights
+        self._has_characters = characters
         self.ngrams = StoredArray(np.zeros(0, np.int64))
         self.weights = StoredArray(np.zeros((0, 0), np.float16))
+        self.masses = StoredArray(np.zeros(0, np.float16))
         self.biases = StoredArray(np.zeros(0, np.float32))
+        self._portable: NgramModel | None = None
 
     def portable(self) -> NgramModel | None:
         """None until it has been fitted."""
-        if not len(self.biases.array):
-            return None
-        return NgramModel(self.ngrams.array, self.weights.array, self.biases.array)
+        if self._portable is None and len(self.biases.array):
+            arrays = self.ngrams, self.weights, self.biases, self.masses
+            self._portable = NgramModel(*(each.array for each in arrays))
+        return self._portable
 
-    def fit(self, corpus: Corpus) -> None:
+    def fit(self, corpus: Corpus, vectors: Matrix | None = None, all_folds: bool = False) -> Logits:
+        """Gives each text's logits from a fit that has not seen it.
+
+        Of a large corpus only some texts have them, and the rest zeros, unless `all_folds`.
+        """
         if corpus.rows > MAX_ROWS:
             raise ConfigurationError(f"linear_stage takes up to {MAX_ROWS:,} words; set it to null")
-        texts, labels = _texts(corpus), corpus.task.names
-        members = np.array([[label == each for label in corpus.labels] for each in labels])
-        members = members[1:] if len(members) == 2 else members
-        most = max(1, self._max_weights // len(members))
-        keys = _common_ngrams(texts, self._order, _CANDIDATES * most)
-        weights, biases = np.zeros((len(keys), len(members))), np.zeros(len(members))
-        if len(keys):
-            features = _features(texts, keys)
-            counts = np.bincount(features.indices, minlength=len(keys))
-            for column, is_member in enumerate(members):
-                weights[:, column], biases[column] = self._fit_one(features, counts, is_member)
-            kept = np.sort((-np.square(weights).sum(1) * counts).argsort(kind="stable")[:most])
-            keys, weights = keys[kept], weights[kept]
-        self.ngrams.array, self.weights.array = keys, weights.astype(np.float16)
-        self.biases.array = biases.astype(np.float32)
-
-    def out_of_fold(self, corpus: Corpus) -> Logits:
-        """Each training text's logits from a model that has not seen it."""
-        folds = corpus.folds(_FOLDS)
-        logits = np.zeros((len(folds), len(corpus.task.names)), np.float32)
-        for is_out in (folds == fold for fold in np.unique(folds)):
-            if not is_out.all():
-                svm = NgramSvm(self._order, self._l2, self._max_weights)
-                svm.fit(corpus.part(~is_out))
-                model = svm.portable()
-                assert model is not None
-                logits[is_out] = model.logits(_texts(corpus.part(is_out)))
-        return logits
-
-    def _fit_one(
-        self, features: csr_matrix, counts: NDArray[np.int64], is_member: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.float64], float]:
-        """One label against the rest."""
-        if is_member.all() or not is_member.any():  # A vocabulary from elsewhere may have it.
-            return np.zeros(len(counts)), 1 if is_member.any() else -1
-        inside = np.bincount(features[is_member].indices, minlength=len(counts))
-        own, others = inside + 1, counts - inside + 1
-        ratios = np.log(own / own.sum()) - np.log(others / others.sum())
-        scaled = csr_matrix(
-            (features.data * ratios[features.indices], features.indices, features.indptr),
-            features.shape,
+        every = Folds.of(corpus)
+        folds, targets, labels = every.enough(), every.targets, every.targets.shape[1]
+        most = max(1, (self._max_weights or min(_MOST_NGRAMS * labels, _MOST_WEIGHTS)) // labels)
+        features = NgramFeatures(
+            corpus, self._order, self._has_characters, _CANDIDATES * most, vectors
         )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            svm = LinearSVC(C=1 / self._l2, dual=True, tol=0.05, random_state=0)
-            svm.fit(scaled, is_member)
-        return svm.coef_[0] * ratios, svm.intercept_[0]
+
+        @lru_cache(maxsize=3)
+        def tables(setting: Setting) -> list[Table]:
+            return features.fit(setting, targets, [~each for each in folds.held_out])
+
+        def losses(setting: Setting) -> NDArray[np.float64]:
+            own = zip(tables(setting), folds.held_out, strict=True)
+            return folds.calibration(folds.logits(t.scores(features.held[o]) for t, o in own))[1]
+
+        setting = best_setting(*self._settings(vectors is not None), losses)
+
+        @cache
+        def pruned(share: float) -> list[Matrix]:
+            own = zip(tables(setting), folds.held_out, strict=True)
+            return [t.scores(features.held[o], _kept(features, t, ~o, most, share)) for t, o in own]
+
+        def loss(share: float) -> float:
+            return float(folds.calibration(folds.logits(pruned(share)))[1].mean())
+
+        bar = loss(1) * (1 + _COST_OF_PRUNING)
+        share = next(each for each in _SHARES if loss(each) <= bar)
+        scores, others = pruned(share), every.held_out[len(folds.held_out) :] * all_folds
+        whole = np.ones(len(targets), bool)
+        table, *rest = features.fit(setting, targets, [whole, *(~each for each in others)])
+        for own, out in zip(rest, others, strict=True):
+            scores.append(own.scores(features.held[out], _kept(features, own, ~out, most, share)))
+        folds = every if all_folds else folds
+        logits = folds.logits(scores)
+        scale, kept = folds.calibration(logits)[0], _kept(features, table, whole, most, share)
+        logger.info("The linear stage has %d n-grams, under %s", kept.sum(), setting)
+
+        self.ngrams.array, self._portable = features.keys[kept], None
+        self.weights.array = (scale * table.weights[kept]).astype(np.float16)
+        self.masses.array = table.masses[kept].astype(np.float16)
+        self.biases.array = (scale * table.bias).astype(np.float32)
+        return scale * logits
+
+    def _settings(self, has_vectors: bool) -> tuple[Setting, list[Callable[[Setting], Setting]]]:
+        """The usual one, and the ways to change it."""
+        ways: list[Any] = [lambda s: replace(s, trusts_ratios=True)]
+        if has_vectors:
+            ways += [lambda s, size=size: replace(s, vectors=size) for size in (0.5, 0.15)]
+        if self._l2 is None:
+            ways += [lambda s, by=by: replace(s, cost=s.cost * by) for by in (0.25, 4)]
+        usual = 0.5 if has_vectors else 2.0
+        return Setting(1 / self._l2 if self._l2 else usual, vectors=1.2 * has_vectors), ways
+
+    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
+        self._portable = None
+        if (keys := state.get(f"{prefix}ngrams._extra_state")) is not None:
+            # Format version 1 has no masses, and counts each n-gram as 1.
+            state.setdefault(f"{prefix}masses._extra_state", torch.ones(len(keys)).half())
+        super()._load_from_state_dict(state, prefix, *args)
 
 
-def _texts(corpus: Corpus) -> Packed:
-    return Packed.of([text for [text] in corpus.examples])
-
-
-def _common_ngrams(texts: Packed, order: int, most: int) -> NDArray[np.int64]:
-    """Those that occur twice or more."""
-    # Shape: (order, words). The n-gram that ends at each word, or 0 where the text is too short.
-    found = np.zeros((order, len(texts.values)), np.int64)
-    found[0] = texts.values
-    for size in range(1, order):
-        found[size, 1:] = found[size - 1, :-1] << ROW_BITS | texts.values[1:]
-        for position in range(size):
-            found[size, texts.starts[texts.lengths > position] + position] = 0
-    keys, counts = np.unique(found, return_counts=True)
-    is_common = (counts > 1) & (keys > 0)
-    return np.sort(keys[is_common][(-counts[is_common]).argsort(kind="stable")[:most]])
-
-
-def _features(texts: Packed, keys: NDArray[np.int64]) -> csr_matrix:
-    columns, lengths = NgramIndex(keys).features(texts.values, texts.lengths)
-    values, starts = (
-        (np.maximum(lengths, 1) ** -0.5).repeat(lengths),
-        np.append(0, lengths.cumsum()),
-    )
-    features = csr_matrix((values, columns.astype(np.int32), starts), (len(texts), len(keys)))
-    features.sort_indices()
-    return features
+def _kept(features: NgramFeatures, table: Table, is_in: Mask, most: int, share: float) -> Mask:
+    """The entries with the most effect: up to `most`, and of their runs of words only `share`."""
+    # A word that these texts lack is still expected, if less than one that they have.
+    effects = np.square(table.weights).sum(1) * (features.counts(is_in) + 0.5)
+    order = (-effects).argsort(kind="stable")[: np.count_nonzero(effects)]
+    characters, words = order[features.orders[order] == 0], order[features.orders[order] > 0]
+    totals = effects[characters].cumsum(dtype=np.float64)
+    count = min(most // 3, int((totals < _EFFECT_OF_CHARACTERS * totals[-1:].sum()).sum()))
+    words = words[: most - count]
+    runs = words[features.orders[words] > 1]
+    is_kept = np.zeros(len(effects), bool)
+    is_kept[characters[:count]] = is_kept[words] = True
+    is_kept[runs[max(_FEW_RUNS, int(share * len(runs))) :]] = False
+    return is_kept

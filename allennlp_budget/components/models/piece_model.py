@@ -12,6 +12,7 @@ from torch import Tensor
 
 from allennlp_budget.components.models.analysis import with_representation
 from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.models.pretrained import ON_CPU, ON_GPU
 from allennlp_budget.core.batch import Batch, Fragments
 from allennlp_budget.core.dials import NO_VOCAB_SIZE
 from allennlp_budget.core.lexicon import WordIds
@@ -20,9 +21,8 @@ from allennlp_budget.core.pieces import Encoding, Pieces
 from allennlp_budget.errors import InputError
 from allennlp_budget.schema.rows import Row
 
-# The most padded pieces in a call, and what one more call costs, in pieces. In training each
-# call makes a gradient for the whole table of pieces.
-_ON_CPU, _IN_TRAINING, _ON_GPU = (1024, 32), (4096, 256), (2**15, 4096)
+# As ON_CPU. In training each call makes a gradient for the whole table of pieces.
+_IN_TRAINING = 4096, 256
 
 
 class PieceModel(BudgetedModel):
@@ -132,8 +132,8 @@ class PieceModel(BudgetedModel):
         return super()._batch(texts, rows)
 
     def _run(self, network: Callable[..., Tensor], encodings: Sequence[Encoding]) -> Tensor:
-        on_cpu = _IN_TRAINING if self.training else _ON_CPU
-        sizes = _ON_GPU if next(self.parameters()).is_cuda else on_cpu
+        on_cpu = _IN_TRAINING if self.training else ON_CPU
+        sizes = ON_GPU if next(self.parameters()).is_cuda else on_cpu
         order, outputs = [], []
         for rows, inputs in self.pieces.batches(encodings, *sizes):
             order.append(rows)

@@ -26,6 +26,9 @@ from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.checks import checked_count
 
+# The most padded pieces in a call, and what one more call costs, in pieces.
+ON_CPU, ON_GPU = (1024, 32), (2**15, 4096)
+
 _NAMESPACE = "transformer_file_tags"  # AllenNLP adds no padding entry to a name that ends so.
 _FILES = "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"
 _USUAL_WINDOW = 512

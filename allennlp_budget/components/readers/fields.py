@@ -1,4 +1,4 @@
-"""The fields of an instance: `tokens`, or `premise` and `hypothesis`; and `label`."""
+"""The fields of an instance: `tokens`, or `premise` and `hypothesis`; `label`; perhaps `probs`."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from allennlp.data import Field, Instance, Vocabulary
 from allennlp.data.fields import LabelField, MetadataField, TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer, TokenIndexer
 
-from allennlp_budget.schema.labels import Label, Targets, known_spelling
+from allennlp_budget.schema.labels import Label, Probs, Targets, in_columns, known_spelling
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import PAIR, Row
 from allennlp_budget.schema.tasks.regression import Regression
@@ -59,6 +59,35 @@ class TargetsField(Field[torch.Tensor]):
         return 1
 
 
+class ProbsField(Field[torch.Tensor]):
+    """A teacher's probabilities, which training takes in place of the label."""
+
+    __slots__ = ("_columns", "probs")
+
+    def __init__(self, probs: Probs) -> None:
+        self.probs = probs
+        self._columns: dict[str, int] = {}
+
+    def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
+        for label in self.probs:
+            counter["labels"][label] += 1
+
+    def index(self, vocab: Vocabulary) -> None:
+        self._columns = vocab.get_token_to_index_vocabulary("labels")
+
+    def get_padding_lengths(self) -> dict[str, int]:
+        return {}
+
+    def as_tensor(self, padding_lengths: dict[str, int]) -> torch.Tensor:
+        return torch.tensor(in_columns(self.probs, self._columns), dtype=torch.float32)
+
+    def human_readable_repr(self) -> Probs:
+        return self.probs
+
+    def __len__(self) -> int:
+        return 1
+
+
 def field_names(pairs: bool) -> tuple[str, ...]:
     return PAIR if pairs else SINGLE
 
@@ -82,6 +111,11 @@ def words_in(instance: Instance) -> dict[str, list[str]]:
 def label_in(instance: Instance) -> Label:
     field = instance["label"]
     return field.targets if isinstance(field, TargetsField) else str(field.human_readable_repr())
+
+
+def probs_in(instance: Instance) -> Probs | None:
+    field = instance.fields.get("probs")
+    return field.probs if isinstance(field, ProbsField) else None
 
 
 def row_in(instance: Instance) -> Row | None:

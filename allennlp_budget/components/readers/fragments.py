@@ -18,6 +18,7 @@ from allennlp_budget.components.readers.fields import (
     apply_word_indexers,
     label_field,
     label_in,
+    probs_in,
     record_in,
     sides_in,
     words_in,
@@ -135,7 +136,7 @@ class FragmentReader(DatasetReader):
                     None if self._unit == "word" else units_of_words(self._unit, s) for s in words
                 ]
             word_ids = list(map(lexicon.look_up, words))
-            shared.append({"label": whole["label"]})
+            shared.append({name: whole[name] for name in ("label", "probs") if name in whole})
             if self._teacher:
                 shared[-1]["teacher"] = TensorField(self._teacher(word_ids))
             texts = list(zip(word_ids, units, strict=True))
@@ -230,5 +231,7 @@ def _checked(instance: Instance, file_path: DatasetReaderInput) -> Instance:
             f'"hypothesis") and "label", but gave {sorted(instance)}'
         )
     record = {"record": instance["record"]} if "record" in instance else {}
+    if probs_in(instance) is not None:
+        record["probs"] = instance["probs"]
     whole = {name: TextField(side.tokens) for name, side in sides.items()}
     return Instance({**whole, "label": label_field(label_in(instance)), **record})

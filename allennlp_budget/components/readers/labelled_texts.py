@@ -9,6 +9,7 @@ from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField, TextField
 
 from allennlp_budget.components.readers.fields import (
+    ProbsField,
     apply_word_indexers,
     field_names,
     label_field,
@@ -35,7 +36,8 @@ class LabelledTextsReader(DatasetReader):
 
     Registered as a `DatasetReader` with name "labelled_texts". The path is a file, a folder, a
     URL, or a named part such as `demo:train`. An instance has the fields `tokens` (or `premise`
-    and `hypothesis`) and `label`, and the line that it came from as `record`.
+    and `hypothesis`) and `label`, and the line that it came from as `record`. If any row of the
+    file has a teacher's probabilities, every instance has `probs`.
 
     # Parameters
 
@@ -69,6 +71,8 @@ class LabelledTextsReader(DatasetReader):
             record = Record.of(row)
             instance = self.text_to_instance(*record.texts, label=record.label)
             instance.add_field("record", MetadataField(row))
+            if record.probs is not None:
+                instance.add_field("probs", ProbsField(record.probs))
             yield instance
 
     def without_labels(self, file_path: str | PathLike[str]) -> Iterable[Record]:

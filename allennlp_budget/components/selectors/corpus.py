@@ -1,8 +1,9 @@
 """The whole training texts, in the form that selectors learn from."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from allennlp_budget.core.lexicon import WordIds
-from allennlp_budget.schema.labels import Label
+from allennlp_budget.schema.labels import Label, Probs, in_columns
 from allennlp_budget.schema.tasks import Task
 
 
@@ -22,6 +23,22 @@ class Corpus:
     rows: int
     """The size of the vocabulary."""
     task: Task
+    forms: Sequence[str] = ()
+    """Each row's word. A row that is no word has an empty one."""
+    unknown: Sequence[Sequence[str]] = ()
+    """Each example's words that have no row."""
+    probs: Sequence[Probs | None] = ()
+    """What a teacher said of each example, if any has one."""
+
+    def probabilities(self) -> NDArray[np.float32]:
+        """(examples, labels). Where no teacher spoke, the label is certain."""
+        names, codes = self.task.names, self.task.codes(self.labels)
+        found = (codes[:, None] == np.arange(len(names))).astype(np.float32)
+        columns = {name: column for column, name in enumerate(names)}
+        for row, own in enumerate(self.probs):
+            if own is not None:
+                found[row] = in_columns(own, columns)
+        return np.asarray(found)
 
     def targets(self) -> NDArray[Any]:
         return self.task.linear_targets(self.labels)
@@ -29,10 +46,6 @@ class Corpus:
     def folds(self, count: int) -> NDArray[np.int64]:
         """Each example's fold. It goes by content, so that copies of a text share one."""
         return np.array([content_key(example[0]) % count for example in self.examples])
-
-    def part(self, is_in: NDArray[np.bool_]) -> "Corpus":
-        examples, labels = compress(self.examples, is_in), compress(self.labels, is_in)
-        return Corpus(list(examples), list(labels), self.rows, self.task)
 
     def word_counts(self) -> csr_matrix:
         return counts_of(self.examples, self.rows)

@@ -62,8 +62,13 @@ class JointObjective(Model):
         self._selected = Average()
 
     def forward(  # type: ignore[override]
-        self, label: Tensor, record: list[Row] | None = None, **texts: TextFieldTensors
+        self,
+        label: Tensor,
+        record: list[Row] | None = None,
+        probs: Tensor | None = None,
+        **texts: TextFieldTensors,
     ) -> dict[str, Tensor]:
+        wanted = label if probs is None else probs
         # Shape: (batch * sides, words)
         sides = self.classifier.word_ids_of(texts)
         width = max(side.size(1) for side in sides)
@@ -78,7 +83,7 @@ class JointObjective(Model):
 
         sparsity = self._steered_sparsity(probs.detach(), mask)
         penalty = expected_penalty(probs, mask, sparsity, self._continuity).sum() / len(label)
-        return {"loss": self.classifier.loss(logits, label) + penalty}
+        return {"loss": self.classifier.loss(logits, wanted) + penalty}
 
     def get_regularization_penalty(self) -> Tensor | None:
         return self.classifier.get_regularization_penalty()

@@ -2,7 +2,7 @@ import numpy as np
 
 from allennlp_budget.core.batch import Batch, Network
 from allennlp_budget.core.fragmenter import Fragmenter
-from allennlp_budget.inference.folder import Files
+from allennlp_budget.core.joined import Joined
 from allennlp_budget.inference.stages.stage import Costs, Output, Stage
 from allennlp_budget.schema.formats import Tagged
 
@@ -31,9 +31,9 @@ class NetworkStage(Stage, stored_as=StoredNetworkStage):
         sizes = list(map(len, fragments.encodings)) or batch.per_example(fragments.kept.lengths)
         return np.asarray(np.add(sizes, _COST_OF_AN_EXAMPLE), float)
 
-    def save(self, files: Files) -> StoredNetworkStage:
+    def stored(self) -> StoredNetworkStage:
         return StoredNetworkStage(self.budget)
 
     @classmethod
-    def load(cls, stored: StoredNetworkStage, files: Files, network: Network) -> "NetworkStage":
-        return cls(network, stored.budget)
+    def load(cls, stored: StoredNetworkStage, parts: Joined) -> "NetworkStage":
+        return cls(parts.network, stored.budget)

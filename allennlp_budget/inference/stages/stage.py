@@ -5,9 +5,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from allennlp_budget.core.batch import Batch, Fragments, Network
+from allennlp_budget.core.batch import Batch, Fragments
 from allennlp_budget.core.fragmenter import Fragmenter
-from allennlp_budget.inference.folder import Files
+from allennlp_budget.core.joined import Joined
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.tasks.task import Logits
 
@@ -35,8 +35,6 @@ class Stage(ABC):
     """What an output line's `stage` says."""
     budget: float | None = None
     """The budget of the fragmenter that it is given. None is the model's own."""
-    outputs: int | None = None
-    """How many logits it gives for an example, if it knows without running."""
 
     def __init_subclass__(cls, stored_as: type[Tagged]) -> None:
         Stage.kinds[stored_as] = cls
@@ -48,9 +46,9 @@ class Stage(ABC):
     def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs: ...
 
     @abstractmethod
-    def save(self, files: Files) -> Tagged:
-        """Add its own files to an export's, and give its entry in the manifest."""
+    def stored(self) -> Tagged:
+        """Its entry in an export's manifest."""
 
     @classmethod
     @abstractmethod
-    def load(cls, stored: Any, files: Files, network: Network) -> "Stage": ...
+    def load(cls, stored: Any, parts: Joined) -> "Stage": ...

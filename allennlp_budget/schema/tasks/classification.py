@@ -103,7 +103,12 @@ class Classification(Task):
         return f"{metric:.1%}"
 
     def loss(self, logits: "Tensor", label: "Tensor") -> "Tensor":
-        """Mean cross-entropy, over the texts whose label training has seen."""
+        """Mean cross-entropy, over the texts whose label training has seen.
+
+        `label` has codes, or a teacher's probabilities. A regression's targets are 64-bit.
+        """
+        if label.is_floating_point() and label.element_size() == 4:
+            return -(logits.log_softmax(1) * label).sum(1).mean()
         if label.is_floating_point():
             raise InputError('this model gives labels, but the reader has "task": "regression"')
         own, is_seen = logits.log_softmax(1).gather(1, label.clamp(min=0)[:, None]), label >= 0

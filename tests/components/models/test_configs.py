@@ -43,6 +43,9 @@ class TestShippedConfigs(ModelTestCase):
             overrides["model.encoder.hidden_size"] = overrides["model.integrator.hidden_size"] = 8
             overrides["model.maxout_dims"] = [8, 4]
             overrides["vectors"] = str(self.TEST_DIR / "glove.txt")
+        if "teacher.type" in settings:
+            encoder = save_tiny(self.TEST_DIR / "bert")
+            overrides["model.frozen_encoder.model_name"] = overrides["vectors.model_name"] = encoder
         if "model.model_name" in settings:
             has_head = settings["model.type"] == "budget_fine_tuned"
             overrides["model.model_name"] = save_tiny(self.TEST_DIR / "bert", head=has_head)

@@ -1,44 +1,41 @@
-"""Starting an embedding from GloVe, or from any file of words and their vectors."""
-
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import torch
-from allennlp.common.checks import ConfigurationError
-from allennlp.modules import Embedding
 from allennlp.modules.token_embedders.embedding import EmbeddingsTextFile
 from numpy.typing import NDArray
 
-from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.words import normal_form
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.training.vectors.source import WordVectors
 
 logger = logging.getLogger(__name__)
 
-# The vectors are scaled to this root mean square, which suits the shipped learning rates.
-_SIZE = 0.2
 
+@WordVectors.register("file")
+class FileVectors(WordVectors):
+    """GloVe, or any file of words and their vectors in its text format.
 
-def start_from_vectors(model: BudgetedModel, source: str) -> None:
-    """Write the file's vectors into the embedding's first columns.
+    Registered as `WordVectors` with name "file". A config may also give the path alone.
 
-    Other columns, and words that the file lacks, keep their random start. Vectors that are wider
-    than the embedding are projected onto their main axes.
+    # Parameters
+
+    path : `str`
+        A file or a URL.
     """
-    if model.pieces is not None:
-        raise InputError("a transformer has its own vectors, and cannot start from others")
-    if not isinstance(model.embedder, Embedding):
-        raise ConfigurationError(f"vectors need an embedding, not {type(model.embedder).__name__}")
-    weight, rows = model.embedder.weight.data, model.vocab.get_token_to_index_vocabulary("tokens")
-    found = _read(source, rows)
-    logger.info("%s has vectors for %d of %d words", source, len(found), len(rows) - 2)
-    vectors = np.stack(list(found.values()))
-    if vectors.shape[1] > weight.size(1):
-        axes = np.linalg.eigh(vectors.T @ vectors)[1]
-        vectors = vectors @ axes[:, ::-1][:, : weight.size(1)]
-    vectors *= _SIZE / (np.sqrt(np.square(vectors).mean()) or 1)
-    weight[list(found), : vectors.shape[1]] = torch.from_numpy(vectors).to(weight)
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def vectors(self, forms: Sequence[str], texts: Sequence[WordIds]) -> Matrix:
+        rows = {form: row for row, form in enumerate(forms) if form}
+        found = _read(self._path, rows)
+        logger.info("%s has vectors for %d of %d words", self._path, len(found), len(rows))
+        table = np.zeros((len(forms), len(next(iter(found.values())))), np.float32)
+        table[list(found)] = list(found.values())
+        return table
 
 
 def _read(source: str, rows: Mapping[str, int]) -> dict[int, NDArray[np.float64]]:

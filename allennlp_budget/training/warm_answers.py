@@ -1,4 +1,4 @@
-"""What was said of each whole training text, for its fragments to learn from."""
+"""What the warm classifier said of each whole training text, for its fragments to imitate."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,33 +10,30 @@ from torch import Tensor
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.core.lexicon import WordIds
-from allennlp_budget.evaluation.likelihood import fitted_weights
 
 
-def linear_teacher_probs(model: WordModel, corpus: Corpus) -> Tensor | None:
-    """The linear stage's calibrated answer for each example, fitted without that example."""
-    imitation = model.imitation
-    if model.linear_stage is None or not (imitation.needs_teacher and imitation.linear_teacher):
-        return None
-    logits = model.linear_stage.out_of_fold(corpus)
-    [scale] = fitted_weights([logits], model.task.codes(corpus.labels))
-    return torch.from_numpy(scale * logits).softmax(1)
+def imitates_linear_stage(model: object) -> bool:
+    imitation = model.imitation if isinstance(model, WordModel) else None
+    return bool(imitation and imitation.needs_teacher and imitation.linear_teacher)
 
 
 def whole_text_outputs(model: WordModel, corpus: Corpus, linear: Tensor | None) -> Tensor:
-    """Each example's logits, with the `linear` teacher mixed in, and then its representation."""
+    """Each example's logits, and then its representation.
+
+    `linear` has the linear stage's logits from fits that had not seen the example.
+    """
     model.eval()
     with torch.no_grad():
         batches = (list(flatten(batch)) for batch in chunked(corpus.examples, 4096))
         outputs = [model.represent_fragments(model.capped(batch)) for batch in batches]
     logits, representations = (torch.cat(each).cpu() for each in zip(*outputs, strict=True))
-    if linear is not None:
-        probs = logits.softmax(1).lerp(linear, model.imitation.linear_teacher)
+    if linear is not None and imitates_linear_stage(model):
+        probs = logits.softmax(1).lerp(linear.softmax(1), model.imitation.linear_teacher)
         logits = probs.clamp(min=1e-30).log()
     return torch.cat([logits, representations], dim=1)
 
 
-class Teacher:
+class WarmAnswers:
     """Finds an example's outputs by its words, since a loader may read in any order."""
 
     def __init__(self, corpus: Corpus, outputs: Tensor) -> None:

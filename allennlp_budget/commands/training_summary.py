@@ -1,0 +1,77 @@
+"""What `train` says at its end: how the model compares, and what to try next."""
+
+import random
+from pathlib import Path
+
+from allennlp_budget.api import open_engine
+from allennlp_budget.commands.console import say
+from allennlp_budget.commands.evaluate import budgets_table
+from allennlp_budget.evaluation.baseline import baseline_name, baseline_score, cross_validated_score
+from allennlp_budget.evaluation.evaluator import Evaluator
+from allennlp_budget.inference.streaming import predictions_for
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.tasks import Task
+from allennlp_budget.training.recipe import TrainOptions
+from allennlp_budget.training.run import cross_validated_accuracy
+from allennlp_budget.training.split import Parts
+
+_BUDGETS = 0.1, 0.2, 0.5, 1.0
+_TEXTS_FOR_A_TRANSFORMER = 500
+_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_PLENTY = 2000
+
+
+def print_summary(
+    archive: Path, task: Task, parts: Parts, options: TrainOptions, chose_epoch: bool
+) -> None:
+    ours = theirs = None
+    if parts.is_cross_validated:
+        say("So few texts all train, valid.jsonl's too; measure the model on others")
+        if (ours := cross_validated_accuracy(archive.parent)) is not None:
+            which = "encoder and linear stage" if options.is_frozen else "linear stage"
+            print(f"Cross-validated on the {len(parts.train):,} training texts, for our {which}:")
+            theirs = cross_validated_score(task, parts.train)
+    elif parts.valid:
+        ours, valid = _print_budgets(archive, list(parts.valid), chose_epoch)
+        theirs = None if parts.train[0].label is None else baseline_score(task, parts.train, valid)
+    if ours is not None:
+        print(f"Ours, reading every word: {task.shown(ours)}")
+    if theirs is not None:
+        print(f"{baseline_name(task, parts.train)}, reading every word: {task.shown(theirs)}")
+    print(f"Next: {_next_step(task, parts, options)}")
+
+
+def _print_budgets(
+    archive: Path, valid: list[Record], chose_epoch: bool
+) -> tuple[float, list[Record]]:
+    """Gives the score on whole texts, and the texts that it is for."""
+    engine = open_engine(archive)
+    if engine.pieces and len(valid) > _TEXTS_FOR_A_TRANSFORMER:
+        valid = random.Random(0).sample(valid, _TEXTS_FOR_A_TRANSFORMER)
+    about = ", which also chose the epoch" if chose_epoch else ""
+    if valid[0].label is None:
+        answers = zip(valid, predictions_for(engine, valid, Settings(1), False), strict=True)
+        valid = [Record(each.texts, own.label, phrases=each.phrases) for each, own in answers]
+        about = ", against the model's own labels for the whole texts"
+    evaluator = Evaluator(engine, valid)
+    if evaluator.unseen:
+        say(f"Validation: {evaluator.unseen_note}")
+    figures = [evaluator.at(Settings(each)).figures for each in _BUDGETS]
+    print(f"On {len(valid):,} validation texts{about}:")
+    print(budgets_table(figures))
+    return figures[-1][engine.task.metric], valid
+
+
+def _next_step(task: Task, parts: Parts, options: TrainOptions) -> str:
+    if options.is_transformer:
+        return "`export`, which runs the transformer in int8 and without torch"
+    if task.pairs or not task.has_classes:
+        return f"--encoder {_ENCODER}, which knows words that these texts do not teach"
+    lacks_texts = len(parts.train) + len(parts.unlabelled) < _PLENTY
+    if lacks_texts and options.is_frozen:
+        return "--unlabelled with a few thousand more texts, for the encoder to teach with"
+    if options.is_frozen:
+        return "`export --light`, which keeps what the encoder taught and leaves out its cost"
+    more = ", and --unlabelled with a few thousand more texts" if lacks_texts else ""
+    return f"--encoder {_ENCODER} --frozen (for English){more}"

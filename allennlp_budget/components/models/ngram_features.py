@@ -1,0 +1,192 @@
+"""A corpus as the linear stage sees it, and the SVM that is fitted to that.
+
+An entry is a word, a run of words, or a run of characters. A text holds its words and their runs,
+and the characters of its unknown words. A known word brings its characters and its vector with it,
+so in the fitted table they are folded into the word's row, and cost nothing to read.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, diags, identity
+
+from allennlp_budget.components.models.cross_validation import Mask, label_blocks, side_by_side
+from allennlp_budget.components.modules.hinge import Matrix, fit_hinge
+from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.core.lookup import ROW_BITS, NgramIndex
+from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.splitter import spell_forms
+
+# The square of the constant feature. It is small, since a few texts say little of labels' shares.
+_BIAS = np.float32(0.03)
+
+
+@dataclass(frozen=True)
+class Setting:
+    cost: float
+    """The SVM's C."""
+    trusts_ratios: bool = False
+    """Whether a feature's size is its naive Bayes ratio alone (Wang and Manning, 2012), and runs of
+    words count most. That suits opinions. Otherwise it is the IDF, tilted by the ratio."""
+    vectors: float = 0.0
+    """The usual length of a text's sum of word vectors, where its n-grams' is 1."""
+
+
+@dataclass(frozen=True)
+class Table:
+    weights: Matrix
+    masses: Matrix
+    bias: Matrix
+
+    def scores(self, held: csr_matrix, is_kept: Mask | bool = True) -> Matrix:
+        held = held.multiply(is_kept).tocsr()
+        return np.asarray(_normalised(held, self.masses) @ self.weights + self.bias)
+
+
+class NgramFeatures:
+    def __init__(
+        self, corpus: Corpus, order: int, has_characters: bool, most: int, vectors: Matrix | None
+    ) -> None:
+        """`most` limits the runs of words, and those of characters."""
+        texts, vocabulary = Packed.of([text for [text] in corpus.examples]), corpus.forms
+        counts = np.bincount(texts.values, minlength=corpus.rows)
+        spelt = _spelt([[form] for form in vocabulary] if has_characters else [])
+        unknown = _spelt(corpus.unknown) if has_characters and corpus.unknown else None
+        is_seen = (counts[: len(spelt)] > 0).repeat(spelt.lengths)
+        characters = np.concatenate([spelt.values[is_seen], *([unknown.values] if unknown else [])])
+        self.keys = np.concatenate(
+            [
+                np.sort(~_commonest(characters, 1, most).astype(np.int64)),
+                np.arange(1, corpus.rows),
+                _commonest(_runs(texts, order), 2, most),
+            ]
+        )
+        self.orders = np.searchsorted([1, 1 << ROW_BITS, 1 << 2 * ROW_BITS], self.keys, "right")
+        """Each entry's number of words, which is 0 for characters."""
+        index, self._words = NgramIndex(self.keys), np.flatnonzero(self.orders == 1)
+        places, lengths = index.features(texts.values, texts.lengths, unknown)
+        self.held = _matrix(places, lengths, len(self.keys))
+        """(texts, entries)"""
+
+        # Shape: (entries, entries). What each brings: itself, and for a word its characters.
+        places, lengths = index.features(counts[:0], np.zeros_like(spelt.lengths), spelt)
+        sizes = np.zeros(len(self.keys), np.int64)
+        sizes[self._words[: len(lengths[1:])]] = lengths[1:]
+        self._brings = _matrix(places, sizes, len(sizes)) + identity(len(sizes), np.float32, "csr")
+        self._counts = self.counts(np.ones(len(texts), bool))
+        self._idf = np.log((1 + len(texts)) / (1 + np.minimum(self._counts, len(texts)))) + 1
+        self._vectors = None if vectors is None else self._centred(vectors[1:])
+
+    def counts(self, is_in: Mask) -> Matrix:
+        """How often these texts hold each entry, or a word that brings it."""
+        return np.asarray(self._brings.T @ (self.held.T @ is_in.astype(np.float32)))
+
+    def fit(self, setting: Setting, targets: Matrix, parts: Sequence[Mask]) -> list[Table]:
+        """A table from each part of the texts."""
+        shares = [0.1, 1, 1, 1] if setting.trusts_ratios else [0.35, 1, 0.5, 0.25]
+        squares = np.array(shares, np.float32)[self.orders] * self._idf**2
+        masses = self._brings @ squares
+        # Entries that no text holds take no part until the end.
+        used, live = np.flatnonzero(self.held.getnnz(0)), np.flatnonzero(self._counts)
+        held, brings = _normalised(self.held, masses), self._brings[:, live]
+        dense, vectors = self._summed(held, setting.vectors)
+        held, own = held[:, used], brings[used]
+
+        def fitted(job: tuple[Mask, slice]) -> tuple[Matrix, Matrix]:
+            is_in, labels = job
+            wanted = np.ascontiguousarray(targets[:, labels])
+            sizes = squares[live, None] * self._tilts(setting, squares, live, wanted, is_in)
+
+            def kernel(found: Matrix) -> Matrix:
+                sparse = held @ (own @ (sizes * (own.T @ (held.T @ found))))
+                return np.asarray(sparse + dense @ (dense.T @ found) + _BIAS * found.sum(0))
+
+            found = fit_hinge(kernel, wanted, is_in * np.float32(setting.cost))
+            weights = brings @ (sizes * (own.T @ (held.T @ found)))
+            weights[self._words] += vectors @ (dense.T @ found)
+            return weights, _BIAS * found.sum(0)
+
+        blocks = label_blocks(targets.shape[1])
+        results = iter(side_by_side(fitted, list(product(parts, blocks))))
+        joined = (map(np.hstack, zip(*[next(results) for _ in blocks], strict=True)) for _ in parts)
+        if self._vectors is not None:
+            return [Table(weights, masses, bias) for weights, bias in joined]
+        # A word that only held-out texts have would be unknown to a model of the others.
+        seen = (self._brings @ (squares * (self.counts(is_in) > 0)) for is_in in parts)
+        return [
+            Table(weights, own, bias) for (weights, bias), own in zip(joined, seen, strict=True)
+        ]
+
+    def _tilts(
+        self,
+        setting: Setting,
+        squares: Matrix,
+        live: NDArray[np.int64],
+        wanted: Matrix,
+        is_in: Mask,
+    ) -> Matrix:
+        """The naive Bayes ratios' factor on each feature's square, for each label. About 1."""
+        inside = (self._brings.T @ (self.held.T @ (wanted * is_in[:, None])))[live]
+        own, others = inside + 1, np.maximum(self.counts(is_in)[live, None] - inside, 0) + 1
+        ratios = np.abs(np.log(own / own.sum(0)) - np.log(others / others.sum(0)))
+        if setting.trusts_ratios:
+            ratios = np.square(ratios / self._idf[live, None])
+        use = (self._counts * squares)[live]
+        ratios *= use.sum() / (use @ ratios + 1e-9)
+        return np.asarray(ratios if setting.trusts_ratios else 0.4 + 0.6 * ratios)
+
+    def _centred(self, vectors: Matrix) -> Matrix:
+        """Less the corpus's mean, and times the IDF. A word without a vector keeps its zeros."""
+        idf = self._idf[self._words] * vectors.any(1)
+        use = self._counts[self._words] * idf
+        return np.asarray((vectors - use @ vectors / (use.sum() + 1e-9)) * idf[:, None])
+
+    def _summed(self, held: csr_matrix, length: float) -> tuple[Matrix, Matrix]:
+        """Each text's vector and each word's, with the texts' at about this length."""
+        if self._vectors is None or not length:
+            none = np.zeros((len(self._words), 0), np.float32)
+            return np.zeros((held.shape[0], 0), np.float32), none
+        sums = held[:, self._words] @ self._vectors
+        scale = length / (np.sqrt(np.square(sums).sum(1).mean()) + 1e-9)
+        return scale * sums, scale * self._vectors
+
+
+def _normalised(held: csr_matrix, masses: Matrix) -> csr_matrix:
+    return diags(np.maximum(held @ masses, 1e-9) ** -0.5) @ held
+
+
+def _matrix(places: NDArray[np.uint32], lengths: NDArray[np.int64], columns: int) -> csr_matrix:
+    parts = (
+        np.ones(len(places), np.float32),
+        places.astype(np.int32),
+        np.append(0, lengths.cumsum()),
+    )
+    return csr_matrix(parts, (len(lengths), columns)).sorted_indices()
+
+
+def _spelt(groups: Sequence[Sequence[str]]) -> Packed:
+    """The character n-grams of each group of words."""
+    hashes, lengths = spell_forms(tuple(chain.from_iterable(groups)))
+    ends = np.append(0, lengths.cumsum())[np.cumsum([0, *map(len, groups)])]
+    return Packed(hashes, np.diff(ends))
+
+
+def _runs(texts: Packed, order: int) -> NDArray[np.int64]:
+    """The key of every run of two to `order` words."""
+    # Shape: (order, words). The run that ends at each word, or 0 where the text is too short.
+    found = np.zeros((order, len(texts.values)), np.int64)
+    found[0] = texts.values
+    for size in range(1, order):
+        found[size, 1:] = found[size - 1, :-1] << ROW_BITS | texts.values[1:]
+        for position in range(size):
+            found[size, texts.starts[texts.lengths > position] + position] = 0
+    return np.asarray(found[1:][found[1:] > 0])
+
+
+def _commonest(found: NDArray[np.integer], least: int, most: int) -> NDArray[np.integer]:
+    keys, counts = np.unique(found, return_counts=True)
+    keys, counts = keys[counts >= least], counts[counts >= least]
+    return np.sort(keys[(-counts).argsort(kind="stable")[:most]])

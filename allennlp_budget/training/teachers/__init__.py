@@ -1,0 +1,1 @@
+"""Texts in, probabilities out. Each kind of teacher is one file."""

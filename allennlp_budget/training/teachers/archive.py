@@ -1,0 +1,46 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from allennlp_budget.components.archive import model_in
+from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.components.predictors.engine import engine_of
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.inference.locating import archive_at
+from allennlp_budget.schema.labels import in_columns
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
+from allennlp_budget.training.teachers.teacher import Lesson, Teacher
+
+
+@Teacher.register("archive")
+class ArchiveTeacher(Teacher):
+    """A model that is trained already, such as a fine-tuned transformer.
+
+    Registered as a `Teacher` with name "archive". The other parameters are those of `Teacher`.
+
+    # Parameters
+
+    path : `str`
+        Its model.tar.gz, or the folder that holds one. It must have the training data's labels.
+    """
+
+    def __init__(self, path: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._path = Path(path).expanduser()
+
+    def learn(self, lesson: Lesson) -> None:
+        model, names = model_in(archive_at(self._path)), lesson.model.task.names
+        self._engine = engine_of(model.to(next(lesson.model.parameters()).device))
+        if not model.task.has_classes or model.task.unseen(names):
+            raise InputError(
+                f"{self._path}: a teacher needs the labels {shown(names)}, but this one has "
+                f"{shown(model.task.names)}"
+            )
+        self._columns = {name: column for column, name in enumerate(names)}
+
+    def probs(self, records: Sequence[Record]) -> Matrix:
+        answers = self._engine.predict(records, Settings(1), with_spans=False)
+        return np.array([in_columns(each.probs or {}, self._columns) for each in answers], "f")

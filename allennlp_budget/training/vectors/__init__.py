@@ -1,0 +1,1 @@
+"""Where word vectors come from. Each source is one file."""
