@@ -4,11 +4,13 @@ local trainer = {
   checkpointer: { type: 'atomic', keep_most_recent_by_count: 1 },
   run_confidence_checks: false,
 };
-local classifier_trainer(embedding_rate) = trainer {
+// 'auto' is fitted to the data when training starts. A number in its place is kept.
+local classifier_trainer = trainer {
+  num_epochs: 'auto',
   optimizer: {
     type: 'adam',
-    lr: 1e-3,
-    parameter_groups: [[['^embedder.weight'], { lr: embedding_rate, fused: true }]],
+    lr: 'auto',
+    parameter_groups: [[['^embedder.weight'], { lr: 'auto', fused: true }]],
   },
   learning_rate_scheduler: { type: 'linear_decay' },
 };
@@ -42,12 +44,14 @@ local classifier_trainer(embedding_rate) = trainer {
     word_dropout: 0.25,
     teacher_weight: 0.8,
     linear_teacher: 1,
+    linear_start: 1,
     representation_weight: 0.3,
     initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.02 }]] },
     linear_stage: {},
     selector: 'words',
     selectors: {
       words: { type: 'linear' },
+      context: { type: 'context' },
       we: {
         type: 'word_embedding',
         embedder: { type: 'embedding', embedding_dim: 16 },
@@ -77,6 +81,6 @@ local classifier_trainer(embedding_rate) = trainer {
     },
   },
 
-  warm_start_trainer: classifier_trainer(2e-3) { num_epochs: 1 },
-  trainer: classifier_trainer(1e-3) { num_epochs: 2, validation_metric: '+mean_accuracy' },
+  warm_start_trainer: classifier_trainer,
+  trainer: classifier_trainer { validation_metric: '+mean_accuracy' },
 }

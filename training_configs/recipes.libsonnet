@@ -3,17 +3,28 @@ local base(reader) = { dataset_reader+: { base_reader+: reader } };
 
 local withoutWe = { model+: { selectors+: { we:: super.we } } };
 
+local untaught = { teacher_weight: 0, representation_weight: 0, linear_stage: null };
+
 // The warm start, and nothing after it.
 local wholeTexts = withoutWe {
   whole_texts:: true,
   dataset_reader+: { budgets: [1.0] },
-  model+: { teacher_weight: 0, representation_weight: 0, linear_stage: null },
+  model+: untaught,
   trainer+: $.warm_start_trainer,
   warm_start_trainer:: super.warm_start_trainer,
 };
 
-local fastReader(encoder) = wholeTexts {
-  model+: { type: 'budget_lstm', encoder: encoder { hidden_size: 64 }, budgets: [1.0] },
+// It reads every word in the warm start, and learns what to skip after it.
+local fastReader(encoder) = withoutWe {
+  whole_texts:: true,
+  dataset_reader+: { budgets: [1.0] },
+  model+: untaught { type: 'budget_lstm', encoder: encoder { hidden_size: 64 }, budgets: [1.0] },
+  trainer+: { num_epochs: 1 },
+};
+
+local fixed(epochs, rate, embedding_rate) = {
+  num_epochs: epochs,
+  optimizer+: { lr: rate, parameter_groups: [[['^embedder.weight'], { lr: embedding_rate, fused: true }]] },
 };
 
 {
@@ -32,23 +43,22 @@ local fastReader(encoder) = wholeTexts {
 
   is_small(rows, words):: rows * words < 2e6,
 
-  // What `allennlp-budget train` adds, given the number of texts and their mean number of words.
-  // A small corpus gets more epochs, and higher rates.
+  // The schedule of `allennlp-budget train`, given the number of texts and their mean number of
+  // words. Its network joins the linear stage, and adds more if it does not start from that.
   sized_for(rows, words)::
     local corpus = std.max(1, rows * words);
     (if words < 100 then $.short_texts else {}) + {
       data_loader+: { batch_sampler+: { batch_size: if rows < 8000 || words >= 100 then 32 else 64 } },
       min_batches_per_epoch: std.clamp(std.ceil(rows / 8), 30, 150),
-      model+: { budgets: [0.1, 0.2, 0.5, 1.0] } +
+      model+: { budgets: [0.1, 0.2, 0.5, 1.0], linear_start: 0 } +
               // On a few words, the network is the better teacher.
               if words < 20 then { word_dropout: 0.1, linear_teacher: 0 } else {},
-      warm_start_trainer+: {
-        num_epochs: std.clamp(std.round(8e6 / corpus), 1, if rows < 15000 then 4 else 3),
-        optimizer+: if $.is_small(rows, words) then {
-          lr: 2e-3,
-          parameter_groups: [[['^embedder.weight'], { lr: 6e-3, fused: true }]],
-        } else {},
-      },
+      warm_start_trainer+: fixed(
+        std.clamp(std.round(8e6 / corpus), 1, if rows < 15000 then 4 else 3),
+        if $.is_small(rows, words) || words < 100 then 2e-3 else 1e-3,
+        if $.is_small(rows, words) then 6e-3 else 2e-3,
+      ),
+      trainer+: fixed(2, 1e-3, 1e-3),
     },
 
   // `adversarial` gains under a point at small budgets and doubles the time, so reviews go without.
@@ -97,6 +107,9 @@ local fastReader(encoder) = wholeTexts {
   // Phrase or sentence aggregation. The paper's rule is 'any_word'.
   units(unit, rule='within_budget'):: { model+: { unit: unit, unit_rule: rule } },
 
+  // The selector "context" makes the fragments, and is the default.
+  in_context:: { model+: { selector: 'context' } },
+
   // Lei et al.'s selector in the WE selector's place.
   rcnn_selector:: withoutWe {
     model+: { selector: 'rcnn', selectors+: { rcnn: self.we { type: 'rcnn', hidden_size: 16 } } },
@@ -115,6 +128,7 @@ local fastReader(encoder) = wholeTexts {
       model+: {
         cut: 'threshold',
         word_dropout: 0,
+        linear_start: 0,
         teacher_weight: 0,
         representation_weight: 0,
         selector: 'we_50',

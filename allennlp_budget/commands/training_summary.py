@@ -13,7 +13,7 @@ from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.recipe import TrainOptions
-from allennlp_budget.training.run import cross_validated_accuracy
+from allennlp_budget.training.run import metrics_in
 from allennlp_budget.training.split import Parts
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
@@ -25,10 +25,10 @@ _PLENTY = 2000
 def print_summary(
     archive: Path, task: Task, parts: Parts, options: TrainOptions, chose_epoch: bool
 ) -> None:
-    ours = theirs = None
+    metrics, ours, theirs = metrics_in(archive.parent), None, None
     if parts.is_cross_validated:
         say("So few texts all train, valid.jsonl's too; measure the model on others")
-        if (ours := cross_validated_accuracy(archive.parent)) is not None:
+        if (ours := metrics.get("cross_validated_accuracy")) is not None:
             which = "encoder and linear stage" if options.is_frozen else "linear stage"
             print(f"Cross-validated on the {len(parts.train):,} training texts, for our {which}:")
             theirs = cross_validated_score(task, parts.train)
@@ -39,6 +39,8 @@ def print_summary(
         print(f"Ours, reading every word: {task.shown(ours)}")
     if theirs is not None:
         print(f"{baseline_name(task, parts.train)}, reading every word: {task.shown(theirs)}")
+    if "warning" in metrics:
+        say(metrics["warning"])
     print(f"Next: {_next_step(task, parts, options)}")
 
 

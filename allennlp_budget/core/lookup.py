@@ -196,6 +196,72 @@ class NgramIndex:
                 scan.score(table, sizes, shifts, columns, out)
         return logits
 
+    def word_effects(self, rows, lengths, weights):
+        """See `NgramModel`."""
+        texts: cython.Py_ssize_t = len(lengths)
+        sizes: cython.p_longlong = longs_at(lengths, texts)
+        effects = _empty(total_of(sizes, texts), _FLOAT32)
+        words: cython.p_ulonglong = hashes_at(rows, len(effects))
+        out: cython.p_float = floats_at(effects, len(effects))
+        columns: cython.Py_ssize_t = weights.shape[1]
+        table: cython.p_float = floats_at(weights, self._count * columns)
+        window = np.zeros(4 * columns, _FLOAT32)
+        sums: cython.p_float = floats_at(window, len(window))
+        start: cython.Py_ssize_t = 0
+        text: cython.Py_ssize_t
+        with cython.nogil:
+            for text in range(texts):
+                self._effects(words, start, start + sizes[text], table, columns, sums, out)
+                start += sizes[text]
+        return effects
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _effects(
+        self,
+        rows: cython.p_ulonglong,
+        start: cython.Py_ssize_t,
+        end: cython.Py_ssize_t,
+        weights: cython.p_float,
+        columns: cython.Py_ssize_t,
+        sums: cython.p_float,
+        out: cython.p_float,
+    ) -> cython.void:
+        """`sums` has a row for each of the last four words, and is all zeros between texts."""
+        at: cython.Py_ssize_t
+        back: cython.Py_ssize_t
+        covered: cython.Py_ssize_t
+        column: cython.Py_ssize_t
+        for at in range(start, end + 2):
+            key: cython.ulonglong = 0
+            for back in range(min(self._order, at + 1 - start) if at < end else 0):
+                key |= times(rows[at - back], cython.cast(cython.ulonglong, 1) << 21 * back)
+                place: cython.Py_ssize_t = self._place(key, back)
+                for covered in range(at - back, at + 1 if place else 0):
+                    for column in range(columns):
+                        sums[(covered & 3) * columns + column] += weights[
+                            (place - 1) * columns + column
+                        ]
+            if at - 2 >= start:  # No later n-gram reaches back to that word.
+                square: cython.double = 0
+                for column in range((at - 2 & 3) * columns, ((at - 2 & 3) + 1) * columns):
+                    square += sums[column] * sums[column]
+                    sums[column] = 0
+                out[at - 2] = sqrt(square)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _place(self, key: cython.ulonglong, is_run: cython.bint) -> cython.uint:
+        """1 + the n-gram's place, or 0."""
+        if not is_run:
+            return self._words[min(key, self._last_row)]
+        key = _stirred(key)
+        bit: cython.ulonglong = key >> self._filter_shift
+        return self._table._find(key) if self._filter[bit >> 3] >> (bit & 7) & 1 else 0
+
 
 @cython.final
 @cython.cclass

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from allennlp_budget.core.cut import Scores
+from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
 
 
@@ -23,6 +24,16 @@ class Ranking:
 
     def score(self, texts: Packed) -> Scores:
         return self.table.take(texts.values)
+
+
+@dataclass(frozen=True, eq=False)
+class InContext:
+    """What the linear stage would miss without a word, there among its neighbours."""
+
+    linear: NgramModel
+
+    def score(self, texts: Packed) -> Scores:
+        return self.linear.word_effects(texts)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.joined import Encoder
 from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.ngrams import NgramModel
-from allennlp_budget.core.scorer import FirstWords, RandomWords, Ranking
+from allennlp_budget.core.scorer import FirstWords, InContext, RandomWords, Ranking, Scorer
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
@@ -49,14 +50,14 @@ class Pruned:
 def pruned(source: Engine, vocab_size: int | None) -> Pruned:
     dials = source.dials
     order, size = dials.vocabulary, dials.fragmenter(Settings(vocab_size=vocab_size)).vocab_size
-    is_kept = order.knows(np.arange(len(order.places)), size or order.full_size)
-    is_kept[[0, dials.unknown_row]] = True  # Row 0 is padding.
+    is_kept = known_rows(dials, vocab_size)
     rows = is_kept.nonzero()[0]
     new_rows = np.where(is_kept, is_kept.cumsum() - 1, -1)
+    linear = source.network.linear and source.network.linear.renumbered(new_rows)
     scorers = {
         name: Ranking(each.table[rows]) if isinstance(each, Ranking) else each
-        for name, each in dials.scorers.items()
-        if isinstance(each, Ranking | FirstWords | RandomWords)
+        for name, each in _scorers_on(dials, linear).items()
+        if isinstance(each, Ranking | InContext | FirstWords | RandomWords)
     }
     if dials.selector not in scorers:
         raise InputError(
@@ -76,5 +77,25 @@ def pruned(source: Engine, vocab_size: int | None) -> Pruned:
         vocab_size=None,
         unknown_row=int(new_rows[dials.unknown_row]),
     )
-    linear = source.network.linear
-    return Pruned(source, rows, new_rows, own, linear and linear.renumbered(new_rows))
+    return Pruned(source, rows, new_rows, own, linear)
+
+
+def with_linear_stage(engine: Engine, linear: NgramModel | None) -> Engine:
+    dials = replace(engine.dials, scorers=_scorers_on(engine.dials, linear))
+    return replace(engine, dials=dials, network=replace(engine.network, linear=linear))
+
+
+def known_rows(dials: Dials, vocab_size: int | None) -> NDArray[np.bool_]:
+    order, size = dials.vocabulary, dials.fragmenter(Settings(vocab_size=vocab_size)).vocab_size
+    is_kept = order.knows(np.arange(len(order.places)), size or order.full_size)
+    is_kept[[0, dials.unknown_row]] = True  # Row 0 is padding.
+    return is_kept
+
+
+def _scorers_on(dials: Dials, linear: NgramModel | None) -> dict[str, Scorer]:
+    """Those that read the linear stage get this one, or go with it."""
+    return {
+        name: InContext(linear) if linear and isinstance(each, InContext) else each
+        for name, each in dials.scorers.items()
+        if linear or not isinstance(each, InContext)
+    }

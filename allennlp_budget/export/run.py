@@ -9,11 +9,12 @@ from allennlp_budget import __version__
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.predictors.engine import engine_of
+from allennlp_budget.core.scorer import InContext
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.evaluation.evaluator import Evaluator
 from allennlp_budget.export.calibration import calibrated, uncalibrated
 from allennlp_budget.export.check import check_agreement, probes
-from allennlp_budget.export.pruning import pruned
+from allennlp_budget.export.pruning import known_rows, pruned, with_linear_stage
 from allennlp_budget.export.quantizing import FLOAT, INT8, best_precision, encoder_graph, graphs_of
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.exported import load_engine, save_engine
@@ -59,6 +60,8 @@ def export(
             "--light leaves a frozen encoder out, but this transformer is the model's only "
             "network; train with --encoder NAME --frozen"
         )
+    if model.linear_stage and not (is_known := known_rows(source.dials, options.vocab_size)).all():
+        source = with_linear_stage(source, model.linear_stage.shrunk(is_known))
     whole, source = source, replace(source, network=source.network.light())
     kept = pruned(whole, options.vocab_size)
     graphs = graphs_of(model, kept, valid)
@@ -95,15 +98,21 @@ def export(
         else:
             stages = _stages(engine, say)
             engine.auto, about["auto"] = calibrated(engine, stages, valid, options.max_drop, say)
-    if not (
-        engine.network.light_weights or any(e.stage.name == "linear" for e in engine.auto or ())
-    ):
-        engine.network = replace(engine.network, linear=None)  # Nothing would read it.
+    if not _reads_linear_stage(engine):
+        engine = with_linear_stage(engine, None)
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(folder) as scratch:
         save_engine(scratch, engine, files, about)
         check_agreement(source, load_engine(scratch), examples, options.vocab_size, is_float)
+
+
+def _reads_linear_stage(engine: Engine) -> bool:
+    return (
+        bool(engine.network.light_weights)
+        or isinstance(engine.dials.scorers[engine.dials.selector], InContext)
+        or any(each.stage.name == LinearStage.name for each in engine.auto or ())
+    )
 
 
 def _stages(engine: Engine, say: Callable[[str], None]) -> list[Stage]:

@@ -13,8 +13,9 @@ from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.pieces import Pieces
-from allennlp_budget.core.scorer import FirstWords, RandomWords, Ranking, Scorer
+from allennlp_budget.core.scorer import FirstWords, InContext, RandomWords, Ranking, Scorer
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.inference.cascade import Step
@@ -29,7 +30,7 @@ from allennlp_budget.inference.folder import (
     write_folder,
 )
 from allennlp_budget.inference.stages.stage import Stage
-from allennlp_budget.inference.stored_parts import load_parts, save_parts
+from allennlp_budget.inference.stored_parts import load_linear, load_parts, save_parts
 from allennlp_budget.schema import export_format as stored
 from allennlp_budget.schema.formats import FORMAT_VERSION, conforming
 from allennlp_budget.schema.rows import Row
@@ -106,8 +107,9 @@ def engine_from(given: Row, files: Files) -> Engine:
     if isinstance(own := manifest.network, stored.StoredPieceNetwork):
         tokenizer = files[stored.TOKENIZER].decode()
         pieces = Pieces(tokenizer, own.window, own.pad_id, own.pads_left, 1 + task.pairs)
+    linear = load_linear(files)
     dials = Dials(
-        scorers={name: _scorer(each, rankings) for name, each in selectors.items()},
+        scorers={name: _scorer(each, rankings, linear) for name, each in selectors.items()},
         quantiles={name: rankings[f"quantiles_{each.number}"] for name, each in selectors.items()},
         selector=defaults.selector,
         budget=Budget(defaults.budget, defaults.max_words),
@@ -122,7 +124,7 @@ def engine_from(given: Row, files: Files) -> Engine:
     words = json.loads(files[stored.WORDS_FILE])
     rows = {form: row for row, form in enumerate(words) if form is not None}
     lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
-    network = load_parts(manifest.join, files, dials)
+    network = load_parts(manifest.join, files, dials, linear)
     stages = {
         name: Stage.kinds[type(each)].load(each, network) for name, each in manifest.stages.items()
     }
@@ -153,11 +155,17 @@ def _save_scorer(scorer: Scorer, number: int, rankings: Arrays) -> stored.Stored
         return stored.StoredRanking(number)
     if isinstance(scorer, RandomWords):
         return stored.StoredRandomWords(number, scorer.seed)
+    if isinstance(scorer, InContext):
+        return stored.StoredInContext(number)
     assert isinstance(scorer, FirstWords)
     return stored.StoredFirstWords(number)
 
 
-def _scorer(selector: stored.StoredSelector, rankings: Arrays) -> Scorer:
+def _scorer(selector: stored.StoredSelector, rankings: Arrays, linear: NgramModel | None) -> Scorer:
+    if isinstance(selector, stored.StoredInContext):
+        if linear is None:
+            raise KeyError(stored.LINEAR)
+        return InContext(linear)
     if isinstance(selector, stored.StoredRanking):
         return Ranking(rankings[f"scores_{selector.number}"])
     is_random = isinstance(selector, stored.StoredRandomWords)

@@ -36,12 +36,20 @@ def save_parts(parts: Joined, files: Files) -> StoredJoin | None:
     return StoredJoin(list(parts.light_weights), encoder) if parts.light_weights else None
 
 
-def load_parts(join: StoredJoin | None, files: Files, dials: Dials) -> Joined:
-    network, linear = onnx_network(files, dials), None
-    if join or LINEAR in files:
-        arrays = arrays_in(files[LINEAR])
-        keys = arrays["key_steps"].cumsum()
-        linear = NgramModel(keys, arrays["weights"], arrays["bias"], arrays.get("masses"))
+def load_linear(files: Files) -> NgramModel | None:
+    if LINEAR not in files:
+        return None
+    arrays = arrays_in(files[LINEAR])
+    keys = arrays["key_steps"].cumsum()
+    return NgramModel(keys, arrays["weights"], arrays["bias"], arrays.get("masses"))
+
+
+def load_parts(
+    join: StoredJoin | None, files: Files, dials: Dials, linear: NgramModel | None
+) -> Joined:
+    network = onnx_network(files, dials)
+    if join and linear is None:
+        raise KeyError(LINEAR)
     if join is None or join.encoder is None:
         return Joined(network, linear, join.weights if join else ())
     pieces = Pieces(files[TOKENIZER].decode(), join.encoder.window, join.encoder.pad_id)

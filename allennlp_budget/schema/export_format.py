@@ -61,7 +61,13 @@ class StoredRandomWords(Tagged, tag="random_words"):
     seed: int
 
 
-StoredSelector = StoredRanking | StoredFirstWords | StoredRandomWords
+class StoredInContext(Tagged, tag="context"):
+    """It scores by the weights in linear.npz."""
+
+    number: Index
+
+
+StoredSelector = StoredRanking | StoredInContext | StoredFirstWords | StoredRandomWords
 
 
 class StoredVocabulary(Stored):

@@ -13,16 +13,19 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, DatasetReader
 from allennlp.models import Model
 from allennlp.training import Trainer
+from more_itertools import partition
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.readers.fragments import FragmentReader
+from allennlp_budget.components.selectors.context import ContextSelector
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.components.selectors.joint import JointSelector
 from allennlp_budget.components.selectors.phase import SelectorPhase
-from allennlp_budget.components.selectors.selector import LearnedSelector
+from allennlp_budget.components.selectors.selector import LearnedSelector, Selector
+from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.dials import WORDS
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.schema.tasks.task import Logits
@@ -32,10 +35,16 @@ from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.joining import fit_join
 from allennlp_budget.training.once import is_done, made_once, save
 from allennlp_budget.training.sampling import corpus_of, sampled_corpus
+from allennlp_budget.training.schedule import Workload
+from allennlp_budget.training.shortfall import shortfall
 from allennlp_budget.training.teachers.frozen_encoder import FrozenEncoderTeacher
 from allennlp_budget.training.teachers.teacher import Lesson, Teacher
 from allennlp_budget.training.teaching import questions, write_taught
 from allennlp_budget.training.texts import Texts
+from allennlp_budget.training.vectors.linear_stage import (
+    start_from_linear_stage,
+    starts_from_linear_stage,
+)
 from allennlp_budget.training.vectors.source import WordVectors, start_from_vectors
 from allennlp_budget.training.warm_answers import (
     WarmAnswers,
@@ -83,6 +92,7 @@ class Phases(Trainer):
         self._texts, self._source, self._teacher = texts, vectors, teacher
         self._vectors: Matrix | None = None
         self._linear_logits: torch.Tensor | None = None
+        self._effects: Scores | None = None
         self._cross_validated: dict[str, float] = {}
         self._make_loader = make_loader
         self._validation_loader = validation_loader
@@ -93,10 +103,7 @@ class Phases(Trainer):
         self._seed = seed
         self._has_epochs = trainer._params.get("num_epochs", None) != 0
         self._classifier_trainer: Trainer | None = None
-        for name, _ in texts.reader.plan if isinstance(texts.reader, FragmentReader) else []:
-            model.dials().fragmenter(
-                Settings(selector=name)
-            )  # A wrong name should not wait for the last phase.
+        self._cutting_selectors()  # A wrong name should not wait for the last phase.
         if teacher is not None and model.linear_stage is None:
             raise ConfigurationError('a teacher needs classes, single texts and a "linear_stage"')
         if model.frozen_encoder is not None and not isinstance(teacher, FrozenEncoderTeacher):
@@ -118,12 +125,15 @@ class Phases(Trainer):
             for name, selector in self._model.selectors.items()
             if isinstance(selector, LearnedSelector)
         ]
+        quick, joint = partition(lambda each: isinstance(each[1], JointSelector), learned)
         # The quick ones go first, so that a fault in one of them shows at once. Joint ones come
         # before the warm start: a classifier that already fits the data has little to tell them.
-        for name, selector in sorted(learned, key=lambda each: isinstance(each[1], JointSelector)):
+        for name, selector in quick:
             self._train_selector(name, selector)
         if self._model.linear_stage is not None:
             self._fit_linear_stage()
+        for name, selector in joint:
+            self._train_selector(name, selector)
         if self._warm_start_trainer is not None:
             self._warm_start(self._warm_start_trainer)
         return self._train_classifier()
@@ -158,12 +168,13 @@ class Phases(Trainer):
                 words.learn(SelectorPhase(model, corpus, lambda _: None))
             assert model.linear_stage is not None
             linear = model.linear_stage.fit(corpus, self._vectors, all_folds=True)
-            lesson = Lesson(model.eval(), records, self._texts.unlabelled, corpus, linear, folder)
+            unlabelled = self._texts.unlabelled
+            lesson = Lesson(model.eval(), records, unlabelled, corpus, linear.logits, folder)
             logits = teacher.learn(lesson)
             if asked := questions(teacher, lesson):
                 write_taught(taught, teacher, lesson, asked)
             elif len(records) == len(self._corpus.labels):  # A second fit would be the same.
-                fitted = model.linear_stage.state_dict(), torch.from_numpy(linear)
+                fitted = model.linear_stage.state_dict(), *map(torch.from_numpy, linear)
                 save(self._folder / _LINEAR_STAGE, lambda: fitted)
             return model.state_dict(), _cross_validated(logits, corpus)
 
@@ -191,17 +202,22 @@ class Phases(Trainer):
         self._load_weights(folder / "finished.th")
 
     def _fit_linear_stage(self) -> None:
-        svm = self._model.linear_stage
+        model, svm = self._model, self._model.linear_stage
         assert svm is not None
 
         def fitted() -> object:
             logger.info("Fitting the linear stage")
-            logits = svm.fit(self._corpus, self._vectors, imitates_linear_stage(self._model))
-            return svm.state_dict(), torch.from_numpy(logits)
+            all_folds = imitates_linear_stage(model) or any(
+                isinstance(each, ContextSelector) for each in self._cutting_selectors().values()
+            )
+            held_out = svm.fit(self._corpus, self._vectors, all_folds)
+            return svm.state_dict(), *map(torch.from_numpy, held_out)
 
-        state, logits = made_once(self._folder / _LINEAR_STAGE, fitted)
+        state, logits, effects = made_once(self._folder / _LINEAR_STAGE, fitted)
         svm.load_state_dict(state)
-        self._linear_logits = logits
+        self._linear_logits, self._effects = logits, effects.numpy()
+        if starts_from_linear_stage(model) and (linear := svm.portable()):
+            start_from_linear_stage(model, linear, self._corpus)
         if self._teacher is None:
             self._cross_validated = _cross_validated(logits.numpy(), self._corpus)
 
@@ -210,21 +226,22 @@ class Phases(Trainer):
         if not is_done(folder / "finished.th"):
             folder.mkdir(exist_ok=True)
             logger.info("Training the classifier on whole texts")
-            self._train_on_whole_texts(trainer, model, folder, f"{self._seed} warm start")
-            if isinstance(model, WordModel) and model.imitation.needs_teacher:
-                outputs = partial(whole_text_outputs, model, self._corpus, self._linear_logits)
-                save(folder / "teacher.th", outputs)
+            with model.warming_up():
+                self._train_on_whole_texts(trainer, model, folder, f"{self._seed} warm start")
+                if isinstance(model, WordModel) and model.imitation.needs_teacher:
+                    outputs = partial(whole_text_outputs, model, self._corpus, self._linear_logits)
+                    save(folder / "teacher.th", outputs)
             save(folder / "finished.th", model.state_dict)
         self._load_weights(folder / "finished.th")
 
     def _train_on_whole_texts(
         self, trainer: Lazy[Trainer], model: Model, folder: Path, seed: str
     ) -> None:
-        given = self._trainer._params
-        trainer.construct(
+        given, loader = self._trainer._params, self._make_loader(self._texts, seed, self._sample[1])
+        self._scheduled(trainer, loader).construct(
             model=model,
             serialization_dir=str(folder),
-            data_loader=self._make_loader(self._texts, seed, self._sample[1]),
+            data_loader=loader,
             cuda_device=-1 if self.cuda_device.type == "cpu" else self.cuda_device.index,
             ddp_accelerator=self._accelerator(),
             **{key: given[key] for key in _SHARED_KEYS if key in given},
@@ -239,6 +256,7 @@ class Phases(Trainer):
             if self._model.join is not None or not self._has_epochs:
                 result |= self._validate()
             result |= self._cross_validated
+            result |= shortfall(self._model, self._corpus, self._validation_loader, result)
             save(best, self._model.state_dict)
             if not workers.rank():
                 with atomic_path(finished) as scratch:
@@ -254,7 +272,8 @@ class Phases(Trainer):
         each = reader.instances_per_text if isinstance(reader, FragmentReader) else 1
         texts = Texts(reader, self._texts.path)
         loader = self._make_loader(texts, f"{self._seed} classifier", each * self._sample[1])
-        self._classifier_trainer = self._trainer.construct(
+        is_warm = self._warm_start_trainer is not None
+        self._classifier_trainer = self._scheduled(self._trainer, loader, is_warm).construct(
             model=self._model,
             serialization_dir=str(self._folder),
             data_loader=loader,
@@ -265,6 +284,12 @@ class Phases(Trainer):
         self._load_weights(self._folder / "best.th")
         self._calibrate()  # The embedder's own ranking has gone on learning.
         return result
+
+    def _scheduled(
+        self, trainer: Lazy[Trainer], loader: DataLoader, is_warm: bool = False
+    ) -> Lazy[Trainer]:
+        work = Workload.of(self._model, self._corpus, sum(workers.from_each(self._sample[1])))
+        return (work.after_warm_start() if is_warm else work.on_whole_texts(loader)).fill(trainer)
 
     def _validate(self) -> dict[str, Any]:
         loader = self._validation_loader
@@ -291,14 +316,18 @@ class Phases(Trainer):
         for name in self._model.selectors:
             self._model.selectors.named(name).calibrate(texts)
 
+    def _cutting_selectors(self) -> dict[str | None, Selector]:
+        """Those that make the training fragments, by their names in the reader's plan."""
+        model, reader = self._model, self._texts.reader
+        names = dict(reader.plan) if isinstance(reader, FragmentReader) else ()
+        return {name: model.selectors.named(name or model.selector_name) for name in names}
+
     def _fragment_reader(self) -> DatasetReader:
         model, reader = self._model, self._texts.reader
         if not isinstance(reader, FragmentReader):
             return reader
-        scorers = {
-            name: model.selectors.named(name or model.selector_name).for_training(self._corpus)
-            for name in dict(reader.plan)
-        }
+        corpus = replace(self._corpus, held_out_effects=self._effects)
+        scorers = {name: s.for_training(corpus) for name, s in self._cutting_selectors().items()}
         # The model applies the word cap and the vocabulary's size.
         fragmenters = [
             replace(

@@ -10,6 +10,8 @@ from allennlp.common.tqdm import Tqdm
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from tqdm import tqdm
 
+from allennlp_budget.training.schedule import AUTO
+
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 
 
@@ -18,7 +20,8 @@ class _Bar:
 
     def __init__(self, settings: dict[str, Any], run: Path, file: IO[str]) -> None:
         def epochs(key: str) -> int:
-            return int((settings.get(key) or {}).get("num_epochs", 0))
+            given = (settings.get(key) or {}).get("num_epochs", 0)
+            return 2 if given == AUTO else int(given)
 
         self._phases = {
             run / "selectors" / name: ("Selector", 0.6 * epochs("selector_trainer"))

@@ -19,6 +19,7 @@ from allennlp_budget.evaluation.seen import SETTINGS, TRAIN
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.recipe import Config
 from allennlp_budget.training.split import Parts
@@ -62,10 +63,10 @@ def train_in(folder: Path, parts: Parts, config: Config, progress: IO[str] | Non
     return folder / ARCHIVE
 
 
-def cross_validated_accuracy(folder: Path) -> float | None:
-    """Of a finished run's teacher, or else of its linear stage."""
+def metrics_in(folder: Path) -> Row:
+    """A finished run's."""
     path = folder / _METRICS
-    return json.loads(path.read_bytes()).get("cross_validated_accuracy") if path.exists() else None
+    return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
 
 def _json_lines(records: Sequence[Record]) -> bytes:

@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -75,7 +76,8 @@ class BudgetedModel(GatedClassifier):
     vocab_size : `int`, optional
         How many words to know. Any other has the zero vector, and is selected last.
     vocab_ranking : `str`, optional
-        The name of the ranking that says which. The default is the embedder's, else frequency.
+        The name of the ranking that says which. The default is the embedder's, else each word's
+        worth to the selector "words", else frequency.
     vocab_sizes : `list[int]`, optional
         Where validation and evaluation measure the accuracy-vocabulary curve.
     linear_stage : `NgramSvm`, optional
@@ -128,6 +130,8 @@ class BudgetedModel(GatedClassifier):
         self._vocab_ranking = vocab_ranking
         has_use = self.task.has_classes and not self.task.pairs
         self.linear_stage = linear_stage if has_use else None
+        if self.selector_name in self.selectors.follow_linear_stage(self.linear_stage):
+            self.selector_name = WORDS
         self.join = None if self.linear_stage is None else join
         if frozen_encoder is not None and (self.join is None or embedder is None):
             raise ConfigurationError(
@@ -182,6 +186,10 @@ class BudgetedModel(GatedClassifier):
 
     def embed(self, word_ids: Tensor) -> Tensor:
         raise ConfigurationError('this model has no word vectors; give the selector an "embedder"')
+
+    def warming_up(self) -> AbstractContextManager[object]:
+        """Around the warm start."""
+        return nullcontext()
 
     def classify_cut(self, fragments: Fragments) -> Tensor:
         raise NotImplementedError

@@ -1,4 +1,5 @@
 import math
+from contextlib import AbstractContextManager
 from typing import Any, Optional
 
 import torch
@@ -51,6 +52,11 @@ class BudgetedLstm(WordModel):
         self._trace: Tensor | None = None
         initialize(self, initializer)
 
+    def warming_up(self) -> AbstractContextManager[object]:
+        if isinstance(self.encoder, FastReader):
+            return self.encoder.reading_all()
+        return super().warming_up()
+
     def _logits_among(self, outputs: Tensor) -> Tensor:
         width = len(self.task.names)
         self._trace = outputs[:, width:] if outputs.size(1) > width else None
@@ -70,7 +76,9 @@ class BudgetedLstm(WordModel):
         return metrics
 
     def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
-        if not (self.training and isinstance(self.encoder, FastReader)):
+        if not (
+            self.training and isinstance(self.encoder, FastReader) and self.encoder.is_skipping
+        ):
             return self._pooled_logits(self.encoder(vectors, mask), mask)
         # The trace rides beside the logits while the batch is regrouped.
         states, trace = self.encoder.read(vectors, mask)

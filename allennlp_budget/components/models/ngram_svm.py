@@ -2,7 +2,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
 import numpy as np
 import torch
@@ -15,8 +15,10 @@ from allennlp_budget.components.models.ngram_features import NgramFeatures, Sett
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.components.selectors.stored_array import StoredArray
+from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.lookup import MAX_ORDER
 from allennlp_budget.core.ngrams import MAX_ROWS, NgramModel
+from allennlp_budget.core.packed import Packed
 from allennlp_budget.schema.tasks.task import Logits
 
 logger = logging.getLogger(__name__)
@@ -29,6 +31,14 @@ _SHARES, _COST_OF_PRUNING = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1), 0.005
 _FEW_RUNS = 1000  # So few cost nothing to keep, and come from too few texts for folds to judge.
 # Folds cannot price the characters, whose worth is in typos. They keep this share of their effect.
 _EFFECT_OF_CHARACTERS = 0.97
+
+
+class HeldOutFit(NamedTuple):
+    """What fits that had not seen a training text make of it."""
+
+    logits: Logits
+    effects: Scores
+    """`NgramModel.word_effects`, text after text. Without all the folds it is empty."""
 
 
 class NgramSvm(torch.nn.Module, FromParams):
@@ -69,6 +79,7 @@ class NgramSvm(torch.nn.Module, FromParams):
         self.weights = StoredArray(np.zeros((0, 0), np.float16))
         self.masses = StoredArray(np.zeros(0, np.float16))
         self.biases = StoredArray(np.zeros(0, np.float32))
+        self.worth = StoredArray(np.zeros(0, np.float32))
         self._portable: NgramModel | None = None
 
     def portable(self) -> NgramModel | None:
@@ -78,11 +89,23 @@ class NgramSvm(torch.nn.Module, FromParams):
             self._portable = NgramModel(*(each.array for each in arrays))
         return self._portable
 
-    def fit(self, corpus: Corpus, vectors: Matrix | None = None, all_folds: bool = False) -> Logits:
-        """Gives each text's logits from a fit that has not seen it.
+    def shrunk(self, is_known: Mask) -> NgramModel | None:
+        """For a vocabulary of these rows: the words themselves, and as many runs of them.
 
-        Of a large corpus only some texts have them, and the rest zeros, unless `all_folds`.
+        The runs are chosen as the words are, by their effect and how often they occur.
         """
+        whole, worth = self.portable(), self.worth.array
+        if whole is None or not len(worth):
+            return whole
+        runs = np.flatnonzero(whole.made_of(is_known) & (whole.keys >= MAX_ROWS))
+        is_kept = np.ones(len(worth), bool)
+        is_kept[runs[(-worth[runs]).argsort(kind="stable")[is_known.sum() :]]] = False
+        return whole.only(is_kept)
+
+    def fit(
+        self, corpus: Corpus, vectors: Matrix | None = None, all_folds: bool = False
+    ) -> HeldOutFit:
+        """Of a large corpus only some texts get logits, and the rest zeros, unless `all_folds`."""
         if corpus.rows > MAX_ROWS:
             raise ConfigurationError(f"linear_stage takes up to {MAX_ROWS:,} words; set it to null")
         every = Folds.of(corpus)
@@ -112,7 +135,8 @@ class NgramSvm(torch.nn.Module, FromParams):
 
         bar = loss(1) * (1 + _COST_OF_PRUNING)
         share = next(each for each in _SHARES if loss(each) <= bar)
-        scores, others = pruned(share), every.held_out[len(folds.held_out) :] * all_folds
+        scores, compared = pruned(share), tables(setting)
+        others = every.held_out[len(folds.held_out) :] * all_folds
         whole = np.ones(len(targets), bool)
         table, *rest = features.fit(setting, targets, [whole, *(~each for each in others)])
         for own, out in zip(rest, others, strict=True):
@@ -126,7 +150,18 @@ class NgramSvm(torch.nn.Module, FromParams):
         self.weights.array = (scale * table.weights[kept]).astype(np.float16)
         self.masses.array = table.masses[kept].astype(np.float16)
         self.biases.array = (scale * table.bias).astype(np.float32)
-        return scale * logits
+        self.worth.array = _worth(features, table, whole)[kept]
+        if not all_folds:
+            return HeldOutFit(scale * logits, np.zeros(0, np.float32))
+
+        texts = Packed.of([text for [text] in corpus.examples])
+        effects = np.zeros(len(texts.values), np.float32)
+        for own, out in zip(compared + rest, every.held_out, strict=True):
+            kept = _kept(features, own, ~out, most, share) & (features.orders > 0)
+            places = texts.places_of(np.flatnonzero(out))
+            model = NgramModel(features.keys[kept], scale * own.weights[kept], own.bias)
+            effects[places.values] = model.word_effects(texts.at(places))
+        return HeldOutFit(scale * logits, effects)
 
     def _settings(self, has_vectors: bool) -> tuple[Setting, list[Callable[[Setting], Setting]]]:
         """The usual one, and the ways to change it."""
@@ -143,13 +178,18 @@ class NgramSvm(torch.nn.Module, FromParams):
         if (keys := state.get(f"{prefix}ngrams._extra_state")) is not None:
             # Format version 1 has no masses, and counts each n-gram as 1.
             state.setdefault(f"{prefix}masses._extra_state", torch.ones(len(keys)).half())
+            state.setdefault(f"{prefix}worth._extra_state", torch.zeros(0))
         super()._load_from_state_dict(state, prefix, *args)
+
+
+def _worth(features: NgramFeatures, table: Table, is_in: Mask) -> Matrix:
+    # A word that these texts lack is still expected, if less than one that they have.
+    return np.asarray(np.square(table.weights).sum(1) * (features.counts(is_in) + 0.5))
 
 
 def _kept(features: NgramFeatures, table: Table, is_in: Mask, most: int, share: float) -> Mask:
     """The entries with the most effect: up to `most`, and of their runs of words only `share`."""
-    # A word that these texts lack is still expected, if less than one that they have.
-    effects = np.square(table.weights).sum(1) * (features.counts(is_in) + 0.5)
+    effects = _worth(features, table, is_in)
     order = (-effects).argsort(kind="stable")[: np.count_nonzero(effects)]
     characters, words = order[features.orders[order] == 0], order[features.orders[order] > 0]
     totals = effects[characters].cumsum(dtype=np.float64)

@@ -3,7 +3,9 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
 
+from allennlp_budget.components.models.ngram_svm import NgramSvm
 from allennlp_budget.components.modules.ranked_embedding import RankedEmbedding
+from allennlp_budget.components.selectors.context import ContextSelector
 from allennlp_budget.components.selectors.linear import LinearSelector
 from allennlp_budget.components.selectors.selector import RankingSelector, Selector
 from allennlp_budget.core.dials import WORDS
@@ -31,6 +33,16 @@ class SelectorSet(torch.nn.ModuleDict):
                 )
             self[ranked.ranking_name] = RankingSelector(vocab)
 
+    def follow_linear_stage(self, stage: NgramSvm | None) -> list[str]:
+        """Gives the names of those that need one, and are left out since there is none."""
+        needy = {name: each for name, each in self.items() if isinstance(each, ContextSelector)}
+        for name, selector in needy.items():
+            if stage is None:
+                del self[name]
+            else:
+                selector.follow(stage)
+        return list(needy) if stage is None else []
+
     def named(self, name: object) -> Selector:
         if not isinstance(name, str) or name not in self:
             raise InputError(f"selector must be one of {shown(sorted(self))}, not {shown(name)}")
@@ -44,12 +56,15 @@ class SelectorSet(torch.nn.ModuleDict):
             self._ranking(ranked.ranking_name).rank(ranked.importance().detach().cpu().numpy())
 
     def vocabulary_order(self, name: str | None) -> VocabularyOrder:
-        """The order of the ranking `name`: by default the embedder's, else frequency's."""
+        """The order of the ranking `name`: by default the embedder's, else by words' worth."""
         self.follow_embedder()
         is_cut = None
         for ranked in self._embedders:
             name = ranked.ranking_name if name is None else name
             is_cut = None if self.training else ~ranked.kept_rows().numpy()
+        words = self[WORDS] if name is None else None
+        if isinstance(words, LinearSelector) and (worth := words.vocabulary_scores()) is not None:
+            return VocabularyOrder.by(worth)
         if name is None and "frequency" not in self:
             # All words tie in an empty ranking, and AllenNLP numbers them by falling frequency.
             return VocabularyOrder.by(RankingSelector(self._vocab).ranking.table)

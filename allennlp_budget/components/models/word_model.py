@@ -50,6 +50,9 @@ class WordModel(BudgetedModel):
         classifier's answer for the whole text, and not against the label.
     linear_teacher : `float`, optional (default = `0.0`)
         The share of that answer which comes from `linear_stage` instead, fitted without the text.
+    linear_start : `float`, optional (default = `0.0`)
+        Before training, each word's weights in `linear_stage` are added to its vector, at about
+        this size. The network then starts out knowing which words speak for which label.
     representation_weight : `float`, optional (default = `0.0`)
         After a warm start: the weight of the cosine distance between a fragment's representation
         and the warm classifier's for the whole text.
@@ -73,14 +76,17 @@ class WordModel(BudgetedModel):
         linear_teacher: float = 0.0,
         representation_weight: float = 0.0,
         adversarial: float = 0.0,
+        linear_start: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, embedder, **kwargs)
         self._training_vocab_sizes = torch.tensor(checked_sizes(training_vocab_sizes))
         self._embedding_dropout = torch.nn.Dropout(embedding_dropout)
         self._word_dropout = word_dropout
-        if adversarial < 0:
-            raise ConfigurationError(f"adversarial must be at least 0, not {adversarial}")
+        for key, value in {"adversarial": adversarial, "linear_start": linear_start}.items():
+            if value < 0:
+                raise ConfigurationError(f"{key} must be at least 0, not {value}")
+        self.linear_start = linear_start
         self.imitation = Imitation(teacher_weight, representation_weight, linear_teacher)
         self._adversarial = adversarial
         self._group: Grouping = group_by_length

@@ -1,3 +1,6 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from allennlp.modules import Seq2SeqEncoder
 from allennlp.nn.util import dist_reduce_sum
 from torch import Tensor
@@ -14,6 +17,16 @@ class FastReader(Seq2SeqEncoder):
         self._input_size = input_size
         self._hidden_size = hidden_size
         self._words_read = self._words = 0
+        self.is_skipping = True
+
+    @contextmanager
+    def reading_all(self) -> Iterator[None]:
+        """As a plain LSTM. Decisions cannot be learned from a state that means nothing yet."""
+        self.is_skipping = False
+        try:
+            yield
+        finally:
+            self.is_skipping = True
 
     def get_input_dim(self) -> int:
         return self._input_size
@@ -25,7 +38,13 @@ class FastReader(Seq2SeqEncoder):
         return False
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
-        return self.read(inputs, mask)[0]
+        if self.is_skipping:
+            return self.read(inputs, mask)[0]
+        self._tally(mask, mask)
+        return self.read_all(inputs)
+
+    def read_all(self, inputs: Tensor) -> Tensor:
+        raise NotImplementedError
 
     def read(self, inputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """The states, and a (batch, n) trace of the decisions for `penalty`."""

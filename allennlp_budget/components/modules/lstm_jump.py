@@ -37,6 +37,10 @@ class LstmJumpEncoder(FastReader):
         self.policy = torch.nn.Linear(hidden_size, checked_count(max_jump, "max_jump") + 1)
         self.baseline = torch.nn.Linear(hidden_size, 1)
 
+    def read_all(self, inputs: Tensor) -> Tensor:
+        states: Tensor = self.lstm(inputs)[0]
+        return states
+
     def read(self, inputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         batch, words = mask.shape
         lengths, rows = mask.sum(1), torch.arange(batch, device=mask.device).unsqueeze(1)

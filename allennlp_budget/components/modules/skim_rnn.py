@@ -56,7 +56,19 @@ class SkimRnnEncoder(FastReader):
         self.small_from_state = torch.nn.Linear(hidden_size, 4 * skim_size + 1, bias=False)
         self.register_buffer("calls", torch.tensor(0))
 
+    def read_all(self, inputs: Tensor) -> Tensor:
+        """The full cell's weights, on torch's fused kernel."""
+        start = [inputs.new_zeros(1, len(inputs), self._hidden_size)] * 2
+        weights: list[Tensor] = list(self.full_cell.parameters())
+        return torch.lstm(inputs, start, weights, True, 1, 0.0, self.training, False, True)[0]
+
     def read(self, inputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        # Autocast would give the two cells' states different types, and steps this small gain
+        # nothing from it.
+        with torch.autocast(inputs.device.type, enabled=False):
+            return self._read(inputs.to(self.small_from_input.weight.dtype), mask)
+
+    def _read(self, inputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         # Shape: (words, batch, dim)
         steps = inputs.transpose(0, 1)
         noises = torch.rand(*steps.shape[:2], 1, device=steps.device).logit(eps=1e-6)

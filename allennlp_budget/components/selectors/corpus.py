@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.schema.labels import Label, Probs, in_columns
 from allennlp_budget.schema.tasks import Task
@@ -29,6 +30,8 @@ class Corpus:
     """Each example's words that have no row."""
     probs: Sequence[Probs | None] = ()
     """What a teacher said of each example, if any has one."""
+    held_out_effects: Scores | None = None
+    """Each word's effect, text after text, on a linear stage that was fitted without its text."""
 
     def probabilities(self) -> NDArray[np.float32]:
         """(examples, labels). Where no teacher spoke, the label is certain."""

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from numpy.typing import NDArray
@@ -9,6 +11,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from allennlp_budget.components.selectors.corpus import Corpus, content_key
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedRanking, Selector
+from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.scorer import Scorer
@@ -16,6 +19,8 @@ from allennlp_budget.core.scorer import Scorer
 # One occurrence's effect on the model has the power 1. More favours rarer words, which repeat
 # each other less, and validates better at small budgets.
 _RARITY = 1.5
+# A word's worth to a vocabulary is one occurrence's effect, times this power of its texts.
+_COMMONNESS = 0.25
 
 
 @Selector.register("linear")
@@ -24,6 +29,9 @@ class LinearSelector(LearnedRanking):
 
     Registered as a `Selector` with name "linear". The score is the length of the word's vector of
     weights, times its IDF to the power 1.5. The model is an SVM, or for a regression a ridge.
+
+    The same fit gives `worth`, which orders a vocabulary: it favours common words, where choosing
+    within a text favours rare ones.
 
     # Parameters
 
@@ -43,9 +51,28 @@ class LinearSelector(LearnedRanking):
             )
         self._l2 = l2
         self._folds = folds
+        self.worth = StoredArray(np.zeros(0, np.float32))
 
     def word_scores(self, phase: SelectorPhase) -> Scores:
-        return self._tables(phase.corpus, [np.ones(len(phase.corpus.labels), bool)])[0]
+        corpus = phase.corpus
+        [scores] = self._tables(corpus, [np.ones(len(corpus.labels), bool)])
+        if not corpus.task.pairs:  # A pair's label lies in how its sides differ, not in its words.
+            counts = corpus.word_counts()
+            idf = TfidfTransformer().fit(counts).idf_
+            worth = scores * idf ** (1 - _RARITY) * counts.getnnz(0) ** _COMMONNESS
+            self.worth.array = np.asarray(worth, np.float32)
+        return scores
+
+    def vocabulary_scores(self) -> Scores | None:
+        if not len(worth := self.worth.array):
+            return None
+        table = self.ranking.table
+        return np.where(np.isneginf(table), table, np.pad(worth, (0, len(table) - len(worth))))
+
+    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
+        # Format version 1 has none, and orders its vocabulary by frequency.
+        state.setdefault(f"{prefix}worth._extra_state", torch.zeros(0))
+        super()._load_from_state_dict(state, prefix, *args)
 
     def for_training(self, corpus: Corpus) -> Scorer:
         if self._folds == 1:
