@@ -3,22 +3,21 @@ local base(reader) = { dataset_reader+: { base_reader+: reader } };
 
 local withoutWe = { model+: { selectors+: { we:: super.we } } };
 
-local untaught = { teacher_weight: 0, representation_weight: 0, linear_stage: null };
+local untaught = { model+: { teacher_weight: 0, representation_weight: 0, linear_stage: null } };
 
 // The warm start, and nothing after it.
-local wholeTexts = withoutWe {
+local wholeTexts = withoutWe + untaught {
   whole_texts:: true,
   dataset_reader+: { budgets: [1.0] },
-  model+: untaught,
   trainer+: $.warm_start_trainer,
   warm_start_trainer:: super.warm_start_trainer,
 };
 
 // It reads every word in the warm start, and learns what to skip after it.
-local fastReader(encoder) = withoutWe {
+local fastReader(encoder) = withoutWe + untaught {
   whole_texts:: true,
   dataset_reader+: { budgets: [1.0] },
-  model+: untaught { type: 'budget_lstm', encoder: encoder { hidden_size: 64 }, budgets: [1.0] },
+  model+: { type: 'budget_lstm', encoder: encoder { hidden_size: 64 }, budgets: [1.0] },
   trainer+: { num_epochs: 1 },
 };
 
@@ -142,6 +141,8 @@ local fixed(epochs, rate, embedding_rate) = {
   // Baselines
 
   without_we:: withoutWe,
+  // The labels alone: no linear stage, and no imitation of the warm classifier.
+  untaught:: untaught,
   without_aggregation:: wholeTexts,
 
   // The selectors that the paper tries on a classifier trained without aggregation.

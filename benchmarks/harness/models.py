@@ -27,15 +27,16 @@ def write_config(path: Path, snippet: str) -> Path:
     return path
 
 
-def trained(cache: Cache, name: str, snippet: str, seed: int) -> Path:
-    """By `allennlp train`. With no validation data, every method keeps its last epoch."""
+def trained(cache: Cache, name: str, snippet: str, seed: int, validates: bool = False) -> Path:
+    """By `allennlp train`. Unless it `validates`, it keeps its last epoch."""
     name = f"{name}-{seed}"
 
     def make(folder: Path) -> None:
         from allennlp.models.archival import archive_model
 
         run = _unfinished(cache, name)
-        own = f"{snippet} + {{ validation_data_path: null, random_seed: {seed} }}"
+        own = f"{snippet} + {{ random_seed: {seed} }}"
+        own += "" if validates else " + { validation_data_path: null }"
         config = write_config(run.with_name(f"{name}.json"), own)
         start = "--recover" if (run / "config.json").exists() else "--force"
         _logged(cache, name, *ALLENNLP_TRAIN, config, "-s", run, start)

@@ -2,14 +2,19 @@ from argparse import ArgumentParser
 
 from benchmarks import words
 from benchmarks.harness.run import Table, main
+from benchmarks.words import schedules
 from benchmarks.words.aggregation import aggregation
+from benchmarks.words.entries import table_of
 from benchmarks.words.methods import methods
 from benchmarks.words.rationales import rationales
+from benchmarks.words.variants import variants
 
 SETS, SEEDS = ("sst", "imdb", "ag_news"), (1, 2, 3)
 TABLES = {
     "methods": Table(methods, SETS, SEEDS),
     "aggregation": Table(aggregation, SETS, SEEDS),
+    "schedules": Table(schedules.schedules, schedules.SETS, [13]),
+    "variants": table_of(variants, SETS, is_timed=True),
     "ratings": Table(aggregation, ["imdb_ratings"], [3]),
     "rationales": Table(rationales, ["imdb"], SEEDS),
 }

@@ -16,6 +16,8 @@ _TABLE: dict[tuple[str, str], tuple[Figures, Figures, Figures]] = {
     ("bcn", "Ours, WE selector"): ((82.6, 2), (92.0, 1.2), (93.1, 1.3)),
     ("bcn", "Ours, full text"): ((85.3, 1), (92.1, 1), (93.2, 1)),
 }
+# From its text: BCN, given SST's phrases.
+PHRASES = {"paper_accuracy": 86.7, "paper_speed_up": 1.7}
 
 
 def published(data: str, classifier: str, method: str) -> dict[str, float]:
