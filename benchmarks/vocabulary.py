@@ -1,10 +1,12 @@
 """Accuracy against vocabulary size, for each way to choose the words (Chen et al., 2019)."""
 
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean, geometric_mean
+from typing import Any
 
 from benchmarks import ROOT
 from benchmarks.harness.archives import metrics
@@ -35,18 +37,25 @@ METHODS = {
     "VVD, aggregated": ("vvd_aggregated", ["vvd"]),
     "L1 × frequency, aggregated": ("l1_aggregated", ["l1_frequent"]),
 }
+# What the shipped configs do, beside what they would do without a ranking. None is the default.
+SHIPPED = {
+    "Frequency": ("plain", ["frequency"]),
+    "Worth": ("plain", [None]),
+    "VVD, by length": ("vvd_by_length", [None]),
+}
 # On AG News. The authors give these only as plots, so they are rounded.
 AUTHORS = {
     "Frequency": {"paper_vocab_3": 2300, "paper_vocab_5": 1400},
     "TF-IDF": {"paper_vocab_3": 2300, "paper_vocab_5": 1300},
     "VVD": {"paper_vocab_3": 1000, "paper_vocab_5": 670},
 }
+_PAPERS_VVD = "mix.vvd(1e-4) + { model+: { embedder+: { by_length: false } } }"
 
 
-def rankings(curves: dict[str, dict[str, Points]], run: Run) -> Rows:
+def rankings(methods: Mapping[str, Any], curves: dict[str, dict[str, Points]], run: Run) -> Rows:
     """It also puts each method's mean curve into `curves`."""
     rows, lines = {}, curves.setdefault(TITLES[run.data], {})
-    for method, (variant, names) in METHODS.items():
+    for method, (variant, names) in methods.items():
         found = [
             _metrics(run, variant, seed, vocab_ranking=name, vocab_sizes=GRID)
             for seed, name in product(run.seeds, names)
@@ -90,8 +99,9 @@ def _archive(run: Run, variant: str, seed: int) -> Path:
     mixin = {
         "plain": f"{{ model+: {{ selectors+: {{ {', '.join(draws)} }} }} }}",
         "group_lasso": "mix.group_lasso(1e-4)",
-        "vvd": "mix.vvd(1e-4)",
-        "vvd_aggregated": f"mix.vvd(1e-4) + {aggregated}",
+        "vvd": _PAPERS_VVD,
+        "vvd_by_length": "mix.vvd(1e-4)",
+        "vvd_aggregated": f"{_PAPERS_VVD} + {aggregated}",
         "l1_aggregated": f"{aggregated} + {{ model+: {{ vocab_ranking: 'l1_frequent' }} }}",
     }[variant]
     snippet = (
@@ -104,7 +114,8 @@ def _archive(run: Run, variant: str, seed: int) -> Path:
 if __name__ == "__main__":
     drawn: dict[str, dict[str, Points]] = {}
     tables = {
-        "rankings": Table(partial(rankings, drawn), list(SETS), [1, 2, 3]),
+        "rankings": Table(partial(rankings, METHODS, drawn), list(SETS), [1, 2, 3]),
+        "shipped": Table(partial(rankings, SHIPPED, {}), list(SETS), [1, 2, 3]),
         "selectors": Table(selectors, ["ag_news"], [1, 2, 3]),
     }
     flags = main("vocabulary", tables, ArgumentParser(description=__doc__))

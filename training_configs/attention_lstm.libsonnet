@@ -1,4 +1,4 @@
-(import 'whole_texts.libsonnet')('snips', epochs=4) + {
+(import 'whole_texts.libsonnet')('snips') + {
   model+: {
     type: 'budget_attention_lstm',
     encoder: { type: 'dense_lstm', hidden_size: 64 },

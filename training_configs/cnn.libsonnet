@@ -1,4 +1,4 @@
-(import 'whole_texts.libsonnet')('ag_news', epochs=3) + {
+(import 'whole_texts.libsonnet')('ag_news') + {
   model+: {
     type: 'budget_cnn',
     num_filters: 32,

@@ -1,6 +1,6 @@
 local lstm = { type: 'dense_lstm', hidden_size: 48 };
 
-(import 'whole_texts.libsonnet')('sick', epochs=4) + {
+(import 'whole_texts.libsonnet')('sick') + {
   data_loader+: { batch_sampler+: { sorting_keys: ['premise'] } },
   model+: {
     type: 'budget_esim',

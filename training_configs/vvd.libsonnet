@@ -6,7 +6,7 @@ local frozen(trainer) = if trainer != null then withGroup(trainer, [['log_alpha'
   // Variational vocabulary dropout (Chen et al., 2019), with this weight on its KL term.
   vvd(weight):: {
     model+: {
-      embedder+: { type: 'vvd' },
+      embedder+: { type: 'vvd', by_length: true },
       regularizer: { regexes: [['log_alpha', { type: 'vvd_kl', weight: weight }]] },
     },
     // log α starts at -5. Much above 0, the noise costs accuracy and blurs the ranking.

@@ -2,7 +2,7 @@
 local dag = import 'dag.libsonnet';
 local sizes = [100, 300, 1000, 3000];
 
-function(data, epochs) dag {
+function(data, epochs='auto') dag {
   train_data_path: data + ':train',
   validation_data_path: data + ':validation',
   dataset_reader: { type: 'labelled_texts' },

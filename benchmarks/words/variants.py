@@ -1,4 +1,4 @@
-"""The rest of Parvez et al.: the RCNN, sentences and phrases as units, and Algorithm 1 as printed."""
+"""The rest of Parvez et al.: the RCNN, sentences and phrases, and Algorithm 1 as printed."""
 
 from benchmarks.harness.run import Run
 from benchmarks.words.entries import Entry, Training

@@ -39,21 +39,30 @@ class VvdEmbedding(RankedEmbedding):
     threshold : `float`, optional
         Keep the words whose log α is below this (eq. 8).
     initial_log_alpha : `float`, optional (default = `-5.0`)
+    by_length : `bool`, optional (default = `False`)
+        Rank by |W|² / α, where the paper ranks by 1 / α. The noise is a multiple of W, so α does
+        not say how much is lost when W is cut.
     """
 
     ranking_name = "vvd"
 
     def __init__(
-        self, threshold: Optional[float] = None, initial_log_alpha: float = -5.0, **kwargs: Any
+        self,
+        threshold: Optional[float] = None,
+        initial_log_alpha: float = -5.0,
+        by_length: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         if threshold is not None and math.isnan(threshold):
             raise ConfigurationError("threshold must be a number, not NaN")
-        self._threshold = threshold
+        self._threshold, self._by_length = threshold, by_length
         self.log_alpha = torch.nn.Parameter(torch.zeros(self.num_embeddings) + initial_log_alpha)
 
     def importance(self) -> Tensor:
-        return -self.log_alpha
+        if not self._by_length:
+            return -self.log_alpha
+        return self.weight.square().sum(1).clamp(min=1e-30).log() - self.log_alpha
 
     def kept_rows(self) -> Tensor:
         kept = super().kept_rows()
