@@ -90,16 +90,17 @@ class NgramSvm(torch.nn.Module, FromParams):
         return self._portable
 
     def shrunk(self, is_known: Mask) -> NgramModel | None:
-        """For a vocabulary of these rows: the words themselves, and as many runs of them.
-
-        The runs are chosen as the words are, by their effect and how often they occur.
-        """
+        """For a vocabulary of these rows. A run of its words must earn its place as they did: it
+        stays if it is worth as much as the median word, and runs never outnumber words."""
         whole, worth = self.portable(), self.worth.array
         if whole is None or not len(worth):
             return whole
-        runs = np.flatnonzero(whole.made_of(is_known) & (whole.keys >= MAX_ROWS))
-        is_kept = np.ones(len(worth), bool)
-        is_kept[runs[(-worth[runs]).argsort(kind="stable")[is_known.sum() :]]] = False
+        is_kept = whole.made_of(is_known) & (whole.keys > 0)
+        runs = np.flatnonzero(is_kept & (whole.keys >= MAX_ROWS))
+        words = worth[is_kept & (whole.keys < MAX_ROWS)]
+        bar = np.median(words) if len(words) else 0
+        is_kept[runs[worth[runs] < bar]] = False
+        is_kept[runs[(-worth[runs]).argsort(kind="stable")[len(words) :]]] = False
         return whole.only(is_kept)
 
     def fit(
