@@ -18,7 +18,6 @@ local fastReader(encoder) = withoutWe + untaught {
   whole_texts:: true,
   dataset_reader+: { budgets: [1.0] },
   model+: { type: 'budget_lstm', encoder: encoder { hidden_size: 64 }, budgets: [1.0] },
-  trainer+: { num_epochs: 1 },
 };
 
 local fixed(epochs, rate, embedding_rate) = {
@@ -34,8 +33,9 @@ local fixed(epochs, rate, embedding_rate) = {
     local aggregates = !std.objectHasAll(self, 'whole_texts'),
     dataset_reader+: if aggregates then { budgets: [0.1, 0.2, 0.3, 0.5, 1.0] } else {},
     data_loader+: { batch_sampler+: { batch_size: 64 } },
-    model+: { linear_teacher: 0.5 },
-    warm_start_trainer+: { num_epochs: 3, optimizer+: { lr: 2e-3 } },
+    model+: { linear_teacher: 0.5, linear_start: 0 },
+    warm_start_trainer+: fixed(3, 2e-3, 2e-3),
+    trainer+: if aggregates then fixed(2, 1e-3, 1e-3) else {},
   },
 
   data(name):: { train_data_path: name + ':train', validation_data_path: name + ':validation' },
@@ -61,7 +61,11 @@ local fixed(epochs, rate, embedding_rate) = {
     },
 
   // `adversarial` gains under a point at small budgets and doubles the time, so reviews go without.
-  imdb:: $.data('imdb') + { warm_start_trainer+: { num_epochs: 2 }, trainer+: { num_epochs: 3 } },
+  imdb:: $.data('imdb') + {
+    model+: { linear_start: 0 },
+    warm_start_trainer+: fixed(2, 1e-3, 2e-3),
+    trainer+: fixed(3, 1e-3, 1e-3),
+  },
 
   ag_news:: $.data('ag_news') + $.short_texts,
 
@@ -154,8 +158,7 @@ local fixed(epochs, rate, embedding_rate) = {
   lstm_jump(words_per_read, max_jump, max_jumps):: fastReader(
     { type: 'lstm_jump', words_per_read: words_per_read, max_jump: max_jump, max_jumps: max_jumps }
   ),
-  // 0.02 suits a sentence or two, and 0.004 a review.
-  skim_rnn(skim_weight):: fastReader(
+  skim_rnn(skim_weight=0.02):: fastReader(
     { type: 'skim_rnn', skim_size: 5, skim_weight: skim_weight, cooling: 1e-3 }
   ),
 }

@@ -1,4 +1,4 @@
-// Skim-RNN, set for texts of a few hundred words.
+// Skim-RNN: a plain LSTM in the warm start, which then learns what to skim.
 local recipes = import 'recipes.libsonnet';
 
-(import 'lstm_dag.jsonnet') + recipes.skim_rnn(skim_weight=0.004)
+(import 'lstm_dag.jsonnet') + recipes.skim_rnn()

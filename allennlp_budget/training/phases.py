@@ -13,7 +13,6 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, DatasetReader
 from allennlp.models import Model
 from allennlp.training import Trainer
-from more_itertools import partition
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
@@ -125,15 +124,14 @@ class Phases(Trainer):
             for name, selector in self._model.selectors.items()
             if isinstance(selector, LearnedSelector)
         ]
-        quick, joint = partition(lambda each: isinstance(each[1], JointSelector), learned)
         # The quick ones go first, so that a fault in one of them shows at once. Joint ones come
         # before the warm start: a classifier that already fits the data has little to tell them.
-        for name, selector in quick:
+        for name, selector in sorted(learned, key=lambda each: isinstance(each[1], JointSelector)):
             self._train_selector(name, selector)
         if self._model.linear_stage is not None:
             self._fit_linear_stage()
-        for name, selector in joint:
-            self._train_selector(name, selector)
+        if starts_from_linear_stage(self._model):
+            start_from_linear_stage(self._model, self._corpus)
         if self._warm_start_trainer is not None:
             self._warm_start(self._warm_start_trainer)
         return self._train_classifier()
@@ -216,8 +214,6 @@ class Phases(Trainer):
         state, logits, effects = made_once(self._folder / _LINEAR_STAGE, fitted)
         svm.load_state_dict(state)
         self._linear_logits, self._effects = logits, effects.numpy()
-        if starts_from_linear_stage(model) and (linear := svm.portable()):
-            start_from_linear_stage(model, linear, self._corpus)
         if self._teacher is None:
             self._cross_validated = _cross_validated(logits.numpy(), self._corpus)
 

@@ -5,6 +5,7 @@ from benchmarks.harness.run import Table, main
 from benchmarks.words import schedules
 from benchmarks.words.aggregation import aggregation
 from benchmarks.words.entries import table_of
+from benchmarks.words.fast_readers import fast_readers
 from benchmarks.words.methods import methods
 from benchmarks.words.rationales import rationales
 from benchmarks.words.variants import variants
@@ -15,6 +16,7 @@ TABLES = {
     "aggregation": Table(aggregation, SETS, SEEDS),
     "schedules": Table(schedules.schedules, schedules.SETS, [13]),
     "variants": table_of(variants, SETS, is_timed=True),
+    "fast_readers": table_of(fast_readers, SETS),
     "ratings": Table(aggregation, ["imdb_ratings"], [3]),
     "rationales": Table(rationales, ["imdb"], SEEDS),
 }

@@ -1,4 +1,6 @@
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -55,6 +57,20 @@ class SkimRnnEncoder(FastReader):
         self.small_from_input = torch.nn.Linear(input_size, 4 * skim_size + 1)
         self.small_from_state = torch.nn.Linear(hidden_size, 4 * skim_size + 1, bias=False)
         self.register_buffer("calls", torch.tensor(0))
+
+    @contextmanager
+    def reading_all(self) -> Iterator[None]:
+        """Afterwards the small cell is a copy of the full one's first units. A random one would
+        spoil the state, and teach the gate never to skim."""
+        with super().reading_all():
+            yield
+        cell, units = self.full_cell, torch.arange(self._skim_size)
+        # Torch has the gates as write, keep, new, show; the small cell has new first.
+        rows = torch.cat([gate * self._hidden_size + units for gate in (2, 0, 1, 3)])
+        with torch.no_grad():
+            self.small_from_input.weight[:-1] = cell.weight_ih[rows]
+            self.small_from_input.bias[:-1] = (cell.bias_ih + cell.bias_hh)[rows]
+            self.small_from_state.weight[:-1] = cell.weight_hh[rows]
 
     def read_all(self, inputs: Tensor) -> Tensor:
         """The full cell's weights, on torch's fused kernel."""

@@ -8,7 +8,7 @@ from allennlp.modules import Embedding
 
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.selectors.corpus import Corpus
-from allennlp_budget.core.ngrams import MAX_ROWS, NgramModel
+from allennlp_budget.core.ngrams import MAX_ROWS
 
 
 def starts_from_linear_stage(model: object) -> TypeGuard[WordModel]:
@@ -21,13 +21,14 @@ def starts_from_linear_stage(model: object) -> TypeGuard[WordModel]:
     )
 
 
-def start_from_linear_stage(model: WordModel, linear: NgramModel, corpus: Corpus) -> None:
+def start_from_linear_stage(model: WordModel, corpus: Corpus) -> None:
     """Add each word's weights to its vector, turned so that they reach every column.
 
     With more labels than columns, the weights are first projected onto their main axes. With
     fewer they are made smaller, since all the columns then say the same few things.
     """
-    assert isinstance(model.embedder, Embedding)
+    linear = model.linear_stage and model.linear_stage.portable()
+    assert linear and isinstance(model.embedder, Embedding)
     weight, is_word = model.embedder.weight.data, (linear.keys > 1) & (linear.keys < MAX_ROWS)
     rows, table = linear.keys[is_word], linear.weights[is_word].astype(np.float64)
     uses = np.asarray(corpus.word_counts().sum(0)).ravel()[rows]
@@ -36,5 +37,5 @@ def start_from_linear_stage(model: WordModel, linear: NgramModel, corpus: Corpus
     turn = np.random.default_rng(0).normal(size=(weight.size(1), table.shape[1]))
     table = table @ np.linalg.qr(turn)[0].T
     if size := np.sqrt(np.square(table).mean(1) @ uses / max(1, uses.sum())):
-        wanted = model.linear_start * min(1, (linear.weights.shape[1] / weight.size(1)) ** 0.25)
+        wanted = model.linear_start * min(1, (linear.weights.shape[1] / weight.size(1)) ** 0.5)
         weight[rows.tolist()] += torch.from_numpy(table * wanted / size).to(weight)
