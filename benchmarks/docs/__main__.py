@@ -18,7 +18,7 @@ def _against_speed(rows: Rows) -> dict[str, Points]:
         label: [
             (each["texts_per_second"], each["accuracy"])
             for name, each in rows.items()
-            if name.partition(",")[0] == key and "quantised" not in name
+            if name.partition(",")[0] == key
         ]
         for key, label in _SPEED_LINES.items()
     }

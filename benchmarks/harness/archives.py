@@ -17,12 +17,15 @@ from allennlp_budget.quiet import import_quietly, silenced
 Predict = Callable[[Sequence[str]], list[dict[str, Any]]]
 
 
-def opened(archive: Path, **settings: object) -> Archive:
-    """`settings` replace the model's own, such as `budget` or `cut`."""
+def opened(archive: Path, alone: bool = False, **settings: object) -> Archive:
+    """`settings` replace the model's own. `alone` takes a joined model's network by itself."""
     import_quietly("components")
     torch.set_num_threads(1)
     with silenced():
-        return load_archive(archive, overrides={f"model.{k}": v for k, v in settings.items()})
+        loaded = load_archive(archive, overrides={f"model.{k}": v for k, v in settings.items()})
+    if alone:
+        loaded.model.join = None
+    return loaded
 
 
 _shared = lru_cache(8)(opened)

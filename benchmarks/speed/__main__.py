@@ -8,6 +8,7 @@ from benchmarks.speed.footprint import footprint
 from benchmarks.speed.linear import linear, linear_contenders
 from benchmarks.speed.lists import in_lists, scores
 from benchmarks.speed.single import network, networks, one_text
+from benchmarks.speed.small import small, small_contenders
 from benchmarks.speed.threads import two_threads
 from benchmarks.speed.worst import worst_cases
 
@@ -20,6 +21,7 @@ TABLES = {
     "threads": Table(two_threads, ["imdb"], SEEDS),
     "classify": Table(classify, SETS[2:], SEEDS, prepare=commands),
     "worst": Table(worst_cases, ["sst"], SEEDS, "made-up"),
+    "small": Table(small, ["ag_news"], [13], prepare=small_contenders),
     "footprint": Table(footprint, ["ag_news"], SEEDS),
 }
 

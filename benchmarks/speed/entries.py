@@ -15,7 +15,6 @@ from benchmarks.words.plan import archive_of
 
 STOCK_SPACY, STOCK = "Stock AllenNLP", "Stock AllenNLP, our tokenizer"
 ARCHIVE, LINEAR = "Archive, budget 1", "Linear stage alone"
-SMALL, QUANTISED = "Small export", "fastText, quantised"
 EXPORTS = {f"Export, budget {budget}": budget for budget in (1, 0.5, 0.3, 0.2, 0.1)}
 AUTOS = {f"Auto, max drop {drop}": drop for drop in (0.15, 0.5, 1, 2)}
 NETWORK, AUTO = "Export, budget 1", "Auto, max drop 0.5"
@@ -37,11 +36,6 @@ def contenders(run: Run, names: Iterable[str] | None = None) -> dict[str, Conten
     def export(budget: Any, **options: Any) -> Contender:
         return Contender("ours", exported(run.cache, archive(run), valid, **options), budget)
 
-    def small() -> Contender:
-        lstm = archive_of(run.cache, run.data, "lstm", "small", run.seed)
-        path = exported(run.cache, lstm, valid, vocab_size=6000, precision="int8")
-        return Contender("ours", path, 1)
-
     makers: dict[str, Callable[[], Contender]] = {
         STOCK_SPACY: lambda: Contender("stock_spacy", archive(run)),
         STOCK: lambda: Contender("stock", archive(run)),
@@ -55,6 +49,4 @@ def contenders(run: Run, names: Iterable[str] | None = None) -> dict[str, Conten
     }
     if run.data == "clinc150":  # Its network is no BCN.
         del makers[STOCK_SPACY], makers[STOCK]
-    if run.data == "ag_news":
-        makers |= {SMALL: small, QUANTISED: partial(peers.fasttext, run.cache, run.data, 500_000)}
     return {name: make() for name, make in makers.items() if names is None or name in names}

@@ -4,11 +4,12 @@ from benchmarks.harness.data import texts_of
 from benchmarks.harness.peers import FASTTEXT, TFIDF
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
-from benchmarks.speed.entries import ARCHIVE, AUTO, NETWORK, QUANTISED, SAMPLE, SMALL, contenders
+from benchmarks.speed.entries import ARCHIVE, AUTO, NETWORK, SAMPLE, contenders
 from benchmarks.speed.fresh import first_answer
 from benchmarks.speed.launch import in_fresh_process
+from benchmarks.speed.small import megabytes
 
-_ROWS = TFIDF, FASTTEXT, ARCHIVE, NETWORK, AUTO, SMALL, QUANTISED
+_ROWS = TFIDF, FASTTEXT, ARCHIVE, NETWORK, AUTO
 
 
 def footprint(run: Run) -> Rows:
@@ -16,9 +17,8 @@ def footprint(run: Run) -> Rows:
     for name, each in contenders(run, _ROWS).items():
         own = texts[: SAMPLE // 4] if name == ARCHIVE else texts
         cost, [answered] = in_fresh_process(first_answer, each, own)
-        files = each.path.iterdir() if each.path.is_dir() else [each.path]
         rows[name] = {
-            "size_mb": sum(file.stat().st_size for file in files) / 1e6,
+            "size_mb": megabytes(each.path),
             "peak_mb": cost.peak_mb,
             "start_seconds": answered - cost.started,
         }

@@ -57,17 +57,20 @@ def scores(entries: Entries, run: Run) -> Rows:
     rows = {}
     for name, entry in entries(run).items():
         archive, key = entry.archive(run), f"{dict(entry.settings)} {run.part}"
-        rows[name] = run.cache.score(key, partial(score, run, archive, entry), archive)
+        measure = _score_of_skipping if entry.skips else score
+        rows[name] = run.cache.score(key, partial(measure, run, archive, entry.settings), archive)
         rows[name] |= entry.paper
     return rows
 
 
-def score(run: Run, archive: Path, entry: Entry) -> dict[str, float]:
-    if entry.skips:
-        found = metrics(archive, f"{run.data}:{run.part}", **entry.settings)
-        return {"accuracy": 100 * found["accuracy"], "share_read": found["share_read"]}
+def _score_of_skipping(run: Run, archive: Path, settings: Mapping[str, Any]) -> dict[str, float]:
+    found = metrics(archive, f"{run.data}:{run.part}", **settings)
+    return {"accuracy": 100 * found["accuracy"], "share_read": found["share_read"]}
+
+
+def score(run: Run, archive: Path, settings: Mapping[str, Any]) -> dict[str, float]:
     held_out = run.held_out()
-    outputs = predictor(archive, **entry.settings)(texts_of(held_out))
+    outputs = predictor(archive, **settings)(texts_of(held_out))
     share = sum(e["words_read"] for e in outputs) / sum(e["words_total"] for e in outputs)
     return {"accuracy": accuracy([e["label"] for e in outputs], held_out), "share_read": share}
 

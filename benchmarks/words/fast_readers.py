@@ -13,7 +13,13 @@ def fast_readers(run: Run) -> dict[str, Entry]:
     def entry(method: str, name: str, mixin: str) -> Entry:
         # On reviews a pass in Python takes minutes, and one is enough.
         once = "{ trainer+: { num_epochs: 1 } }" if run.data == "imdb" else "{}"
-        parts = "(import 'lstm_dag.jsonnet')", f"recipes.{run.data}", mixin, once, with_glove(run)
+        parts = (
+            "(import 'lstm_dag.jsonnet')",
+            f"recipes.{run.data}",
+            mixin,
+            once,
+            with_glove(run.cache),
+        )
         training = Training(name, " + ".join(parts))
         return Entry(training, skips=True, paper=published(run.data, "lstm", method))
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from pyarrow import parquet
 
-from benchmarks.harness.run import Run
+from benchmarks.harness.cache import Cache
 
 
-def with_glove(run: Run) -> str:
+def with_glove(cache: Cache) -> str:
     """A mixin that starts a config from them."""
-    return json.dumps({"vectors": str(run.cache.file("data", "glove.6B.50d.txt", write_glove))})
+    return json.dumps({"vectors": str(cache.file("data", "glove.6B.50d.txt", write_glove))})
 
 
 def write_glove(path: Path) -> None:

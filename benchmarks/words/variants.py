@@ -17,7 +17,9 @@ _BOTH_SELECTORS = "{ model+: { selectors+: { rcnn: self.we { type: 'rcnn', hidde
 
 def variants(run: Run) -> dict[str, Entry]:
     """The paper tries each on other data."""
-    return {"imdb": _rcnn, "sst": _phrases, "ag_news": _algorithm_1}[run.data](with_glove(run))
+    return {"imdb": _rcnn, "sst": _phrases, "ag_news": _algorithm_1}[run.data](
+        with_glove(run.cache)
+    )
 
 
 def _rcnn(glove: str) -> dict[str, Entry]:

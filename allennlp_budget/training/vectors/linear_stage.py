@@ -28,7 +28,8 @@ def start_from_linear_stage(model: WordModel, corpus: Corpus) -> None:
     fewer they are made smaller, since all the columns then say the same few things.
     """
     linear = model.linear_stage and model.linear_stage.portable()
-    assert linear and isinstance(model.embedder, Embedding)
+    assert linear is not None
+    assert isinstance(model.embedder, Embedding)
     weight, is_word = model.embedder.weight.data, (linear.keys > 1) & (linear.keys < MAX_ROWS)
     rows, table = linear.keys[is_word], linear.weights[is_word].astype(np.float64)
     uses = np.asarray(corpus.word_counts().sum(0)).ravel()[rows]
