@@ -158,7 +158,10 @@ local fixed(epochs, rate, embedding_rate) = {
   lstm_jump(words_per_read, max_jump, max_jumps):: fastReader(
     { type: 'lstm_jump', words_per_read: words_per_read, max_jump: max_jump, max_jumps: max_jumps }
   ),
-  skim_rnn(skim_weight=0.02):: fastReader(
-    { type: 'skim_rnn', skim_size: 5, skim_weight: skim_weight, cooling: 1e-3 }
-  ),
+  // It learns to read about `target` of the words. With a fixed weight instead, as in the paper,
+  // there is no warm start.
+  skim_rnn(skim_weight=null, target=0.4)::
+    local encoder = { type: 'skim_rnn', skim_size: 5, cooling: 1e-3 };
+    if skim_weight == null then fastReader(encoder { skim_weight: 0.5, target: target })
+    else fastReader(encoder { skim_weight: skim_weight }) + wholeTexts,
 }

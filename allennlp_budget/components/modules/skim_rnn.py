@@ -1,6 +1,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -9,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from allennlp_budget.components.modules.fast_reader import FastReader
+from allennlp_budget.schema.checks import checked_fraction
 
 _LEAST_TEMPERATURE = 0.5
 
@@ -31,6 +33,9 @@ class SkimRnnEncoder(FastReader):
         γ, the weight in the loss of a text's mean -log P(skim).
     cooling : `float`, optional (default = `0.0001`)
         After n calls in training, the draw's temperature is exp(-cooling · n), or at least 0.5.
+    target : `float`, optional
+        The share of the words to read in full. If given, γ is `skim_weight` times how far a
+        batch's share lies above it, so that one weight suits texts of any kind and length.
     """
 
     calls: Tensor
@@ -42,6 +47,7 @@ class SkimRnnEncoder(FastReader):
         skim_size: int,
         skim_weight: float = 0.01,
         cooling: float = 1e-4,
+        target: Optional[float] = None,
     ) -> None:
         super().__init__(input_size, hidden_size)
         if not (0 < skim_size < hidden_size and skim_weight >= 0 and cooling >= 0):
@@ -52,6 +58,7 @@ class SkimRnnEncoder(FastReader):
         self._skim_size = skim_size
         self._skim_weight = skim_weight
         self._cooling = cooling
+        self._target = None if target is None else checked_fraction(target, "target")
         self.full_cell = torch.nn.LSTMCell(input_size, hidden_size)
         # The small cell sees the whole state. The last output is the gate's log-odds of skimming.
         self.small_from_input = torch.nn.Linear(input_size, 4 * skim_size + 1)
@@ -116,6 +123,9 @@ class SkimRnnEncoder(FastReader):
         all_odds = torch.cat(odds, dim=1)
         self._tally(all_odds <= 0, mask)
         reluctance = -(logsigmoid(all_odds) * mask).sum(1) / mask.sum(1)
+        if self._target is not None:
+            share = ((all_odds <= 0) & mask).sum() / mask.sum()
+            reluctance = reluctance * (share - self._target).clamp(min=0)
         return torch.stack(states, dim=1), reluctance.unsqueeze(1)
 
     def penalty(self, trace: Tensor, reward: Tensor) -> Tensor:
