@@ -160,8 +160,11 @@ local fixed(epochs, rate, embedding_rate) = {
   ),
   // It learns to read about `target` of the words. With a fixed weight instead, as in the paper,
   // there is no warm start.
-  skim_rnn(skim_weight=null, target=0.4)::
+  skim_rnn(skim_weight=null, target=0.5)::
     local encoder = { type: 'skim_rnn', skim_size: 5, cooling: 1e-3 };
-    if skim_weight == null then fastReader(encoder { skim_weight: 0.5, target: target })
-    else fastReader(encoder { skim_weight: skim_weight }) + wholeTexts,
+    if skim_weight != null then fastReader(encoder { skim_weight: skim_weight }) + wholeTexts
+    else fastReader(encoder { skim_weight: 0.5, target: target }) + {
+      // The gate starts from nothing, and must catch up with the rest.
+      trainer+: { optimizer+: { parameter_groups+: [[['small_from'], { lr: 1e-2 }]] } },
+    },
 }
