@@ -89,6 +89,9 @@ def check_linear(draw):
     logits = model.logits(Packed.of(list(map(np.int64, texts))))
     wanted = [oracle.linear_score(text, weights, 0.5) for text in texts]
     assert logits[:, -1].tolist() == pytest.approx(wanted, abs=1e-5)
+    effects = [each * columns**0.5 for text in texts for each in oracle.word_effects(text, weights)]
+    found = model.word_effects(Packed.of(list(map(np.int64, texts))))
+    assert found.tolist() == pytest.approx(effects, abs=1e-4)
     total = evidence([2, -0.5], [logits, logits])
     assert total == pytest.approx(1.5 * logits)
     ordered = np.sort(total.astype(float))
@@ -107,6 +110,7 @@ def misuse(draw, model):
 
     for call in (
         lambda: model.logits(Packed(array(), array())),
+        lambda: model.word_effects(Packed(array(), array())),
         lambda: NgramModel(array(), model.weights, model.bias).logits(Packed(array(), array())),
         lambda: model.logits(Packed(array(), array()), Packed(array(np.uint32), array())),
         lambda: splitter_of().spell(("ab c",), array().repeat(2), array(), array(), 1),

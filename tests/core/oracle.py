@@ -64,3 +64,11 @@ def spelling(form):
 def linear_score(text, weights, bias):
     held = {tuple(text[i : i + n]) for i in range(len(text)) for n in (1, 2, 3)} & set(weights)
     return bias + sum(weights[each] for each in held) / max(1, len(held)) ** 0.5
+
+
+def word_effects(text, weights):
+    runs = [(start, end) for start in range(len(text)) for end in range(start + 1, len(text) + 1)]
+    return [
+        abs(sum(weights.get(tuple(text[start:end]), 0) for start, end in runs if start <= at < end))
+        for at in range(len(text))
+    ]

@@ -9,7 +9,7 @@ from allennlp_budget.core.lookup import HashTable
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.schema.tasks.classification import Classification
-from tests.core.oracle import linear_score
+from tests.core.oracle import linear_score, word_effects
 
 words = st.lists(st.integers(1, 3), max_size=8)
 ngrams = st.lists(st.integers(1, 3), min_size=1, max_size=3).map(tuple)
@@ -38,6 +38,12 @@ def test_a_text_scores_the_ngrams_that_it_holds_once_each(texts, weights):
     assert logits[:, 1].tolist() == pytest.approx(
         [linear_score(text, weights, 0.5) for text in texts], abs=1e-5
     )
+
+
+@given(st.lists(words, min_size=1, max_size=5), st.dictionaries(ngrams, st.integers(-9, 9)))
+def test_a_words_effect_sums_the_ngrams_that_it_is_part_of(texts, weights):
+    wanted = [each for text in texts for each in word_effects(text, weights)]
+    assert model_of(weights).word_effects(packed(texts)).tolist() == wanted
 
 
 def test_many_short_texts_keep_their_own_scores_under_a_large_model():

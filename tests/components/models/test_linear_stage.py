@@ -104,3 +104,16 @@ def test_a_network_must_gain_accuracy_to_get_a_large_share():
         shares.append(says[1] / says.sum())
     assert shares[0] == pytest.approx(0.15, abs=1e-3)
     assert shares[1] > 0.5
+
+
+def test_a_smaller_vocabulary_keeps_only_the_runs_that_earn_their_place():
+    svm, run = NgramSvm(), lambda first, second: first << 21 | second
+    worth = {2: 1, 3: 5, 4: 9, 5: 9, run(2, 3): 4, run(2, 4): 6, run(3, 5): 9, run(4, 2): 8}
+    worth |= {run(4, 3): 7, run(4, 4): 5.5}
+    svm.ngrams.array, svm.worth.array = np.array(list(worth)), np.array(list(worth.values()))
+    svm.weights.array, svm.masses.array = np.ones((len(worth), 1)), np.ones(len(worth))
+    svm.biases.array = np.zeros(1, np.float32)
+    kept = svm.shrunk(np.arange(6) != 5).keys.tolist()
+    assert kept == [2, 3, 4, run(2, 4), run(4, 2), run(4, 3)]
+    svm.worth.array[-3:] = 0
+    assert svm.shrunk(np.arange(6) != 5).keys.tolist() == [2, 3, 4, run(2, 4)]

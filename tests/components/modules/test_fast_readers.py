@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from allennlp_budget.components.modules.lstm_jump import LstmJumpEncoder
+from allennlp_budget.components.modules.rcnn import RcnnEncoder
 from allennlp_budget.components.modules.skim_rnn import SkimRnnEncoder
 
 
@@ -62,3 +63,39 @@ def test_skim_rnns_penalty_is_gamma_times_the_mean_surprise_at_skimming():
     chances = torch.tensor([[0.5, 0.25], [0.1, 0.9]])
     _, trace = encoder.read(chances.logit().unsqueeze(2), mask_of(2, 1))
     assert encoder.penalty(trace, None).tolist() == pytest.approx([0.51986, 1.15129], abs=1e-4)
+
+
+def test_with_a_target_only_reading_past_it_costs():
+    def penalty(target):
+        encoder = SkimRnnEncoder(1, 2, skim_size=1, skim_weight=1, target=target)
+        encoder.small_from_state.weight.data[-1] = 0
+        encoder.small_from_input.weight.data[-1], encoder.small_from_input.bias.data[-1] = 1, 0
+        chances = torch.tensor([[0.25, 0.25, 0.25, 0.9]])
+        return encoder.penalty(encoder.read(chances.logit().unsqueeze(2), mask_of(4))[1], None)
+
+    assert penalty(0.5).item() == pytest.approx(0.25 * penalty(None).item())
+    assert penalty(0.8).item() == 0
+
+
+def test_skim_rnn_warms_up_as_its_full_cell_and_its_small_cell_starts_from_that():
+    encoder, inputs = SkimRnnEncoder(3, 4, skim_size=2).eval(), torch.randn(2, 5, 3)
+    with encoder.reading_all():
+        plain = encoder(inputs, mask_of(5, 5))
+    encoder.small_from_input.bias.data[-1] = -1000
+    torch.testing.assert_close(encoder(inputs, mask_of(5, 5)), plain)
+    encoder.small_from_input.bias.data[-1] = 1000
+    torch.testing.assert_close(encoder(inputs, mask_of(5, 5))[:, 0, :2], plain[:, 0, :2])
+
+
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize(
+    "make", [lambda: SkimRnnEncoder(3, 4, 2), lambda: RcnnEncoder(3, 4, 2, bidirectional=True)]
+)
+def test_a_cell_that_steps_in_python_runs_under_autocast(make, training):
+    encoder, inputs = make().train(training), torch.randn(4, 5, 3)
+    torch.manual_seed(1)
+    wanted = encoder(inputs, mask_of(5, 5, 5, 5))
+    torch.manual_seed(1)
+    with torch.autocast("cpu"):
+        found = encoder(inputs, mask_of(5, 5, 5, 5))
+    torch.testing.assert_close(found.float(), wanted, atol=0.05, rtol=0)

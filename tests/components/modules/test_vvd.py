@@ -8,7 +8,7 @@ from allennlp.models import load_archive
 from allennlp.modules import TokenEmbedder
 
 from allennlp_budget.components.modules.group_lasso import GroupLassoRegularizer
-from allennlp_budget.components.modules.vvd import VvdKlRegularizer, kl_divergence
+from allennlp_budget.components.modules.vvd import VvdEmbedding, VvdKlRegularizer, kl_divergence
 from allennlp_budget.errors import InputError
 from tests.commands import allennlp
 from tests.corpus import SIGNAL_WORDS, planted, write_lines
@@ -126,3 +126,11 @@ def test_the_stock_basic_classifier_learns_its_vocabulary_by_config_alone(tmp_pa
     flags = "-o", cut, "--output-file", tmp_path / "metrics.json"
     allennlp("evaluate", tmp_path / "run" / "model.tar.gz", test, *flags)
     assert json.loads((tmp_path / "metrics.json").read_text())["accuracy"] == 1
+
+
+@pytest.mark.parametrize(("by_length", "order"), [(False, [0, 1, 2]), (True, [1, 0, 2])])
+def test_by_length_a_long_vector_outranks_a_short_one_that_bears_less_noise(by_length, order):
+    embedding = VvdEmbedding(embedding_dim=2, num_embeddings=3, by_length=by_length)
+    embedding.weight.data = torch.tensor([[0.1, 0], [3, 4], [0, 0]])
+    embedding.log_alpha.data = torch.tensor([-2.0, -1, 0])
+    assert embedding.importance().argsort(descending=True).tolist() == order

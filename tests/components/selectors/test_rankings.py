@@ -109,3 +109,14 @@ def test_stop_words_are_nltks_unless_a_list_is_given(tmp_path, monkeypatch):
     (tmp_path / "corpora" / "stopwords").mkdir(parents=True)
     (tmp_path / "corpora" / "stopwords" / "made_up").write_text("a\nc\n")
     assert listed(language="made_up") == ["a", "c"]
+
+
+def test_a_vocabulary_wants_common_words_that_matter_and_a_text_rare_ones():
+    examples = [("the fine", "x"), ("the poor", "y")] * 30 + [("the superb", "x")] * 6
+    selector, rows, _ = learned(examples, type="linear")
+
+    def order(table):
+        return sorted(["the", "fine", "superb"], key=lambda word: -table[rows[word]])
+
+    assert order(selector.vocabulary_scores()) == ["fine", "superb", "the"]
+    assert order(selector.ranking.table) == ["superb", "fine", "the"]
