@@ -194,10 +194,7 @@ def test_a_baseline_trains_as_the_warm_start_would():
         return json.loads(evaluate_snippet(str(CONFIGS / "x.jsonnet"), snippet))
 
     warm_start = settings("recipes.sst")["warm_start_trainer"]
-    for mixins in (
-        "recipes.sst + recipes.skim_rnn(0.02)",
-        "recipes.without_aggregation + recipes.sst",
-    ):
+    for mixins in "recipes.sst + recipes.skim_rnn(0.02)", "recipes.skim_rnn(0.02) + recipes.sst":
         baseline = settings(mixins)
         assert baseline["dataset_reader"]["budgets"] == [1]
         assert baseline["trainer"] | warm_start == baseline["trainer"]

@@ -31,7 +31,8 @@ def trained(folder, rows, **overrides):
         "train_data_path": write_lines(folder / "train.jsonl", rows),
         "validation_data_path": None,
         "min_batches_per_epoch": 1,
-        "model.selectors": {"context": {"type": "context"}},
+        "model.selectors": {name: {"type": name} for name in ("context", "frequency")},
+        "model.vocab_ranking": "frequency",
         "model.selector": "context",
         "warm_start_trainer.num_epochs": 1,
         "trainer.callbacks": [{"type": "watch"}],
@@ -69,7 +70,9 @@ def test_an_export_drops_it_with_the_linear_stage(negating, tmp_path):
     options = ExportOptions(selector="words")
     export(load_archive(negating).model.eval(), tmp_path / "export", options)
     assert not (tmp_path / "export" / "linear.npz").exists()
-    with pytest.raises(allennlp_budget.InputError, match=r'must be one of \["words"\]'):
+    with pytest.raises(
+        allennlp_budget.InputError, match=r'must be one of \["frequency", "words"\]'
+    ):
         allennlp_budget.load(tmp_path / "export").predict(["a"], selector="context")
 
 
@@ -88,4 +91,4 @@ def test_a_training_text_is_not_cut_by_a_stage_that_saw_its_label(tmp_path):
 
 def test_a_model_without_a_linear_stage_reads_by_words(tmp_path):
     model = load_archive(trained(tmp_path, negations(20, 0), **{"model.linear_stage": None})).model
-    assert (model.selector_name, list(model.selectors)) == ("words", ["words"])
+    assert (model.selector_name, list(model.selectors)) == ("words", ["words", "frequency"])
