@@ -26,7 +26,7 @@ local classifier_trainer = trainer {
   dataset_reader: {
     type: 'sampled_fragments',
     base_reader: { type: 'labelled_texts' },
-    budgets: [0.1, 0.15, 0.2, 0.3, 1.0],
+    budgets: 'auto',
   },
   datasets_for_vocab_creation: ['train'],
   vocabulary: { max_vocab_size: { tokens: 30000 } },
@@ -44,7 +44,7 @@ local classifier_trainer = trainer {
     word_dropout: 0.25,
     teacher_weight: 0.8,
     linear_teacher: 1,
-    linear_start: 1,
+    linear_start: 2,
     representation_weight: 0.3,
     initializer: { regexes: [['^embedder.weight', { type: 'normal', std: 0.02 }]] },
     linear_stage: {},

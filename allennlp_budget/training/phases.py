@@ -281,10 +281,13 @@ class Phases(Trainer):
         self._calibrate()  # The embedder's own ranking has gone on learning.
         return result
 
+    def _workload(self) -> Workload:
+        return Workload.of(self._model, self._corpus, sum(workers.from_each(self._sample[1])))
+
     def _scheduled(
         self, trainer: Lazy[Trainer], loader: DataLoader, is_warm: bool = False
     ) -> Lazy[Trainer]:
-        work = Workload.of(self._model, self._corpus, sum(workers.from_each(self._sample[1])))
+        work = self._workload()
         return (work.after_warm_start() if is_warm else work.on_whole_texts(loader)).fill(trainer)
 
     def _validate(self) -> dict[str, Any]:
@@ -322,6 +325,7 @@ class Phases(Trainer):
         model, reader = self._model, self._texts.reader
         if not isinstance(reader, FragmentReader):
             return reader
+        reader = reader.for_texts_of(self._workload().words / len(model.sides))
         corpus = replace(self._corpus, held_out_effects=self._effects)
         scorers = {name: s.for_training(corpus) for name, s in self._cutting_selectors().items()}
         # The model applies the word cap and the vocabulary's size.

@@ -66,7 +66,7 @@ class Workload:
             batches = math.ceil(self.texts / _USUAL_BATCH)
         if self.is_pretrained:
             return Schedule(_clamped(8 * self.labels / batches, 1, 4), *self._rates())
-        epochs = (300 + 20 * self.labels) / batches
+        epochs = (300 + 30 * self.labels) / batches
         if not self.knows_linear_stage:
             epochs = max(epochs, min(4, 3e6 / (self.texts * self.words + 1)))
         return Schedule(_clamped(epochs, 1, 12), *self._rates())

@@ -6,6 +6,7 @@ import random
 import pytest
 from allennlp.training import TrainerCallback
 
+from allennlp_budget.components.readers.fragments import SampledFragmentsReader
 from allennlp_budget.training.schedule import Workload
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import FILLER, write_lines
@@ -56,6 +57,19 @@ def test_bcn_learns_many_labels_as_shipped(train):
     assert "warning" not in metrics
 
 
+@pytest.mark.parametrize(
+    ("given", "words", "wanted"),
+    [
+        ("auto", 8, [0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1]),
+        ("auto", 50, [0.1, 0.15, 0.2, 0.3, 1]),
+        ([0.1, 1], 8, [0.1, 1]),
+    ],
+)
+def test_a_few_words_are_cut_at_larger_budgets(given, words, wanted):
+    reader = SampledFragmentsReader(budgets=given).for_texts_of(words)
+    assert [budget for _, budget in reader.plan] == wanted
+
+
 def test_a_users_values_win_and_too_little_training_is_named(train):
     own = {"warm_start_trainer.num_epochs": 1, "trainer.optimizer.lr": 1e-5}
     metrics = train(intents(32, 5, 0), intents(32, 3, 1), **own, **{"model.linear_start": 0})
@@ -89,7 +103,7 @@ def test_the_train_command_passes_the_warning_on(run, tmp_path):
     ("work", "batches", "epochs"),
     [
         (Workload(20_000, 270, 2, False, True), 625, 1),
-        (Workload(15_000, 8, 150, False, True), 469, 7),
+        (Workload(15_000, 8, 150, False, True), 469, 10),
         (Workload(20_000, 47, 4, False, False), 313, 3),
         (Workload(15_000, 8, 150, True, False), 469, 3),
         (Workload(20_000, 47, 4, True, False), 625, 1),

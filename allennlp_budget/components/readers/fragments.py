@@ -40,6 +40,9 @@ from allennlp_budget.schema.rows import PAIR, Row
 
 # Texts are scored this many at a time, which a selector with a network needs.
 _CHUNK = 1024
+_FOR_LONG_TEXTS = 0.1, 0.15, 0.2, 0.3, 1.0
+# Of so few words a fifth is one or two, and a network that sees little else forgets whole texts.
+_FEW_WORDS, _FOR_FEW_WORDS = 20, (0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1.0)
 
 Teach = Callable[[Sequence[WordIds]], Tensor]
 
@@ -56,7 +59,7 @@ class FragmentReader(DatasetReader):
         Its instances need the fields `tokens` (or `premise` and `hypothesis`) and `label`. If
         it takes a tokenizer, that must be "budget_words".
     budgets : `list[float]`, optional (default = `[0.1, 0.2, ..., 1.0]`)
-        The budgets to make fragments at.
+        The budgets to make fragments at. With "auto", training chooses them by the texts' length.
     selectors : `list[str]` or `dict[str, list[float]]`, optional
         Which of the model's selectors make them, each at `budgets` or at budgets of its own. The
         default is the model's `selector`.
@@ -80,7 +83,8 @@ class FragmentReader(DatasetReader):
                 f"the base reader splits words with {type(tokenizer).__name__}, but predictions "
                 'would not; give it "tokenizer": {"type": "budget_words"}'
             )
-        self.plan = _plan(selectors, budgets)
+        self._selectors, self._is_auto = selectors, budgets == "auto"
+        self.plan = _plan(selectors, _FOR_LONG_TEXTS if self._is_auto else budgets)
         """Each selector's name and budget. None is the model's own selector."""
         self._lexicon: Lexicon | None = None
         self._fragmenters: Sequence[Fragmenter] = ()
@@ -101,6 +105,13 @@ class FragmentReader(DatasetReader):
         reader = copy.copy(self)
         reader._lexicon, reader._fragmenters, reader._unit = lexicon, fragmenters, unit
         reader._teacher = teacher
+        return reader
+
+    def for_texts_of(self, words: float) -> "FragmentReader":
+        """With "auto" fitted to texts of this mean length."""
+        reader = copy.copy(self)
+        if self._is_auto and words < _FEW_WORDS:
+            reader.plan = _plan(self._selectors, _FOR_FEW_WORDS)
         return reader
 
     def with_base(self, base_reader: DatasetReader) -> "FragmentReader":

@@ -70,9 +70,7 @@ def test_an_export_drops_it_with_the_linear_stage(negating, tmp_path):
     options = ExportOptions(selector="words")
     export(load_archive(negating).model.eval(), tmp_path / "export", options)
     assert not (tmp_path / "export" / "linear.npz").exists()
-    with pytest.raises(
-        allennlp_budget.InputError, match=r'must be one of \["frequency", "words"\]'
-    ):
+    with pytest.raises(allennlp_budget.InputError, match=r'one of \["frequency", "words"\]'):
         allennlp_budget.load(tmp_path / "export").predict(["a"], selector="context")
 
 
