@@ -25,6 +25,14 @@ def _quick_jsonnet():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _short_schedules():
+    """So few texts would get the most epochs. tests/training/test_schedule.py lifts this."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("allennlp_budget.training.schedule.MOST_EPOCHS", 1)
+        yield
+
+
 @pytest.fixture(scope="session")
 def archive_path(tmp_path_factory):
     """`bcn_dag.jsonnet` trained on the planted corpus. Its run folder and data are then deleted."""

@@ -111,7 +111,7 @@ local fixed(epochs, rate, embedding_rate) = {
   units(unit, rule='within_budget'):: { model+: { unit: unit, unit_rule: rule } },
 
   // The selector "context" makes the fragments, and is the default.
-  in_context:: { model+: { selector: 'context' } },
+  in_context:: { model+: { selector: 'context', selectors+: { context: { type: 'context' } } } },
 
   // Lei et al.'s selector in the WE selector's place.
   rcnn_selector:: withoutWe {

@@ -14,6 +14,7 @@ from allennlp_budget.training.vectors.linear_stage import starts_from_linear_sta
 
 AUTO = "auto"
 _USUAL_BATCH = 32
+MOST_EPOCHS = 12
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,13 @@ class Workload:
         except TypeError:  # A lazy loader may not know.
             batches = math.ceil(self.texts / _USUAL_BATCH)
         if self.is_pretrained:
-            return Schedule(_clamped(8 * self.labels / batches, 1, 4), *self._rates())
+            return Schedule(
+                _clamped(8 * self.labels / batches, 1, min(4, MOST_EPOCHS)), *self._rates()
+            )
         epochs = (300 + 30 * self.labels) / batches
         if not self.knows_linear_stage:
             epochs = max(epochs, min(4, 3e6 / (self.texts * self.words + 1)))
-        return Schedule(_clamped(epochs, 1, 12), *self._rates())
+        return Schedule(_clamped(epochs, 1, MOST_EPOCHS), *self._rates())
 
     def after_warm_start(self) -> Schedule:
         return Schedule(1 if self.is_pretrained else 2, *(each / 2 for each in self._rates()))

@@ -49,6 +49,7 @@ TABLES: dict[str, Callable[[], str]] = {
     "footprint": partial(
         beside, "speed/footprint", ["ag_news"], ["size_mb", "peak_mb", "start_seconds"]
     ),
+    "small": partial(beside, "speed/small", ["ag_news"], ["size_mb", *_SPEED, "over_fasttext"]),
     "own-files": partial(beside, "own_files/accuracy", OWN_SETS, ["accuracy"]),
     "own-typos": partial(beside, "own_files/accuracy", OWN_SETS, ["typos"], _AT_BUDGETS),
     "own-seconds": partial(
@@ -99,11 +100,28 @@ TABLES: dict[str, Callable[[], str]] = {
         )
         for data in WORD_SETS
     },
+    "schedules": partial(
+        beside, "words/schedules", ["clinc150", "atis", "snips", "dbpedia"], ["accuracy"]
+    ),
+    "taught": partial(crossed, "words/taught", WORD_SETS, ["accuracy"]),
+    "we": partial(crossed, "words/selectors", ["imdb"], ["accuracy"]),
+    "fast-readers": partial(
+        beside, "words/fast_readers", WORD_SETS, ["accuracy", "share_read", "paper_accuracy"]
+    ),
+    "variants": partial(
+        stacked,
+        "words/variants",
+        dict.fromkeys(WORD_SETS, ()),
+        ["accuracy", "share_read", "speed_up", "paper_accuracy"],
+    ),
     "aggregation": partial(crossed, "words/aggregation", WORD_SETS, ["accuracy"]),
     "ratings": partial(crossed, "words/ratings", ["imdb_ratings"], ["mse"]),
     "rationales": partial(beside, "words/rationales", ["imdb"], ["precision", "recall"]),
     "rankings-ag_news": partial(beside, "vocabulary/rankings", ["ag_news"], _VOCABULARY),
     "rankings": partial(beside, "vocabulary/rankings", ["snips", "atis", "sick"], _VOCABULARY[:3]),
+    "shipped-rankings": partial(
+        beside, "vocabulary/shipped", ["ag_news", "snips", "atis", "sick"], ["accuracy", "vocab_3"]
+    ),
     "selectors": partial(crossed, "vocabulary/selectors", ["ag_news"], ["accuracy"]),
 }
 

@@ -74,9 +74,7 @@ def test_data_that_cannot_train_is_refused(tmp_path, tiny_data, key, value, mess
 
 
 def test_an_unknown_selector_is_refused_before_any_training(tmp_path, tiny_data):
-    with pytest.raises(
-        InputError, match=r'one of \["first", "frequency", "random", "we", "words"\], not "bow"'
-    ):
+    with pytest.raises(InputError, match=r'one of \["context", "first", .*, "words"\], not "bow"'):
         train(tmp_path, tiny_data | {"dataset_reader.selectors": ["bow"]})
     assert not (tmp_path / "run" / "selectors").exists()
 

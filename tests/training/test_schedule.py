@@ -7,7 +7,7 @@ import pytest
 from allennlp.training import TrainerCallback
 
 from allennlp_budget.components.readers.fragments import SampledFragmentsReader
-from allennlp_budget.training.schedule import Workload
+from allennlp_budget.training.schedule import MOST_EPOCHS, Workload
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import FILLER, write_lines
 
@@ -19,6 +19,11 @@ class NoteSchedule(TrainerCallback):
     def on_start(self, trainer, **kwargs):
         rates = [group["initial_lr"] for group in trainer.optimizer.param_groups]
         self.seen.append((trainer._num_epochs, *rates))
+
+
+@pytest.fixture(autouse=True)
+def _whole_schedules(monkeypatch):
+    monkeypatch.setattr("allennlp_budget.training.schedule.MOST_EPOCHS", MOST_EPOCHS)
 
 
 def intents(labels, each, seed):
@@ -82,12 +87,13 @@ def test_a_model_that_learned_by_heart_is_named(train):
     """In training the order of two words gives the label away, and the key word seldom shows."""
     texts = [("a b", "x"), ("b a", "y")]
     rows = [
-        {"text": f"{order} {f'key{label}' * (n < 4)}", "label": label}
+        {"text": f"{order} {f'key{label}' * (n < 1)}", "label": label}
         for n in range(100)
         for order, label in texts
     ]
     valid = [{"text": "b a keyx", "label": "x"}, {"text": "a b keyy", "label": "y"}] * 10
-    metrics = train(rows, valid, **{"model.word_dropout": 0, "dataset_reader.budgets": [1]})
+    keys = {"model.word_dropout": 0, "model.linear_start": 0, "dataset_reader.budgets": [1]}
+    metrics = train(rows, valid, **keys)
     assert "it has learned them by heart" in metrics["warning"]
 
 

@@ -40,7 +40,7 @@ class SelectorSet(torch.nn.ModuleDict):
             if stage is None:
                 del self[name]
             else:
-                selector.follow(stage)
+                selector.linear_stage = stage.portable
         return list(needy) if stage is None else []
 
     def named(self, name: object) -> Selector:

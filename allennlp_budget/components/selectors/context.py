@@ -1,13 +1,11 @@
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from allennlp_budget.components.selectors.corpus import Corpus, content_key
 from allennlp_budget.components.selectors.selector import Selector
 from allennlp_budget.core.cut import Scores
+from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.scorer import FirstWords, InContext, Scorer
-
-if TYPE_CHECKING:
-    from allennlp_budget.components.models.ngram_svm import NgramSvm
 
 
 @Selector.register("context")
@@ -19,15 +17,11 @@ class ContextSelector(Selector):
     "the". It has no weights of its own, and a model without a linear stage leaves it out.
     """
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._stages: list[NgramSvm] = []  # In a list, or torch would store the weights twice.
-
-    def follow(self, stage: "NgramSvm") -> None:
-        self._stages = [stage]
+    linear_stage: Callable[[], NgramModel | None]
+    """The model sets it. It gives None until that stage has been fitted."""
 
     def portable(self) -> Scorer:
-        linear = self._stages[0].portable()
+        linear = self.linear_stage()
         return FirstWords() if linear is None else InContext(linear)
 
     def for_training(self, corpus: Corpus) -> Scorer:

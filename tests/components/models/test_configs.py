@@ -54,6 +54,8 @@ class TestShippedConfigs(ModelTestCase):
             )
         if "model.selectors.stop_words.type" in settings:
             overrides["model.selectors.stop_words.words"] = ["w0"]
+        if "model.encoder.words_per_read" in settings:  # Or these texts would end before a jump.
+            overrides["model.encoder.words_per_read"] = 5
         overrides["model.budgets"] = [0.5, 1]
         return overrides | {"train_data_path": str(path), "validation_data_path": str(path)}
 

@@ -117,7 +117,7 @@ def test_a_bad_budget_is_named_in_each_form(predict, value, named):
         ({"text": "x", "max_words": 0}, "max_words must be a whole number of at least 1, not 0"),
         (
             {"text": "x", "selector": "bow"},
-            'one of ["first", "frequency", "random", "we", "words"], not "bow"',
+            'one of ["context", "first", "frequency", "random", "we", "words"], not "bow"',
         ),
     ],
 )

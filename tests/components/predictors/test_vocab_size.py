@@ -40,10 +40,11 @@ def known_words(model, size):
     return {model.vocab.get_token_from_index(r) for r in rows[model.vocabulary().knows(rows, size)]}
 
 
-def test_the_ranking_is_vvds_else_frequencys(vvd_archive, archive):
+def test_the_ranking_is_vvds_else_by_worth(vvd_archive, archive, archive_path):
     assert len(known_words(load_archive(vvd_archive).model, 8) & SIGNAL_WORDS) >= 6
-    assert not known_words(archive.model, 8) & SIGNAL_WORDS
-    assert known_words(archive.model, 2) == {"w0", "w1"}
+    assert known_words(archive.model, 8) == SIGNAL_WORDS
+    model = load_archive(archive_path, overrides={"model.vocab_ranking": "frequency"}).model
+    assert known_words(model, 2) == {"w0", "w1"}
 
 
 def test_a_line_beats_the_predictor_which_beats_the_model(predict):
@@ -131,6 +132,7 @@ def test_vvds_ranking_also_selects_words(vvd_archive):
 
 def test_aggregation_gives_each_training_example_one_of_the_sizes(archive_path):
     sizes = {"model.training_vocab_sizes": [1, 2, 10_000], "model.word_dropout": 0}
+    sizes["model.vocab_ranking"] = "frequency"
     model = load_archive(archive_path, overrides=sizes).model
     seen = []
     model.embedder.register_forward_pre_hook(lambda _, args: seen.append(args[0][0]))
