@@ -6,6 +6,18 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+# It is setuptools' own copy, now that setuptools has been imported.
+from distutils.command.install_data import install_data  # isort: skip
+
+
+class BesideThePackages(install_data):
+    """Python reads a .pth file only there. This holds for a wheel and for an editable install."""
+
+    def finalize_options(self) -> None:
+        self.set_undefined_options("install", ("install_lib", "install_dir"))
+        super().finalize_options()
+
+
 sources = [
     file
     for file in sorted(Path("allennlp_budget").rglob("*.py"))
@@ -24,4 +36,8 @@ extensions = cythonize(
 for extension in extensions:
     extension.optional = True
 
-setup(ext_modules=extensions)
+setup(
+    ext_modules=extensions,
+    data_files=[("", ["allennlp_budget_startup.pth"])],
+    cmdclass={"install_data": BesideThePackages},
+)

@@ -101,7 +101,7 @@ def version_of(python: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    usual = ["python3.10", "python3.11", "python3.12"]
+    usual = ["python3.10", "python3.11", "python3.12", "python3.13"]
     parser.add_argument("pythons", nargs="*", default=usual, help="names or paths")
     parser.add_argument("--sources", nargs="+", default=["wheel", "git"], choices=["wheel", "git"])
     args = parser.parse_args()
