@@ -39,18 +39,24 @@ local tuned(data) = (import 'transformer_dag.jsonnet') + {
   min_batches_per_epoch: std.min(super.min_batches_per_epoch, 5 * std.ceil(data.rows / 32)),
 };
 
+// A student meets each text several times over, as copies.
+local with_student(config, data, name) =
+  local rows = data.rows + data.unlabelled;
+  local taught = data { rows: rows + std.min(6 * rows, std.floor(1e6 / (data.words + 1))), unlabelled: 0 };
+  if has_classes(data) then config + recipes.student(usual(taught), name) else config;
+
 // A config that the user names keeps its own sizes.
 local chosen(data, flags, named) =
   if named != null then named
-  else if flags.classifier != null then import 'fine_tuned.jsonnet'
-  else if flags.encoder != null && !flags.frozen then tuned(data)
+  else if flags.classifier != null then with_student(import 'fine_tuned.jsonnet', data, flags.classifier)
+  else if flags.encoder != null && !flags.frozen then with_student(tuned(data), data, flags.encoder)
   else usual(data) + if flags.frozen && data.words < 20 then wider else {};
 
 // Long texts are cut so that encoding all of them takes minutes.
 local taught(config, data, flags) =
   if flags.frozen then
     config + recipes.frozen(flags.encoder, max_pieces=std.clamp(std.floor(1.5e6 / all_rows(data)), 64, 256))
-  else if data.unlabelled == 0 then config
+  else if data.unlabelled == 0 || !has(config.model, 'embedder') then config
   else config {
     vectors: get(config, 'vectors', { type: 'corpus' }),
     [if has_classes(data) && has(config.model, 'linear_stage') then 'teacher']:

@@ -105,6 +105,16 @@ local fixed(epochs, rate, embedding_rate) = {
     model+: { frozen_encoder: { model_name: model_name, max_pieces: max_pieces } },
   },
 
+  // For a transformer's config. It teaches the model of `small`, which is a word model's config.
+  student(small, model_name)::
+    local own = small + withoutWe;
+    local keys = ['dataset_reader', 'data_loader', 'min_batches_per_epoch', 'warm_start_trainer', 'trainer'];
+    {
+      model+: { student: own.model { linear_stage:: null, join: { network_share: 0.6 } } },
+      student_training: { [key]: own[key] for key in keys if std.objectHas(own, key) } +
+                        { vectors: { type: 'encoder', model_name: model_name } },
+    },
+
   // Selection
 
   // Phrase or sentence aggregation. The paper's rule is 'any_word'.

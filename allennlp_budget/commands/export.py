@@ -16,7 +16,11 @@ from allennlp_budget.schema.records import Record
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("archive", metavar="ARCHIVE", help="a model.tar.gz, or its folder")
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
-    parser.add_argument("--valid", metavar="DATA", help="labelled texts that training did not see")
+    parser.add_argument(
+        "--valid",
+        metavar="DATA",
+        help="texts that training did not see; a transformer's need no labels",
+    )
     parser.add_argument(
         "--max-drop",
         type=float,
@@ -24,14 +28,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="add --budget auto, at most this far below its most accurate policy on --valid",
     )
     parser.add_argument(
-        "--light", action="store_true", help="leave a frozen encoder out, and keep what it taught"
+        "--light", action="store_true", help="leave the transformer out, and keep what it taught"
     )
-    parser.add_argument("--vocab-size", type=int, metavar="N", help="keep only the best N words")
+    parser.add_argument(
+        "--vocab-size", type=int, metavar="N", help="keep only the best N words, or pieces"
+    )
     parser.add_argument("--selector", metavar="NAME", help="the export's default selector")
     parser.add_argument(
         "--precision",
         choices=["float", "int8-table", "int8"],
-        help="a transformer's default is int8; another's is chosen on --valid, or is float",
+        help="a transformer's default is the fastest that passes the check; "
+        "another's is chosen on --valid, or is float",
     )
     add_data_arguments(parser)
 
@@ -46,7 +53,9 @@ def run(args: Namespace) -> None:
 
     model, valid, warning = model_in(path), list[Record](), None
     if args.valid is not None:
-        _, valid = read_all(args.valid, replace(options_of(args), task=model.task.kind))
+        _, valid = read_all(
+            args.valid, replace(options_of(args), task=model.task.kind), not model.pieces
+        )
         if warning := seen_warning(args.archive, args.valid, valid):
             say(warning)
     usual = args.vocab_size, args.selector, args.precision, args.max_drop
@@ -63,7 +72,7 @@ def _check(args: Namespace, folder: Path) -> None:
     if is_export(Path(args.archive).expanduser()):
         raise InputError(f"{args.archive} is an export already; name the archive that it came from")
     if args.max_drop is not None and args.valid is None:
-        raise InputError("--max-drop needs --valid, the labelled texts to measure the drop on")
+        raise InputError("--max-drop needs --valid, the texts to measure the drop on")
     if args.max_drop is not None and not 0 <= args.max_drop <= 100:
         raise InputError(f"--max-drop must be from 0 to 100 points, not {args.max_drop:g}")
     if args.vocab_size is not None and args.vocab_size < 1:

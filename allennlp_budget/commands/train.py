@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     choice.add_argument(
         "--classifier",
         metavar="NAME|DIR",
-        help="keep this fine-tuned classifier, and learn only a selector; DATA needs no labels",
+        help="keep this fine-tuned classifier as it is; DATA needs no labels",
     )
     models.add_argument(
         "--frozen",
@@ -73,18 +73,14 @@ def run(args: Namespace) -> None:
     from allennlp_budget.commands.training_data import read_training_data, read_unlabelled
     from allennlp_budget.commands.training_summary import print_summary
     from allennlp_budget.training.recipe import TrainOptions, config_for
-    from allennlp_budget.training.run import check_trainable, train_in
+    from allennlp_budget.training.run import check_trainable, chooses_epoch, train_in
     from allennlp_budget.training.split import Parts, parts_of
 
     usual = args.config, args.seed, args.device, args.vectors, _parsed(args.overrides)
     chosen = TrainOptions(*usual, args.encoder, args.classifier, args.labels, args.frozen)
-    if args.unlabelled and chosen.is_transformer:
-        raise InputError(
-            "--unlabelled needs --frozen beside --encoder; a --classifier takes such texts as DATA"
-        )
     # A classifier's labels may be numbers, which would otherwise be taken for a regression's.
     options = options_of(args, CLASSIFICATION if args.classifier else None)
-    keeps_others = chosen.has_join or bool(args.unlabelled)
+    keeps_others = chosen.config is None or chosen.is_frozen or bool(args.unlabelled)
     task, records, others = read_training_data(
         args.data, options, not args.classifier, keeps_others
     )
@@ -99,21 +95,27 @@ def run(args: Namespace) -> None:
     parts = replace(
         parts, unlabelled=others + read_unlabelled(args.unlabelled, options, records[0])
     )
+    config = config_for(task, parts, chosen)
+    if parts.unlabelled and chosen.is_transformer and not config["model"].get("student"):
+        if args.unlabelled:
+            raise InputError(
+                "beside a transformer, --unlabelled is for the small network that it teaches, "
+                'which needs classes of single texts, and in a --config a "student"'
+            )
+        say(f"{len(others):,} rows without a label are left out")
+        parts = replace(parts, unlabelled=())
     sizes = [
         f"{len(parts.train):,} texts train",
         "cross-validated" if parts.is_cross_validated else f"{len(parts.valid):,} validate",
         *([f"{len(parts.unlabelled):,} more have no label"] if parts.unlabelled else []),
     ]
     say(f"{task.kind.title()}: {', '.join(sizes)}; seed {args.seed}")
-    config = config_for(task, parts, chosen)
-    chooses_epoch = config["trainer"].get("num_epochs") != 0 and is_labelled
     try:
-        given = parts if chooses_epoch else replace(parts, valid=[])
-        archive = train_in(args.output, given, config, sys.stderr)
+        archive = train_in(args.output, parts, config, sys.stderr)
     except KeyboardInterrupt:
         say("Run the same command again to go on from here.")
         raise
-    print_summary(archive, task, parts, chosen, chooses_epoch)
+    print_summary(archive, task, parts, chosen, chooses_epoch(config, parts))
     print(args.output / archive.name)
 
 

@@ -37,6 +37,8 @@ def print_summary(
         theirs = None if parts.train[0].label is None else baseline_score(task, parts.train, valid)
     if ours is not None:
         print(f"Ours, reading every word: {task.shown(ours)}")
+    if (taught := metrics.get("student_validation_accuracy")) is not None:
+        print(f"What it taught, on all {len(parts.valid):,} validation texts: {task.shown(taught)}")
     if theirs is not None:
         print(f"{baseline_name(task, parts.train)}, reading every word: {task.shown(theirs)}")
     if "warning" in metrics:
@@ -66,8 +68,10 @@ def _print_budgets(
 
 
 def _next_step(task: Task, parts: Parts, options: TrainOptions) -> str:
-    if options.is_transformer:
+    if options.is_transformer and not task.has_classes:
         return "`export`, which runs the transformer in int8 and without torch"
+    if options.is_transformer:
+        return "`export --valid DATA --max-drop 1`, which runs only as much of it as a text needs"
     if task.pairs or not task.has_classes:
         return f"--encoder {_ENCODER}, which knows words that these texts do not teach"
     lacks_texts = len(parts.train) + len(parts.unlabelled) < _PLENTY

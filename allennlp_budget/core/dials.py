@@ -13,7 +13,6 @@ from allennlp_budget.schema.settings import NO_SETTINGS, Settings
 
 WORDS = "words"
 """The name of the ranking of single words that every model has."""
-NO_VOCAB_SIZE = "vocab_size does not apply to a transformer, which knows word pieces and not words"
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,18 @@ class Dials:
     vocab_size: int | None
     unknown_row: int
     pieces: Pieces | None = None
+    """A transformer's. Then `vocab_size` counts these, and not words."""
+
+    @property
+    def full_size(self) -> int:
+        """The `vocab_size` past which nothing more is known."""
+        return len(self.pieces.ranked) if self.pieces else self.vocabulary.full_size
 
     def fragmenter(
         self, settings: Settings = NO_SETTINGS, budget: float | None = None
     ) -> Fragmenter:
         """The model's own settings, less those that are given. `budget` beats theirs."""
         size = settings.vocab_size or self.vocab_size
-        if size is not None and self.pieces is not None:
-            raise InputError(NO_VOCAB_SIZE)
         name = self.selector if settings.selector is None else settings.selector
         if name not in self.scorers:
             raise InputError(
@@ -47,6 +50,7 @@ class Dials:
             budget = settings.budget if isinstance(settings.budget, float) else self.budget.fraction
         asked = Budget(budget, settings.max_words or self.budget.max_words)
         limit, rule = self.cutting.at(asked, self.quantiles[name])
-        size = self.vocabulary.effective_size(size)
+        pieces = self.pieces and self.pieces.knowing(size)
+        size = self.vocabulary.effective_size(None if pieces else size)
         scorer = self.scorers[name]
-        return Fragmenter(scorer, limit, self.vocabulary, size, self.unknown_row, rule, self.pieces)
+        return Fragmenter(scorer, limit, self.vocabulary, size, self.unknown_row, rule, pieces)

@@ -41,6 +41,8 @@ class Joined:
     encoder: Encoder | None = None
     weights: Sequence[float] = ()
     """Of those two and the encoder."""
+    small: Network | None = None
+    """What a transformer, as the network, has taught. Only a policy can ask it."""
 
     def __post_init__(self) -> None:
         sizes = len(self.light_weights), len(self.weights)
@@ -49,7 +51,7 @@ class Joined:
             raise ValueError("the join's weights do not fit its parts")
 
     def light(self) -> "Joined":
-        return Joined(self.network, self.linear, self.light_weights)
+        return replace(self, encoder=None, weights=())
 
     def parts(self, fragments: Fragments) -> list[Logits]:
         """Each one's logits, in the order of the weights."""

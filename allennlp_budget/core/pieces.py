@@ -1,7 +1,7 @@
 """A transformer's word pieces. Words are selected first, and only those kept are split."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from allennlp_budget.core.grouping import group_by_length
+from allennlp_budget.core.piece_vocabulary import PieceVocabulary
 from allennlp_budget.extras import need_extra
 
 Encoding = Any
 """One example's pieces, as the `tokenizers` library gives them."""
 Inputs = dict[str, NDArray[np.int64]]
 """`piece_ids`, `mask` and `type_ids`, each as (batch, pieces)."""
+
+_MOST_SIZES = 8  # Each has tokenizers of its own.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,33 @@ class Pieces:
     pad_id: int = 0
     pads_left: bool = False
     sides: int = 1
+    pads: bool = True
+    """If not, only texts of equal length share a batch."""
+    order: NDArray[np.integer] | None = None
+    """The ids from best to worst, if training has ranked them."""
+    _smaller: dict[int, "Pieces"] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def ranked(self) -> NDArray[np.integer]:
+        if self.order is None:
+            return np.array(PieceVocabulary(self.tokenizer).ranked({}), np.int32)
+        return self.order
+
+    @cached_property
+    def least_size(self) -> int:
+        return len(PieceVocabulary(self.tokenizer).needed())
+
+    def knowing(self, size: int | None) -> "Pieces":
+        """With only the best `size` pieces, or the fewest that it can do with."""
+        if size is None or size >= len(self.ranked):
+            return self
+        if (smaller := self._smaller.get(size)) is None:
+            order = self.ranked[: max(size, self.least_size)]
+            tokenizer = PieceVocabulary(self.tokenizer).with_only(order.tolist())
+            if len(self._smaller) >= _MOST_SIZES:
+                self._smaller.clear()
+            smaller = self._smaller[size] = replace(self, tokenizer=tokenizer, order=order)
+        return smaller
 
     def encode(self, texts: Sequence[str], truncate: bool = False) -> list[Encoding]:
         """One encoding for each text, or for each two in turn if the model reads pairs."""
@@ -39,7 +69,7 @@ class Pieces:
     ) -> Iterator[tuple[NDArray[np.int64], Inputs]]:
         """Padded batches of like length, each with its rows among `encodings`."""
         lengths = np.array([max(1, len(each)) for each in encodings])
-        for rows in group_by_length(lengths, most_pieces, 0, call_cost):
+        for rows in group_by_length(lengths, most_pieces, 0, call_cost * self.pads):
             own = [encodings[row] for row in rows.tolist()]
             yield (
                 rows,

@@ -42,6 +42,7 @@ class Findings:
     curves: dict[str, list[Row]]
     """Figures by rising budget, for our selector and for the controls."""
     by_vocab_size: list[Row]
+    knows_pieces: bool
     auto: Row | None
     top_words: list[str]
     examples: list[Example]
@@ -63,9 +64,9 @@ class Findings:
 def gather(engine: Engine, records: Sequence[Record]) -> Findings:
     evaluator = Evaluator(engine, records)
     controls = [name for name in CONTROLS if name in engine.dials.scorers]
-    vocabulary_size = engine.dials.vocabulary.full_size
-    sizes = [size for size in _VOCAB_SIZES if size < vocabulary_size]
-    sizes = [] if engine.dials.pieces else sizes
+    vocabulary_size, pieces = engine.dials.full_size, engine.dials.pieces
+    least = pieces.least_size if pieces else 0
+    sizes = [size for size in _VOCAB_SIZES if least <= size < vocabulary_size]
     total = len(BUDGETS) + len(controls) * len(_CONTROL_BUDGETS) + len(sizes)
     with tqdm(desc="Measuring", total=total, leave=False, disable=None) as bar:
 
@@ -87,9 +88,8 @@ def gather(engine: Engine, records: Sequence[Record]) -> Findings:
         task=engine.task,
         unseen=evaluator.unseen,
         curves=curves,
-        by_vocab_size=[]
-        if engine.dials.pieces
-        else [*by_size, whole | {"vocab_size": vocabulary_size}],
+        by_vocab_size=[*by_size, whole | {"vocab_size": vocabulary_size}],
+        knows_pieces=pieces is not None,
         auto=evaluator.at(Settings(AUTO)).figures if engine.auto else None,
         top_words=engine.top_words(60),
         examples=_examples(evaluator, ours),

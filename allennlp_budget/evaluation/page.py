@@ -20,8 +20,8 @@ def render(findings: Findings, data_name: str, warning: str | None = None) -> st
         (findings.curves, "words_read", "Words read"),
         (findings.curves, "texts_per_second", "Texts per second"),
     ]
-    if findings.by_vocab_size:
-        axes.append(({OURS: findings.by_vocab_size}, "vocab_size", "Words known"))
+    known = "Pieces known" if findings.knows_pieces else "Words known"
+    axes.append(({OURS: findings.by_vocab_size}, "vocab_size", known))
     environment = Environment(
         loader=PackageLoader("allennlp_budget.evaluation", "."),
         autoescape=True,

@@ -10,13 +10,14 @@ from allennlp_budget.core.batch import Batch
 from allennlp_budget.export.policy import Candidate, careful_lead, choose, least_provable_drop
 from allennlp_budget.inference.cascade import Cascade, Policy, Step
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.inference.stages.encoder import EncoderStage
 from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.stages.network import NetworkStage
-from allennlp_budget.inference.stages.stage import Stage
+from allennlp_budget.inference.stages.stage import Costs, Stage
+from allennlp_budget.inference.stages.transformer import TransformerStage
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import AUTO, Settings
+from allennlp_budget.schema.tasks.task import Logits
 
 
 def calibrated(
@@ -27,8 +28,8 @@ def calibrated(
     say: Callable[[str], None],
 ) -> tuple[Policy, Row]:
     """A policy over some of `stages`, which rise in cost; and what the manifest should tell."""
-    batches = [engine.read(each) for each in chunked(valid, 512)]
-    candidates = [_candidate(stage, engine, batches) for stage in stages]
+    batches = [engine.read(each) for each in chunked(valid, 256)]
+    candidates = _candidates(stages, engine, batches)
     choice = choose(candidates, engine.task.codes([each.label for each in valid]), max_drop)
     cascade = Cascade(choice.policy, engine.task, engine.dials, Settings(AUTO))
     answered = Counter(each.stage for batch in batches for each in cascade.run(batch, False))
@@ -68,7 +69,7 @@ def uncalibrated(engine: Engine, max_drop: float, say: Callable[[str], None]) ->
         Step(NetworkStage(parts.network, 1.0), parts.light_weights, lead),
     ]
     if parts.encoder:
-        policy.append(Step(EncoderStage(parts.encoder, 1.0), parts.weights))
+        policy.append(Step(TransformerStage(parts, 1.0), parts.weights))
     say(
         "Auto takes the careful way, since texts that training saw cannot measure a drop: a stage "
         f"answers only where it puts its chance of error below {max_drop:g}%"
@@ -76,7 +77,19 @@ def uncalibrated(engine: Engine, max_drop: float, say: Callable[[str], None]) ->
     return policy, {"max_drop": max_drop}
 
 
-def _candidate(stage: Stage, engine: Engine, batches: Sequence[Batch]) -> Candidate:
-    fragmenter = engine.dials.fragmenter(budget=stage.budget)
-    logits = np.concatenate([stage.run(batch, fragmenter).logits for batch in batches])
-    return Candidate(stage, logits, np.concatenate([stage.costs(b, fragmenter) for b in batches]))
+def _candidates(
+    stages: Sequence[Stage], engine: Engine, batches: Sequence[Batch]
+) -> list[Candidate]:
+    found: list[list[tuple[Logits, Costs]]] = [[] for _ in stages]
+    for batch in batches:
+        states = None
+        for place, stage in enumerate(stages):
+            fragmenter = engine.dials.fragmenter(budget=stage.budget)
+            goes_on = place and stage.continues(stages[place - 1])
+            output = stage.resume(batch, fragmenter, states if goes_on else None)
+            found[place].append((output.logits, stage.costs(batch, fragmenter)))
+            states = output.states
+    return [
+        Candidate(stage, *map(np.concatenate, zip(*own, strict=True)))
+        for stage, own in zip(stages, found, strict=True)
+    ]

@@ -36,29 +36,34 @@ def probes(source: Engine, valid: Sequence[Record], seed: int = 0) -> list[Recor
     return [Record((text,)) for text in texts] + list(valid[:real])
 
 
-def check_agreement(
-    source: Engine,
-    export: Engine,
-    records: Sequence[Record],
-    vocab_size: int | None,
-    is_float: bool,
-) -> None:
-    for budget in _BUDGETS:
-        wanted = source.read(records).cut(
-            source.dials.fragmenter(Settings(budget, vocab_size=vocab_size))
-        )
-        found = export.read(records).cut(export.dials.fragmenter(budget=budget))
-        texts = found.batch.texts
-        for text, own, other in zip(texts, found.kept.split(), wanted.kept.split(), strict=True):
-            if not np.array_equal(own, other):
-                raise _disagreement(f"it reads other words of {shown(text)}", budget)
-        logits = source.network(wanted)
-        gaps = np.abs(export.network(found) - logits).max(1) / (1 + np.abs(logits).mean())
-        if not (gaps.max() <= _FLOAT_GAP if is_float else gaps.mean() <= _INT8_MEAN_GAP):
-            worst = shown(" ".join(records[gaps.argmax()].texts))
-            advice = "" if is_float else "; try --precision float"
-            cause = f"its logits for {worst} are off by {gaps.max():.1%}{advice}"
-            raise _disagreement(cause, budget)
+class Agreement:
+    """What an archive makes of the probes, for any number of exports to be held against."""
+
+    def __init__(self, source: Engine, valid: Sequence[Record], vocab_size: int | None) -> None:
+        records = probes(source, valid)
+        self._cases = []
+        for budget in _BUDGETS:
+            fragmenter = source.dials.fragmenter(Settings(budget, vocab_size=vocab_size))
+            fragments = source.read(records).cut(fragmenter)
+            self._cases.append((budget, fragments.kept.split(), source.network(fragments)))
+        self._records = records
+
+    def check(self, export: Engine, is_float: bool) -> None:
+        for budget, kept, logits in self._cases:
+            fragmenter = export.dials.fragmenter(budget=budget)
+            found = export.read(self._records).cut(fragmenter)
+            for text, own, other in zip(found.batch.texts, found.kept.split(), kept, strict=True):
+                if not np.array_equal(own, other):
+                    raise _disagreement(f"it reads other words of {shown(text)}", budget)
+            answers = export.network(found)
+            if is_float:  # A text alone has no padding, and may take another graph.
+                answers[-1:] = export.network(export.read(self._records[-1:]).cut(fragmenter))
+            gaps = np.abs(answers - logits).max(1) / (1 + np.abs(logits).mean())
+            if not (gaps.max() <= _FLOAT_GAP if is_float else gaps.mean() <= _INT8_MEAN_GAP):
+                worst = shown(" ".join(self._records[gaps.argmax()].texts))
+                advice = "" if is_float else "; try --precision float"
+                cause = f"its logits for {worst} are off by {gaps.max():.1%}{advice}"
+                raise _disagreement(cause, budget)
 
 
 def _disagreement(cause: str, budget: float) -> InputError:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, groupby
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +59,7 @@ def choose(
     the thousands of thresholds the most accurate would only be the luckiest. For the same reason a
     policy passes only if each more careful one on its chain passes too.
     """
-    chains = [_Chain(each, truths) for each in _chains(candidates)]
+    chains = _chains(candidates, truths)
     top = max((chain.is_right[-1] for chain in chains), key=np.count_nonzero)
     best = _most_accurate(chains, top, max_drop)
     reference, best_accuracy = best.is_right[-1], float(best.is_right[-1].mean())
@@ -101,28 +101,39 @@ def _upper_bound(
     return (lost - won + _Z**2 / 2 + _Z * np.sqrt(lost + won + _Z**2 / 4)) / texts
 
 
-def _chains(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
-    """Every run of them, in their order, that has no more of a kind than the kind allows."""
-    chains: list[list[Candidate]] = [[]]
-    for kind, group in groupby(candidates, key=lambda each: type(each.stage)):
-        own = list(group)
-        parts = [part for n in range(kind.most_in_a_policy + 1) for part in combinations(own, n)]
-        chains = [[*chain, *part] for chain in chains[::-1] for part in parts]
-    return list(filter(None, chains))
+def _chains(candidates: Sequence[Candidate], truths: NDArray[np.int64]) -> list["_Chain"]:
+    """Every run of them, in their order, in which each may follow the earlier ones."""
+    chains = [_Chain()]
+    for candidate in candidates:
+        chains += [
+            chain.then(candidate, truths)
+            for chain in chains
+            if candidate.stage.may_follow([each.stage for each in chain.candidates])
+        ]
+    return chains[1:]
 
 
 class _Chain:
-    def __init__(self, candidates: list[Candidate], truths: NDArray[np.int64]) -> None:
-        self.candidates = candidates
-        prefixes = [
-            [each.logits for each in candidates[: end + 1]] for end in range(len(candidates))
-        ]
-        self._weights = [fitted_weights(each, truths) for each in prefixes]
-        combined = list(map(evidence, self._weights, prefixes))
-        self._leads = list(map(leads, combined))
-        self.is_right = [each.argmax(1) == truths for each in combined]
-        is_known = truths >= 0
-        self.loss = -float(log_softmax(combined[-1], axis=1)[is_known, truths[is_known]].sum())
+    def __init__(self) -> None:
+        self.candidates: list[Candidate] = []
+        self.is_right: list[NDArray[np.bool_]] = []
+        self.loss = np.inf
+        self._weights: list[list[float]] = []
+        self._leads: list[NDArray[np.float64]] = []
+        self._costs: list[NDArray[np.float64]] = []
+
+    def then(self, candidate: Candidate, truths: NDArray[np.int64]) -> "_Chain":
+        chain, costs = _Chain(), candidate.costs
+        if self.candidates and candidate.stage.continues(self.candidates[-1].stage):
+            costs = costs - self.candidates[-1].costs
+        chain.candidates, chain._costs = [*self.candidates, candidate], [*self._costs, costs]
+        logits = [each.logits for each in chain.candidates]
+        chain._weights = [*self._weights, fitted_weights(logits, truths)]
+        combined, is_known = evidence(chain._weights[-1], logits), truths >= 0
+        chain._leads = [*self._leads, leads(combined)]
+        chain.is_right = [*self.is_right, combined.argmax(1) == truths]
+        chain.loss = -float(log_softmax(combined, axis=1)[is_known, truths[is_known]].sum())
+        return chain
 
     def policy(self, thresholds: Sequence[float]) -> list[Step]:
         finite = [min(float(each), 1e9) for each in thresholds[: len(self.candidates) - 1]]
@@ -139,10 +150,8 @@ class _Chain:
         """
         least = careful_lead(self.candidates[0].logits.shape[1], max_drop)
         is_open, thresholds, cost = np.ones(len(self._leads[0]), bool), [], 0.0
-        for candidate, own, is_right in zip(
-            self.candidates, self._leads, self.is_right, strict=True
-        ):
-            cost += float(candidate.costs @ is_open) / len(is_open)
+        for costs, own, is_right in zip(self._costs, self._leads, self.is_right, strict=True):
+            cost += float(costs @ is_open) / len(is_open)
             thresholds.append(max(least, 1.01 * own[~is_right & self.is_right[-1]].max(initial=0)))
             is_open &= own < thresholds[-1]
         return self.policy(thresholds), cost
@@ -155,12 +164,26 @@ class _Chain:
         """The rising thresholds of each stage but the last; and, with an axis for each of those,
         the mean cost and the texts lost and won against `reference`."""
         thresholds = [np.append(np.quantile(each, _SHARES), np.inf) for each in self._leads[:-1]]
-        # Shape: (*thresholds so far, texts)
-        is_open, is_right = np.ones(len(reference), bool), self.is_right[0]
-        costs = np.asarray(self.candidates[0].costs.mean())
-        for stage, own in enumerate(thresholds):
-            is_open = is_open[..., None, :] & (self._leads[stage] < own[:, None])
-            is_right = np.where(is_open, self.is_right[stage + 1], is_right[..., None, :])
-            costs = costs[..., None] + is_open @ self.candidates[stage + 1].costs / len(reference)
-        lost, won = (reference & ~is_right).sum(-1), (is_right & ~reference).sum(-1)
-        return thresholds, costs, np.asarray(lost, float), np.asarray(won, float)
+        # A text goes on from a stage at this one of its thresholds, and at each higher one.
+        firsts = [
+            t.searchsorted(own, "right") for t, own in zip(thresholds, self._leads, strict=False)
+        ]
+
+        def total(changes: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
+            """The sum of each stage's changes, over the texts that reach it."""
+            sums = np.asarray(changes[0].sum())
+            for stage, own in enumerate(changes[1:], start=1):
+                reached = np.zeros([len(each) for each in thresholds[:stage]])
+                np.add.at(reached, tuple(firsts[:stage]), own)
+                for axis in range(stage):
+                    reached = reached.cumsum(axis)
+                sums = sums[..., None] + reached
+            return sums
+
+        def count(is_in: Sequence[NDArray[np.bool_]]) -> NDArray[np.float64]:
+            own = [np.zeros(len(reference)), *(each.astype(float) for each in is_in)]
+            return total([after - before for before, after in pairwise(own)])
+
+        lost = count([reference & ~each for each in self.is_right])
+        won = count([each & ~reference for each in self.is_right])
+        return thresholds, np.asarray(total(self._costs) / len(reference)), lost, won

@@ -1,12 +1,12 @@
 """An archive's words and selectors, less all that an export leaves out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from allennlp_budget.core.dials import Dials
-from allennlp_budget.core.joined import Encoder
 from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.scorer import FirstWords, InContext, RandomWords, Ranking, Scorer
@@ -14,7 +14,7 @@ from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
-from allennlp_budget.inference.onnx_network import OnnxTransformer, onnx_network
+from allennlp_budget.inference.stored_parts import load_encoder, load_networks
 from allennlp_budget.schema.export_format import ENCODER_GRAPH
 from allennlp_budget.schema.settings import Settings
 
@@ -29,8 +29,8 @@ class Pruned:
     dials: Dials
     linear: NgramModel | None
 
-    def engine(self, graphs: Files) -> Engine:
-        """It is light unless the encoder's graph is among them."""
+    def engine(self, graphs: Files, depths: Sequence[int] = ()) -> Engine:
+        """It is light unless the encoder's graph is among them. `depths` are a transformer's."""
         new_rows, unknown_row = self.new_rows.tolist(), self.dials.unknown_row
         rows = {form: new_rows[row] for form, row in self.source.lexicon.rows.items()}
         lexicon = Lexicon(
@@ -38,18 +38,18 @@ class Pruned:
             unknown_row,
             self.source.lexicon.rules,
         )
-        whole, network = self.source.network, onnx_network(graphs, self.dials)
-        parts = replace(whole.light(), network=network, linear=self.linear)
+        whole, parts = self.source.network, load_networks(graphs, self.dials, self.linear, depths)
+        parts = replace(parts, light_weights=whole.light_weights)
         if whole.encoder and ENCODER_GRAPH in graphs:
-            pieces = whole.encoder.pieces
-            encoder = Encoder(OnnxTransformer(graphs[ENCODER_GRAPH], pieces), pieces)
+            encoder = load_encoder(graphs, whole.encoder.pieces, depths)
             parts = replace(parts, encoder=encoder, weights=whole.weights)
         return Engine(lexicon, self.dials, parts, self.source.task)
 
 
 def pruned(source: Engine, vocab_size: int | None) -> Pruned:
     dials = source.dials
-    order, size = dials.vocabulary, dials.fragmenter(Settings(vocab_size=vocab_size)).vocab_size
+    fragmenter = dials.fragmenter(Settings(vocab_size=vocab_size))
+    order, size = dials.vocabulary, fragmenter.vocab_size
     is_kept = known_rows(dials, vocab_size)
     rows = is_kept.nonzero()[0]
     new_rows = np.where(is_kept, is_kept.cumsum() - 1, -1)
@@ -75,6 +75,7 @@ def pruned(source: Engine, vocab_size: int | None) -> Pruned:
         scorers=scorers,
         vocabulary=VocabularyOrder(order.places[rows], size or order.full_size, size is not None),
         vocab_size=None,
+        pieces=fragmenter.pieces,
         unknown_row=int(new_rows[dials.unknown_row]),
     )
     return Pruned(source, rows, new_rows, own, linear)

@@ -1,4 +1,4 @@
-"""Changes to a transformer's fused graph that save time and alter no result."""
+"""Changes to a transformer's fused graph that save time or space."""
 
 import copy
 from collections.abc import Sequence
@@ -6,6 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+
+FUSED = "com.microsoft"
+"""The domain of ONNX Runtime's own operators."""
 
 # Operators that treat each position alone, with how many of their inputs have positions.
 _POSITION_WISE = dict.fromkeys(["MatMul", "BiasGelu", "FastGelu", "Gelu", "Relu"], 1) | {
@@ -58,20 +61,60 @@ def split_slow_kernels(graph: onnx.GraphProto) -> None:
         if node.op_type == "BiasGelu":
             inputs = [added(*node.input)]
             nodes.append(helper.make_node("Gelu", inputs, outputs, domain=node.domain))
-        elif node.op_type == "SkipLayerNormalization" and len(outputs) == 1:
+        elif node.op_type == "SkipLayerNormalization":
             states, skip, *rest = node.input
             total = added(added(states, rest[2]) if len(rest) > 2 else states, skip)
-            nodes.append(helper.make_node("LayerNormalization", [total, *rest[:2]], outputs))
+            if len(outputs) > 1:  # The sum, which a model that norms first goes on with.
+                total = nodes[-1].output[0] = outputs[-1]
+            nodes.append(helper.make_node("LayerNormalization", [total, *rest[:2]], outputs[:1]))
             nodes[-1].attribute.extend(each for each in node.attribute if each.name == "epsilon")
         else:
             nodes.append(node)
     replace_nodes(graph, nodes)
 
 
+def split_gemms(graph: onnx.GraphProto) -> None:
+    """GPT-2's layers are traced as Gemm, which has no kernel in 8 bits. A head's is transposed."""
+    nodes, plain = [], {"alpha": 1, "beta": 1, "transA": 0, "transB": 0}
+    for node in graph.node:
+        settings = (plain.get(e.name) == helper.get_attribute_value(e) for e in node.attribute)
+        if node.op_type == "Gemm" and len(node.input) == 3 and all(settings):
+            product = helper.make_node("MatMul", node.input[:2], [f"{node.output[0]}/product"])
+            nodes += [
+                product,
+                helper.make_node("Add", [*product.output, node.input[2]], node.output),
+            ]
+        else:
+            nodes.append(node)
+    replace_nodes(graph, nodes)
+
+
+def keep_rows(graph: onnx.GraphProto, table: str, ids: Sequence[int]) -> None:
+    """Leave a table only these rows. A second, of whole numbers, says where each has gone."""
+    [weights] = [each for each in graph.initializer if each.name == table]
+    places, rows = np.zeros(weights.dims[0], np.int32), sorted(ids)
+    places[rows] = np.arange(len(rows))
+    weights.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weights)[rows], table))
+    graph.initializer.append(numpy_helper.from_array(places, "places"))
+    nodes = []
+    for node in graph.node:
+        if node.input[:1] == [table]:
+            nodes.append(
+                helper.make_node("Gather", ["places", node.input[1]], [f"{node.output[0]}/rows"])
+            )
+            node.input[1] = nodes[-1].output[0]
+        nodes.append(node)
+    replace_nodes(graph, nodes)
+
+
 def replace_nodes(graph: onnx.GraphProto, nodes: Sequence[onnx.NodeProto]) -> None:
-    copies = list(map(copy.deepcopy, nodes))
+    """Weights that none of them reads go too."""
+    copies, read = list(map(copy.deepcopy, nodes)), {name for each in nodes for name in each.input}
     del graph.node[:], graph.value_info[:]
     graph.node.extend(copies)
+    for place in reversed(range(len(graph.initializer))):
+        if graph.initializer[place].name not in read:
+            del graph.initializer[place]
 
 
 def _first_position_gather(nodes: Sequence[onnx.NodeProto]) -> int | None:

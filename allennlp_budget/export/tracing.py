@@ -1,69 +1,96 @@
 """A transformer as an ONNX graph. It is traced, since there are too many kinds to write out."""
 
 import io
+from dataclasses import replace
 
 import onnx
 import torch
 from onnx import helper
+from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 from torch import Tensor
 
+from allennlp_budget.components.models.exits import states_after
 from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.components.models.piece_model import PieceModel
+from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.errors import InputError
-from allennlp_budget.export.rewriting import narrow_last_layer, split_slow_kernels
+from allennlp_budget.export.rewriting import (
+    FUSED,
+    keep_rows,
+    narrow_last_layer,
+    split_gemms,
+    split_slow_kernels,
+)
+from allennlp_budget.export.segments import exit_outputs
 from allennlp_budget.quiet import silenced
 
 _MOST_BYTES = 2**31 - 2**24  # What one ONNX file holds.
-_FUSED = "com.microsoft"
 _EXAMPLES = "A few words , to be padded", "Two", "One more", "And"
-
+# They hold arrays, which tracing would take for weights.
+_UNTRACED = "selectors", "linear_stage", "join", "exits", "piece_order", "student"
 
 Traced = PieceModel | FrozenEncoder
 
 
-class _Logits(torch.nn.Module):
-    def __init__(self, model: Traced) -> None:
+class _Outputs(torch.nn.Module):
+    def __init__(self, model: Traced, exits: list[int]) -> None:
         super().__init__()
-        # The others hold arrays, which tracing would take for weights.
-        others = [getattr(model, name, None) for name in ("selectors", "linear_stage", "join")]
-        self.layers = torch.nn.ModuleList(each for each in model.children() if each not in others)
-        self._logits_of = model.logits_of
+        self.layers = torch.nn.ModuleList(
+            each for name, each in model.named_children() if name not in _UNTRACED
+        )
 
-    def forward(self, piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> Tensor:
-        return self._logits_of(piece_ids, mask, type_ids)
+        def outputs(piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> tuple[Tensor, ...]:
+            with states_after(model, exits) as states:
+                logits = model.logits_of(piece_ids, mask, type_ids)
+            early = zip(model.exits.logits(states, mask) if exits else [], states, strict=True)
+            return logits, *(each for own in early for each in own)
+
+        self.forward = outputs
 
 
-def traced_graph(model: Traced) -> onnx.ModelProto:
-    """With ONNX Runtime's fused kernels, and no more of the last layer than the head reads."""
-    graph = plain_graph(model)
-    if not model.pieces.pads_left:  # The fused attention takes padding to come last.
+def traced_graph(model: Traced, pieces: Pieces, with_exits: bool) -> onnx.ModelProto:
+    """For these of its pieces, with ONNX Runtime's fused kernels, and with no more of the last
+    layer than the head reads."""
+    graph = plain_graph(model, with_exits)
+    if not pieces.pads_left:  # The fused attention takes padding to come last.
+        options = FusionOptions("bert")
+        # That kernel would give its tables one scale each, and every later layer its mask.
+        options.enable_embed_layer_norm = False
         with silenced():
-            fused = optimize_model(graph, "bert", opt_level=0)
+            fused = optimize_model(graph, "bert", optimization_options=options, opt_level=0)
             fused.topological_sort()
         graph = fused.model
         narrow_last_layer(graph.graph)
         split_slow_kernels(graph.graph)
-    if all(each.domain != _FUSED for each in graph.opset_import):
-        graph.opset_import.append(helper.make_opsetid(_FUSED, 1))
+    split_gemms(graph.graph)
+    if pieces.tokenizer != model.pieces.tokenizer:
+        table = model.transformer.get_input_embeddings().weight
+        [name] = [name for name, each in _Outputs(model, []).named_parameters() if each is table]
+        keep_rows(graph.graph, name, list({pieces.pad_id, *pieces.ranked.tolist()}))
+    if all(each.domain != FUSED for each in graph.opset_import):
+        graph.opset_import.append(helper.make_opsetid(FUSED, 1))
     return graph
 
 
-def plain_graph(model: Traced) -> onnx.ModelProto:
-    if (size := 4 * sum(each.numel() for each in model.parameters())) > _MOST_BYTES:
+def plain_graph(model: Traced, with_exits: bool = False) -> onnx.ModelProto:
+    if (size := 4 * sum(each.numel() for each in model.transformer.parameters())) > _MOST_BYTES:
         raise InputError(f"export takes a transformer of up to 2 GB, not {size / 1e9:.1f} GB")
-    pieces, file = model.pieces, io.BytesIO()
+    pieces, file = replace(model.pieces, pads=True), io.BytesIO()
     [(_, inputs)] = pieces.batches(pieces.encode(_EXAMPLES, truncate=True), 2**31, 2**31)
+    exits = model.exits.depths.array.tolist() if with_exits else []
+    early = list(map(exit_outputs, exits))
+    by_piece, by_text = [*inputs, *(e[1] for e in early)], ["logits", *(e[0] for e in early)]
     try:
         with silenced(), torch.no_grad():
             torch.onnx.export(
-                _Logits(model).eval(),
+                _Outputs(model, exits).eval(),
                 tuple(map(torch.from_numpy, inputs.values())),
                 file,  # type: ignore[arg-type]
                 input_names=list(inputs),
-                output_names=["logits"],
-                dynamic_axes={name: {0: "batch", 1: "pieces"} for name in inputs}
-                | {"logits": {0: "batch"}},
+                output_names=["logits", *(name for own in early for name in own)],
+                dynamic_axes={name: {0: "batch", 1: "pieces"} for name in by_piece}
+                | {name: {0: "batch"} for name in by_text},
                 opset_version=14 if torch.__version__ < "2" else 17,
                 **({} if torch.__version__ < "2.5" else {"dynamo": False}),  # type: ignore[arg-type]
             )

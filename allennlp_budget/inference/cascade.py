@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from allennlp_budget.core.batch import Batch
+from allennlp_budget.core.depth import States
 from allennlp_budget.core.dials import Dials
 from allennlp_budget.inference.deciding import evidence, unsure_rows
 from allennlp_budget.inference.stages.stage import Stage
@@ -36,11 +37,17 @@ class Cascade:
         self._steps = [(step, dials.fragmenter(settings, step.stage.budget)) for step in policy]
 
     def run(
-        self, batch: Batch, with_spans: bool, earlier: Sequence[Logits] = ()
+        self,
+        batch: Batch,
+        with_spans: bool,
+        earlier: Sequence[Logits] = (),
+        states: States | None = None,
     ) -> list[Prediction]:
-        """`earlier` has the logits of each step that these examples have been through."""
+        """`earlier` has the logits of each step that these examples have been through, and
+        `states` is where the last of them stopped, if this one goes on from there."""
         step, fragmenter = self._steps[len(earlier)]
-        output = step.stage.run(batch, fragmenter)
+        stage = step.stage
+        output = stage.resume(batch, fragmenter, states) if states else stage.run(batch, fragmenter)
         logits, fragments = [*earlier, output.logits], output.fragments
         total, read, spans = evidence(step.weights, logits), None, None
         if fragments is not None:
@@ -52,11 +59,13 @@ class Cascade:
             read,
             batch.per_example(batch.word_ids.lengths),
             spans,
-            step.stage.name if self._names_stage else None,
+            stage.name if self._names_stage else None,
         )
         if len(logits) < len(self._steps) and (unsure := unsure_rows(total, step.threshold)):
-            rows = np.array(unsure)
-            later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits])
+            rows, states = np.array(unsure), None
+            if output.states and self._steps[len(logits)][0].stage.continues(stage):
+                states = output.states.take(unsure)
+            later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits], states)
             for row, prediction in zip(unsure, later, strict=True):
                 predictions[row] = prediction
         return predictions

@@ -25,6 +25,7 @@ from allennlp_budget.schema.settings import AUTO, NO_SETTINGS, Settings
 from allennlp_budget.schema.tasks import Task
 
 _MOST_CASCADES = 256
+_MOST_WITH_PIECES = 16  # Each may hold a tokenizer of its own.
 
 
 @dataclass
@@ -67,7 +68,8 @@ class Engine:
             raise InputError(
                 f'budget must be "auto", or a number above 0 and at most 1, not {shown(budget)}'
             )
-        if len(self._cascades) >= _MOST_CASCADES:  # A server's clients can ask for any number.
+        # A server's clients can ask for any number.
+        if len(self._cascades) >= (_MOST_WITH_PIECES if self.dials.pieces else _MOST_CASCADES):
             self._cascades.clear()
         made = self._cascades[settings] = Cascade(policy, self.task, self.dials, settings)
         return made

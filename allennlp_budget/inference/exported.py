@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Union
 from zipfile import BadZipFile
@@ -14,7 +15,6 @@ from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.ngrams import NgramModel
-from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.scorer import FirstWords, InContext, RandomWords, Ranking, Scorer
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, located, shown
@@ -30,7 +30,14 @@ from allennlp_budget.inference.folder import (
     write_folder,
 )
 from allennlp_budget.inference.stages.stage import Stage
-from allennlp_budget.inference.stored_parts import load_linear, load_parts, save_parts
+from allennlp_budget.inference.stored_parts import (
+    load_linear,
+    load_networks,
+    load_pieces,
+    save_parts,
+    save_transformer,
+    with_join,
+)
 from allennlp_budget.schema import export_format as stored
 from allennlp_budget.schema.formats import FORMAT_VERSION, conforming
 from allennlp_budget.schema.rows import Row
@@ -53,15 +60,16 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
     for number, (name, scorer) in enumerate(dials.scorers.items()):
         rankings[f"quantiles_{number}"] = dials.quantiles[name]
         selectors[name] = _save_scorer(scorer, number, rankings)
+    if dials.pieces:
+        rankings["piece_order"] = dials.pieces.ranked
     files = {
         **graphs,
         stored.WORDS_FILE: json.dumps(words, separators=(",", ":")).encode(),
         stored.RANKINGS: file_of(rankings),
     }
     network: Any = stored.StoredWordNetwork()
-    if pieces := dials.pieces:
-        files[stored.TOKENIZER] = pieces.tokenizer.encode()
-        network = stored.StoredPieceNetwork(pieces.window, pieces.pad_id, pieces.pads_left)
+    if dials.pieces:
+        network = save_transformer(engine.network.network, dials.pieces, files)
     steps = engine.auto or ()
     stages = {step.stage.name: step.stage.stored() for step in steps}
     join = save_parts(engine.network, files)
@@ -104,9 +112,10 @@ def engine_from(given: Row, files: Files) -> Engine:
     manifest = conforming(upgraded_manifest(given), manifest_schema(), "its manifest")
     task, defaults, vocabulary = manifest.task.task(), manifest.defaults, manifest.vocabulary
     rankings, selectors, pieces = arrays_in(files[stored.RANKINGS]), manifest.selectors, None
+    depths: list[int] = []
     if isinstance(own := manifest.network, stored.StoredPieceNetwork):
-        tokenizer = files[stored.TOKENIZER].decode()
-        pieces = Pieces(tokenizer, own.window, own.pad_id, own.pads_left, 1 + task.pairs)
+        pieces = replace(load_pieces(own, files, 1 + task.pairs), order=rankings.get("piece_order"))
+        depths = own.depths
     linear = load_linear(files)
     dials = Dials(
         scorers={name: _scorer(each, rankings, linear) for name, each in selectors.items()},
@@ -124,7 +133,7 @@ def engine_from(given: Row, files: Files) -> Engine:
     words = json.loads(files[stored.WORDS_FILE])
     rows = {form: row for row, form in enumerate(words) if form is not None}
     lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
-    network = load_parts(manifest.join, files, dials, linear)
+    network = with_join(load_networks(files, dials, linear, depths), manifest.join, files)
     stages = {
         name: Stage.kinds[type(each)].load(each, network) for name, each in manifest.stages.items()
     }

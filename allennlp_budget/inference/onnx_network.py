@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from allennlp_budget.core.batch import Fragments, Network
-from allennlp_budget.core.dials import Dials
+from allennlp_budget.core.batch import Fragments
 from allennlp_budget.core.grouping import group_by_length
-from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.errors import InputError
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.sharing import with_shared
@@ -20,8 +18,6 @@ from allennlp_budget.schema.tasks.task import Logits
 MAX_ATTENDED_WORDS = 10_000
 # A call costs less here than in torch, so batches can be small enough for the nearer cache.
 _BATCH_WORDS = 1280
-# The most padded pieces in a transformer's call, and what one more call costs, in pieces.
-_PIECE_BATCH = 384, 8
 
 
 class OnnxNetwork:
@@ -31,17 +27,19 @@ class OnnxNetwork:
     batch that needs none goes through a second graph without them, if the export has one.
     """
 
-    def __init__(self, files: Files, unknown_row: int) -> None:
+    def __init__(
+        self, files: Files, unknown_row: int, name: str = GRAPH, unpadded: str = UNPADDED_GRAPH
+    ) -> None:
+        self._graph, self._rest, self._unknown_row = files[name], files.get(unpadded), unknown_row
         # These kernels are too small to share out. Threads take whole batches instead.
-        self._session = session_of(files[GRAPH], threads=1)
-        self._files, self._unknown_row = files, unknown_row
+        self._session = session_of(self._graph, threads=1)
         self._attends = "attends" in self._session.get_modelmeta().custom_metadata_map
 
     @cached_property
     def _unpadded(self) -> Any:
-        if UNPADDED_GRAPH not in self._files:
+        if self._rest is None:
             return self._session
-        return session_of(with_shared(self._files[UNPADDED_GRAPH], self._files[GRAPH]), threads=1)
+        return session_of(with_shared(self._rest, self._graph), threads=1)
 
     def __call__(self, fragments: Fragments) -> Logits:
         texts = fragments.word_ids
@@ -70,37 +68,6 @@ class OnnxNetwork:
 
     def use_threads(self, count: int) -> int:
         return count
-
-
-class OnnxTransformer:
-    """The graph takes `piece_ids`, `mask` and perhaps `type_ids`, each as (batch, pieces)."""
-
-    def __init__(self, graph: bytes, pieces: Pieces) -> None:
-        self._graph, self._pieces, self._threads = graph, pieces, 1
-
-    @cached_property
-    def _session(self) -> Any:
-        return session_of(self._graph, self._threads)
-
-    def __call__(self, fragments: Fragments) -> Logits:
-        names, order, outputs = [each.name for each in self._session.get_inputs()], [], []
-        for rows, inputs in self._pieces.batches(fragments.encodings, *_PIECE_BATCH):
-            order.append(rows)
-            outputs += self._session.run(None, {name: inputs[name] for name in names})
-        logits: Logits = np.concatenate(outputs)[np.concatenate(order).argsort()]
-        return logits
-
-    def use_threads(self, count: int) -> int:
-        """Here the kernels share the work, so that a few texts gain as much as many do."""
-        self._threads = count
-        vars(self).pop("_session", None)
-        return 1
-
-
-def onnx_network(files: Files, dials: Dials) -> Network:
-    if dials.pieces is None:
-        return OnnxNetwork(files, dials.unknown_row)
-    return OnnxTransformer(files[GRAPH], dials.pieces)
 
 
 def session_of(graph: bytes, threads: int) -> Any:

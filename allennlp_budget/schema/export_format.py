@@ -1,5 +1,6 @@
 """The schema of an export's `manifest.json`. Each kind of task and of stage adds its own part."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Final, Generic, Literal, TypeVar
 
 from msgspec import Meta
@@ -11,9 +12,15 @@ EXPORT: Final = "allennlp-budget export"
 MANIFEST, GRAPH, TOKENIZER = "manifest.json", "network.onnx", "tokenizer.json"
 UNPADDED_GRAPH, ENCODER_GRAPH, LINEAR = "unpadded.npz", "encoder.onnx", "linear.npz"
 WORDS_FILE, RANKINGS = "words.json", "rankings.npz"
+SMALL_GRAPH, SMALL_UNPADDED = "small.onnx", "small-unpadded.npz"
 
 StageT = TypeVar("StageT")
 Index = Annotated[int, Meta(ge=0)]
+
+
+def graph_names(first: str, depths: Sequence[int]) -> list[str]:
+    """A transformer has a further graph after each exit."""
+    return [first, *(first.replace(".", f"-after-{depth}.") for depth in depths[:-1])]
 
 
 class StoredWordNetwork(Tagged, tag="words"):
@@ -21,21 +28,26 @@ class StoredWordNetwork(Tagged, tag="words"):
 
 
 class StoredPieceNetwork(Tagged, tag="pieces"):
-    """A transformer. Its graph takes the pieces of tokenizer.json."""
+    """A transformer. Its graphs take the pieces of tokenizer.json.
 
-    window: int
-    pad_id: int
-    pads_left: bool
-
-
-class StoredEncoder(Stored):
-    """A frozen encoder, whose graph in encoder.onnx takes the pieces of tokenizer.json.
-
-    `weights` are those of the linear stage's logits, the network's and its own.
+    Unless it `pads`, a batch has texts of one length. `depths` has the number of layers at each
+    exit, and then that of all the layers; without exits it is empty.
     """
 
     window: int
     pad_id: int
+    pads_left: bool
+    pads: bool = True
+    depths: list[Index] = []  # noqa: RUF012
+
+
+class StoredEncoder(Stored):
+    """A frozen encoder, whose first graph is encoder.onnx.
+
+    `weights` are those of the linear stage's logits, the network's and its own.
+    """
+
+    network: StoredPieceNetwork
     weights: list[float]
 
 

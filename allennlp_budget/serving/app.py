@@ -66,7 +66,7 @@ class _Service:
             "selectors": sorted(engine.dials.scorers),
             "pairs": engine.task.pairs,
             "auto": engine.auto is not None,
-            "max_vocab_size": None if engine.dials.pieces else engine.dials.vocabulary.full_size,
+            "max_vocab_size": engine.dials.full_size,
             "limits": {k: v for k, v in vars(limits).items() if k.startswith("max_")},
         }
         return _json(state, 503 if is_full else 200)

@@ -19,16 +19,19 @@ from allennlp.training import GradientDescentTrainer, Trainer
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.readers.header import task_in, unstamp
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.training import workers
-from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
+from allennlp_budget.training.epoch_loader import seed_everything
 from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.model_labels import label_with_model
-from allennlp_budget.training.phases import Phases
+from allennlp_budget.training.phases import Phases, loader_maker
+from allennlp_budget.training.student import StudentTraining
 from allennlp_budget.training.teachers.teacher import Teacher
 from allennlp_budget.training.texts import Texts
+from allennlp_budget.training.transformer_phases import TransformerPhases
 from allennlp_budget.training.vectors.file import FileVectors
 from allennlp_budget.training.vectors.source import WordVectors, check_takes_vectors
 
@@ -55,6 +58,8 @@ class DataAggregation(TrainModel):
         The embedding starts from them, and the linear stage folds them in. A string is a file or
         URL in GloVe's text format.
     teacher : `Teacher`, optional
+    student_training : `StudentTraining`, optional
+        For a transformer that has a `student`.
     labels_from_model : `bool`, optional (default = `False`)
         For "budget_fine_tuned": the texts need no labels, and get the model's own.
     sample_words : `int`, optional (default = `20000000`)
@@ -83,13 +88,19 @@ class DataAggregation(TrainModel):
         unlabelled_data_path: Any = None,
         vectors: Any = None,
         teacher: Optional[Teacher] = None,
+        student_training: Optional[StudentTraining] = None,
         labels_from_model: bool = False,
         sample_words: Any = 20_000_000,
         datasets_for_vocab_creation: Optional[list[str]] = None,
         ddp_accelerator: Optional[DdpAccelerator] = None,
     ) -> "DataAggregation":
         _check_distribution(datasets_for_vocab_creation, ddp_accelerator)
+        if not model._params.get("student", None):
+            student_training = None
+        elif student_training is None:
+            raise ConfigurationError('"model.student" needs "student_training"')
         _check_is_alone(
+            student_training=student_training,
             labels_from_model=labels_from_model,
             unlabelled_data_path=unlabelled_data_path,
             teacher=teacher,
@@ -130,7 +141,8 @@ class DataAggregation(TrainModel):
         else:
             instances = chain(texts.reader.read(texts.path), texts.unlabelled_instances())
             vocab = (vocabulary or Lazy(Vocabulary)).construct(instances=instances)
-            vocab.add_tokens_to_namespace(list(source.new_words()) if source else [])
+            for each in filter(None, [source, student_training and student_training.vectors]):
+                vocab.add_tokens_to_namespace(list(each.new_words()))
         unstamp(vocab)
         task = task_in(vocab)
         if task.has_classes and len(task.names) < 2:
@@ -152,17 +164,14 @@ class DataAggregation(TrainModel):
             check_takes_vectors(model_)
         _save_vocabulary(vocab, folder / "vocabulary")
 
-        def training_loader(texts: Texts, seed: str, instances: int | None) -> DataLoader:
-            read = partial(data_loader.construct, reader=texts.reader, data_path=texts.path)
-            return EpochLoader(read, vocab, seed, min_batches, instances)
-
-        phases = Phases(
+        kind = partial(TransformerPhases, student_training)
+        phases = (kind if isinstance(model_, PieceModel) else Phases)(
             folder=folder,
             model=model_,
             texts=texts,
             vectors=source,
             teacher=teacher,
-            make_loader=training_loader,
+            make_loader=loader_maker(data_loader, vocab, min_batches),
             validation_loader=held_out.get("validation"),
             trainer=trainer,
             warm_start_trainer=warm_start_trainer,

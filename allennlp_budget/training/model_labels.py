@@ -16,9 +16,9 @@ from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.core.dials import WORDS
 from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.settings import Settings
 from allennlp_budget.training.progress import counted
 from allennlp_budget.training.resumable_rows import write_labelled
+from allennlp_budget.training.teaching import answered_by
 from allennlp_budget.training.texts import Texts
 
 
@@ -49,15 +49,14 @@ def label_with_model(
 
 
 def _write(model: BudgetedModel, records: Iterable[Record], path: Path) -> None:
-    """Write each text with the model's label for it. After an interruption it goes on.
+    """Write each text with the model's answer for it. After an interruption it goes on.
 
     The selectors have learned nothing yet, so a text is read from its start, as far as it fits.
     """
     engine, records = engine_of(model.eval()), list(records)
 
     def labelled(chunk: list[Record]) -> list[Record]:
-        answers = engine.predict(chunk, Settings(1, selector=WORDS), with_spans=False)
-        return [replace(own, label=each.label) for own, each in zip(chunk, answers, strict=True)]
+        return answered_by(engine, [replace(each, label=None, probs=None) for each in chunk], WORDS)
 
     with counted("The model labels the texts", len(records)) as report:
         write_labelled(path, records, labelled, report)

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import torch
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import DataLoader, DatasetReader
+from allennlp.data import DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model
 from allennlp.training import Trainer
 
@@ -29,7 +29,7 @@ from allennlp_budget.core.dials import WORDS
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.schema.tasks.task import Logits
 from allennlp_budget.training import workers
-from allennlp_budget.training.epoch_loader import seed_everything
+from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.joining import fit_join
 from allennlp_budget.training.once import is_done, made_once, save
@@ -61,6 +61,14 @@ _SHARED_KEYS = "use_amp", "grad_scaling", "distributed", "local_rank", "world_si
 
 class MakeLoader(Protocol):
     def __call__(self, texts: Texts, seed: str, instances: int | None) -> DataLoader: ...
+
+
+def loader_maker(loader: Lazy[DataLoader], vocab: Vocabulary, min_batches: int) -> MakeLoader:
+    def make(texts: Texts, seed: str, instances: int | None) -> DataLoader:
+        read = partial(loader.construct, reader=texts.reader, data_path=texts.path)
+        return EpochLoader(read, vocab, seed, min_batches, instances)
+
+    return make
 
 
 class Phases(Trainer):
@@ -113,8 +121,7 @@ class Phases(Trainer):
     def train(self) -> dict[str, Any]:
         self._model.task = self._model.task.fitted(self._corpus.labels)
         if not self._has_epochs and self._warm_start_trainer is None:
-            for part in set(self._model.children()) - {self._model.selectors}:
-                part.requires_grad_(False)
+            self._model.without_epochs()
         if self._source is not None:
             self._find_vectors(self._source)
         if self._teacher is not None:

@@ -1,4 +1,4 @@
-"""One progress bar for all of training's phases, after one for each slow step before them."""
+"""One progress bar for all of a model's phases, and one for each slow step around them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,17 +19,11 @@ class _Bar:
     """A phase's share of the bar is roughly the share of the words that it will read."""
 
     def __init__(self, settings: dict[str, Any], run: Path, file: IO[str]) -> None:
-        def epochs(key: str) -> int:
-            given = (settings.get(key) or {}).get("num_epochs", 0)
-            return 2 if given == AUTO else int(given)
-
-        self._phases = {
-            run / "selectors" / name: ("Selector", 0.6 * epochs("selector_trainer"))
-            for name, selector in (settings["model"].get("selectors") or {}).items()
-            if selector.get("type") in ("word_embedding", "rcnn")
-        }
-        self._phases[run / "warm_start"] = "Whole texts", epochs("warm_start_trainer")
-        self._phases[run] = "Classifier", 0.6 * epochs("trainer")
+        student = settings.get("student_training") or {}
+        self._models = [
+            _phases(settings, run, "Whole texts", "Classifier"),
+            _phases(student, run / "student", "The student", "The student"),
+        ]
         self._file = file
         self._tqdm: Any = None
         print("Preparing", file=file, flush=True)
@@ -57,18 +51,37 @@ class _Bar:
     def close(self) -> None:
         if self._tqdm is not None:
             self._tqdm.close()
+        self._tqdm = None
 
     def move_to(self, folder: Path, done: float) -> None:
-        if folder not in self._phases:
+        phases = next((each for each in self._models if folder in each), None)
+        if phases is None:
             return
-        title, work = self._phases[folder]
-        earlier = list(self._phases.values())[: list(self._phases).index(folder)]
-        total = sum(each for _, each in self._phases.values()) or 1
+        title, work = phases[folder]
+        earlier = list(phases.values())[: list(phases).index(folder)]
+        total = sum(each for _, each in phases.values()) or 1
         position = min(total, sum(each for _, each in earlier) + work * min(1, done))
         if self._tqdm is None:
             self._tqdm = self.line(title, total, position)
         self._tqdm.set_description_str(title, refresh=False)
         self._tqdm.update(position - self._tqdm.n)
+
+
+def _phases(
+    settings: dict[str, Any], run: Path, warm_title: str, title: str
+) -> dict[Path, tuple[str, float]]:
+    def epochs(key: str) -> int:
+        given = (settings.get(key) or {}).get("num_epochs", 0)
+        return 2 if given == AUTO else int(given)
+
+    return {
+        run / "selectors" / name: ("Selector", 0.6 * epochs("selector_trainer"))
+        for name, selector in (settings.get("model", {}).get("selectors") or {}).items()
+        if selector.get("type") in ("word_embedding", "rcnn")
+    } | {
+        run / "warm_start": (warm_title, epochs("warm_start_trainer")),
+        run: (title, 0.6 * epochs("trainer")),
+    }
 
 
 _BAR: ContextVar[_Bar | None] = ContextVar("bar", default=None)
@@ -94,7 +107,8 @@ def counted(title: str, total: int) -> Iterator[Callable[[int], None]]:
 
     def report(done: int) -> None:
         if not lines:
-            bar = _BAR.get()
+            if bar := _BAR.get():
+                bar.close()
             own = bar.line(title, total, done) if bar else None
             lines.append(Tqdm.tqdm(desc=title, total=total, initial=done) if own is None else own)
         lines[0].update(done - lines[0].n)

@@ -63,6 +63,10 @@ def train_in(folder: Path, parts: Parts, config: Config, progress: IO[str] | Non
     return folder / ARCHIVE
 
 
+def chooses_epoch(config: Config, parts: Parts) -> bool:
+    return config["trainer"].get("num_epochs") != 0 and parts.train[0].label is not None
+
+
 def metrics_in(folder: Path) -> Row:
     """A finished run's."""
     path = folder / _METRICS
@@ -100,11 +104,12 @@ def _train(folder: Path, config: Config, parts: Parts, progress: IO[str] | None)
     from allennlp_budget.training.progress import progress_bar
 
     config["train_data_path"] = str(folder / TRAIN)
-    validates = parts.valid and not parts.is_cross_validated
+    validates = parts.valid and not parts.is_cross_validated and chooses_epoch(config, parts)
     config["validation_data_path"] = str(folder / _VALID) if validates else None
     if parts.unlabelled:
         config["unlabelled_data_path"] = str(folder / _UNLABELLED)
-    for trainer in filter(None, map(config.get, _TRAINERS)):
+    sections = config, config.get("student_training") or {}
+    for trainer in filter(None, (each.get(key) for each in sections for key in _TRAINERS)):
         trainer["callbacks"] = [*trainer.get("callbacks", []), {"type": "budget_progress"}]
     run, log = folder / "run", folder / "train.log"
     resumes = (run / "config.json").exists()

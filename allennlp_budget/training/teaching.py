@@ -8,6 +8,7 @@ from more_itertools import chunked
 
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.core.dials import WORDS
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.labels import Probs
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
@@ -48,6 +49,24 @@ def write_taught(path: Path, teacher: Teacher, lesson: Lesson, asked: Sequence[R
         write_labelled(
             path, [*labelled, *asked], answered, lambda done: report(max(0, done - len(labelled)))
         )
+
+
+def answered_by(
+    engine: Engine, records: Sequence[Record], selector: str | None = None
+) -> list[Record]:
+    """Each record that lacks `probs` gets the model's. A label that it has keeps half the say."""
+    asked, names = [each for each in records if not each.probs], engine.task.names
+    answers = iter(engine.predict(asked, Settings(1, selector=selector), with_spans=False))
+
+    def answered(record: Record) -> Record:
+        row = np.array(list((next(answers).probs or {}).values()))
+        if record.label is not None:
+            row = (row + (np.arange(len(row)) == engine.task.codes([record.label]))) / 2
+        return Record(
+            record.texts, names[row.argmax()], phrases=record.phrases, probs=_likely(row, names)
+        )
+
+    return [each if each.probs else answered(each) for each in records]
 
 
 def _likely(row: np.ndarray, names: Sequence[str]) -> Probs:

@@ -1,9 +1,9 @@
 import numpy as np
 import onnx.parser
 import pytest
+from allennlp_budget.export.activations import even_out, fix_scales
 from onnx import numpy_helper
 
-from allennlp_budget.export.activations import even_out, fix_scales
 from allennlp_budget.export.quantizing import _quantized
 from allennlp_budget.inference.onnx_network import session_of
 

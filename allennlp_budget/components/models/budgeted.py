@@ -74,7 +74,8 @@ class BudgetedModel(GatedClassifier):
     unit_rule : `str`, optional (default = `"within_budget"`)
         "within_budget", or the paper's "any_word", which keeps each unit that has a chosen word.
     vocab_size : `int`, optional
-        How many words to know. Any other has the zero vector, and is selected last.
+        How many words to know. Any other has the zero vector, and is selected last. A transformer
+        counts pieces instead, and splits a word into those that it knows.
     vocab_ranking : `str`, optional
         The name of the ranking that says which. The default is the embedder's, else each word's
         worth to the selector "words", else frequency.
@@ -187,6 +188,14 @@ class BudgetedModel(GatedClassifier):
     def embed(self, word_ids: Tensor) -> Tensor:
         raise ConfigurationError('this model has no word vectors; give the selector an "embedder"')
 
+    def without_epochs(self) -> None:
+        """From here on, only the selectors may learn by gradient descent."""
+        for part in self._classifier_parts():
+            part.requires_grad_(False)
+
+    def _classifier_parts(self) -> set[torch.nn.Module]:
+        return set(self.children()) - {self.selectors}
+
     def warming_up(self) -> AbstractContextManager[object]:
         """Around the warm start."""
         return nullcontext()
@@ -244,7 +253,7 @@ class BudgetedModel(GatedClassifier):
                 self._analysis.join_workers(self.budgets)
         metrics = {self.task.metric: self._metrics.at(self._metrics.own)}
         if not self.training:
-            metrics |= self._metrics.curves(self.task, self.vocabulary().full_size)
+            metrics |= self._metrics.curves(self.task, self.dials().full_size)
             metrics |= self._analysis.metrics() if self._analysis else {}
         if reset:
             self._metrics.reset()
@@ -260,6 +269,8 @@ class BudgetedModel(GatedClassifier):
 
     def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
         result = super().load_state_dict(*args, **kwargs)
+        if self.frozen_encoder is not None:
+            self.frozen_encoder.settle_padding()
         self.train(self.training)
         return result
 

@@ -46,17 +46,21 @@ class BudgetedFineTuned(PieceModel):
                 _adopt_labels(vocab, _names(config, labels, model_name), model_name)
         super().__init__(vocab, **kwargs)
         self.network = network.float()
-        self.pieces = pieces_of(tokenizer, network, max_pieces, len(self.sides))
-        takes = inspect.signature(network.forward).parameters
-        self._has_types = all("token_type_ids" in e for e in (tokenizer.model_input_names, takes))
+        pieces = pieces_of(tokenizer, network, max_pieces, len(self.sides))
+        if getattr(network.config, "pad_token_id", None) is None:
+            network.config.pad_token_id = -1  # GPT-2's head refuses any batch until it has one.
+        takes = set(inspect.signature(network.forward).parameters)
+        self._inputs = takes & {"attention_mask", *tokenizer.model_input_names}
+        self.take_pieces(pieces, from_archive)
 
     @property
     def transformer(self) -> Any:
         return self.network
 
     def logits_of(self, piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> Tensor:
-        types = {"token_type_ids": type_ids} if self._has_types else {}
-        logits: Tensor = self.network(piece_ids, attention_mask=mask, return_dict=True, **types)[0]
+        given = {"attention_mask": mask, "token_type_ids": type_ids}
+        taken = {name: each for name, each in given.items() if name in self._inputs}
+        logits: Tensor = self.network(piece_ids, return_dict=True, **taken)[0]
         return logits
 
 

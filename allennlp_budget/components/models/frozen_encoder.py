@@ -1,21 +1,15 @@
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 from allennlp.common import FromParams, cached_transformers
 from allennlp.data import Vocabulary
 from torch import Tensor
 
 from allennlp_budget.components.models.dense_head import Head
-from allennlp_budget.components.models.pretrained import (
-    ON_CPU,
-    ON_GPU,
-    pieces_of,
-    pretrained_source,
-    tokenizer_at,
-)
+from allennlp_budget.components.models.exits import Exits, layer_count, mean_state
+from allennlp_budget.components.models.piece_batches import run_in_batches, safely_padded
+from allennlp_budget.components.models.pretrained import pieces_of, pretrained_source, tokenizer_at
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.core.batch import Fragments
@@ -51,10 +45,16 @@ class FrozenEncoder(torch.nn.Module, FromParams):
         pieces = pieces_of(tokenizer, self.transformer, None, 1)
         if max_pieces is not None and not (type(max_pieces) is int and max_pieces > pieces.window):
             pieces = pieces_of(tokenizer, self.transformer, max_pieces, 1)
-        self.pieces = replace(pieces, pads_left=False)
+        self.pieces = pieces
         width, labels = 2 * self.transformer.config.hidden_size, len(task_in(vocab).names)
         self.head = torch.nn.Linear(width, labels)
+        self.exits = Exits()
         self.requires_grad_(False).eval()
+        if not from_archive:
+            self.settle_padding()
+
+    def settle_padding(self) -> None:
+        self.pieces = safely_padded(self)
 
     def train(self, mode: bool = True) -> "FrozenEncoder":
         return super().train(False)
@@ -64,8 +64,7 @@ class FrozenEncoder(torch.nn.Module, FromParams):
         layers = self.transformer(
             piece_ids, attention_mask=mask, output_hidden_states=True, return_dict=True
         ).hidden_states
-        sums = [(layers[at] * mask.unsqueeze(2)).sum(1) for at in (len(layers) // 2, -1)]
-        return torch.cat([each * (each.square().sum(1, True) + 1e-9).rsqrt() for each in sums], 1)
+        return torch.cat([mean_state(layers[at], mask) for at in (len(layers) // 2, -1)], 1)
 
     def logits_of(self, piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> Tensor:
         logits: Tensor = self.head(self.states_of(piece_ids, mask))
@@ -73,19 +72,17 @@ class FrozenEncoder(torch.nn.Module, FromParams):
 
     @torch.inference_mode()
     def states(self, encodings: Sequence[Encoding]) -> Matrix:
-        device = self.head.weight.device
-        found = np.empty((len(encodings), self.head.in_features), np.float32)
-        sizes = ON_GPU if device.type == "cuda" else ON_CPU
-        for rows, inputs in self.pieces.batches(encodings, *sizes):
-            given = (torch.from_numpy(inputs[key]).to(device) for key in ("piece_ids", "mask"))
-            found[rows] = self.states_of(*given).float().cpu().numpy()
-        return found
+        found = run_in_batches(self, lambda ids, mask, _: self.states_of(ids, mask), encodings)
+        return found.float().cpu().numpy()
 
     def classify_cut(self, fragments: Fragments) -> Tensor:
         states = torch.from_numpy(self.states(fragments.encodings))
         logits: Tensor = self.head(states.to(self.head.weight.device))
         return logits
 
-    def take_head(self, head: Head) -> None:
+    def take_head(self, head: Head, states: Matrix) -> None:
+        """An exit at the middle layer learns to imitate it on these states."""
         self.head.weight.copy_(torch.from_numpy(head.weights.T))
         self.head.bias.copy_(torch.from_numpy(head.bias))
+        if (layers := layer_count(self)) > 1:
+            self.exits.fit([(layers + 1) // 2], [states[:, : states.shape[1] // 2]], head(states))

@@ -1,28 +1,33 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Optional
 
 import numpy as np
 import torch
-from allennlp.common import Params
+from allennlp.common import Lazy, Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.models import Model
+from numpy.typing import NDArray
 from torch import Tensor
 
 from allennlp_budget.components.models.analysis import with_representation
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.models.pretrained import ON_CPU, ON_GPU
+from allennlp_budget.components.models.exits import Exits
+from allennlp_budget.components.models.join import Join
+from allennlp_budget.components.models.piece_batches import run_in_batches, safely_padded
+from allennlp_budget.components.models.torch_network import TorchNetwork
+from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.components.readers.header import task_in
+from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.core.batch import Batch, Fragments
-from allennlp_budget.core.dials import NO_VOCAB_SIZE
+from allennlp_budget.core.joined import Joined
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.pieces import Encoding, Pieces
 from allennlp_budget.errors import InputError
 from allennlp_budget.schema.rows import Row
-
-# As ON_CPU. In training each call makes a gradient for the whole table of pieces.
-_IN_TRAINING = 4096, 256
 
 
 class PieceModel(BudgetedModel):
@@ -37,6 +42,9 @@ class PieceModel(BudgetedModel):
         Whether an example is a premise and a hypothesis.
     dropout : `float`, optional
         Replaces the rate of each of the transformer's dropout layers.
+    student : `Model`, optional
+        A small network that reads words, for the top-level `student_training` to teach. It takes
+        over `linear_stage`, and is joined with it. Without one of those there is no student.
     """
 
     pieces: Pieces
@@ -46,17 +54,26 @@ class PieceModel(BudgetedModel):
         vocab: Vocabulary,
         pairs: bool = False,
         dropout: Optional[float] = None,
+        student: Optional[Lazy[Model]] = None,
         **kwargs: Any,
     ) -> None:
-        if kwargs.get("vocab_size") is not None or kwargs.get("vocab_sizes"):
-            raise InputError(NO_VOCAB_SIZE)
         if kwargs.get("embedder") is not None:
             raise ConfigurationError("a transformer has its own vectors, and takes no embedder")
         if dropout is not None and not 0 <= dropout < 1:
             raise ConfigurationError(f"dropout must be at least 0 and below 1, not {dropout}")
         self.reads_pairs = pairs
+        teaches = student is not None and task_in(vocab).has_classes and not pairs
+        linear_stage = kwargs.pop("linear_stage", None) if teaches else None
         super().__init__(vocab, **kwargs)
         self._dropout = dropout
+        self.exits = Exits()
+        self.piece_order = StoredArray(np.zeros(0, np.int32))
+        self.student: WordModel | None = None
+        if student is not None and linear_stage is not None:
+            built = student.construct(vocab=vocab, linear_stage=linear_stage, join=Join())
+            if not isinstance(built, WordModel) or built.join is None:
+                raise ConfigurationError('a "student" must read words, and keep its "join"')
+            self.student = built
 
     @property
     def transformer(self) -> Any:
@@ -67,6 +84,44 @@ class PieceModel(BudgetedModel):
         """From three of (batch, pieces) to (batch, outputs)."""
         raise NotImplementedError
 
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def taught_student(self) -> WordModel | None:
+        """An interrupted run's may have learned nothing yet."""
+        own = self.student
+        return own if own and own.join and len(own.join.light_weights.array) else None
+
+    def joined(self) -> Joined:
+        if (student := self.taught_student()) is None:
+            return super().joined()
+        parts = student.joined()
+        return Joined(TorchNetwork(self.classify_cut), parts.linear, small=parts.network)
+
+    def take_pieces(self, pieces: Pieces, from_archive: bool) -> None:
+        """A subclass's last step. An archive's weights are still to come."""
+        self.pieces = pieces
+        if not from_archive:
+            self.pieces = safely_padded(self)
+
+    def take_piece_order(self, order: NDArray[np.int32]) -> None:
+        self.piece_order.array = order
+        self.pieces = replace(self.pieces, order=order if len(order) else None)
+
+    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        result = super().load_state_dict(*args, **kwargs)
+        self.take_piece_order(self.piece_order.array)
+        self.pieces = safely_padded(self)
+        return result
+
+    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
+        # Format version 1 has no order of pieces.
+        state.setdefault(f"{prefix}piece_order._extra_state", torch.zeros(0, dtype=torch.int32))
+        super()._load_from_state_dict(state, prefix, *args)
+
+    def _classifier_parts(self) -> set[torch.nn.Module]:
+        return {each for each in super()._classifier_parts() if each is not self.student}
+
     def train(self, mode: bool = True) -> "PieceModel":
         super().train(mode)
         for layer in self.transformer.modules() if self._dropout is not None else ():
@@ -75,11 +130,11 @@ class PieceModel(BudgetedModel):
         return self
 
     def classify_cut(self, fragments: Fragments) -> Tensor:
-        return self._run(self.logits_of, fragments.encodings)
+        return run_in_batches(self, self.logits_of, fragments.encodings)
 
     def represent_cut(self, fragments: Fragments) -> Tensor:
-        outputs = self._run(with_representation(self, self.logits_of), fragments.encodings)
-        return outputs[:, len(self.task.names) :]
+        network = with_representation(self, self.logits_of)
+        return run_in_batches(self, network, fragments.encodings)[:, len(self.task.names) :]
 
     def classify_gated(
         self, word_ids: Tensor, kept: Tensor, gates: Tensor, rows: list[Row] | None
@@ -89,12 +144,13 @@ class PieceModel(BudgetedModel):
         encodings, owners = self._with_owners(batch, Packed(places, kept.sum(1).cpu().numpy()))
         # The last gate is for special pieces and padding.
         gates = torch.cat([gates, gates.new_ones(1)])
-        [(order, inputs)] = self.pieces.batches(encodings, 2**31, 2**31)
-        own = gates[self._tensor(self.pieces.padded([owners[row] for row in order], -1))]
-        table = self.transformer.get_input_embeddings()
-        with table.register_forward_hook(lambda _, __, vectors: vectors * own.unsqueeze(2)):
-            logits = self.logits_of(*map(self._tensor, inputs.values()))
-        return logits[self._tensor(order.argsort())]
+        table, order, logits = self.transformer.get_input_embeddings(), [], []
+        for group, inputs in self.pieces.batches(encodings, 2**31, 2**31):
+            own = gates[self._tensor(self.pieces.padded([owners[row] for row in group], -1))]
+            with table.register_forward_hook(lambda _, __, out, own=own: out * own.unsqueeze(2)):
+                logits.append(self.logits_of(*map(self._tensor, inputs.values())))
+            order.append(group)
+        return torch.cat(logits)[self._tensor(np.concatenate(order).argsort())]
 
     def _with_owners(self, batch: Batch, kept: Packed) -> tuple[list[Encoding], list[list[int]]]:
         """The kept words' pieces, and each piece's word, as a place among the kept ones or -1."""
@@ -130,15 +186,6 @@ class PieceModel(BudgetedModel):
                 'keep; use "labelled_texts"'
             )
         return super()._batch(texts, rows)
-
-    def _run(self, network: Callable[..., Tensor], encodings: Sequence[Encoding]) -> Tensor:
-        on_cpu = _IN_TRAINING if self.training else ON_CPU
-        sizes = ON_GPU if next(self.parameters()).is_cuda else on_cpu
-        order, outputs = [], []
-        for rows, inputs in self.pieces.batches(encodings, *sizes):
-            order.append(rows)
-            outputs.append(network(*map(self._tensor, inputs.values())))
-        return torch.cat(outputs)[self._tensor(np.concatenate(order).argsort())]
 
     @classmethod
     def _load(

@@ -26,9 +26,6 @@ from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.checks import checked_count
 
-# The most padded pieces in a call, and what one more call costs, in pieces.
-ON_CPU, ON_GPU = (1024, 32), (2**15, 4096)
-
 _NAMESPACE = "transformer_file_tags"  # AllenNLP adds no padding entry to a name that ends so.
 _FILES = "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"
 _USUAL_WINDOW = 512
@@ -54,7 +51,7 @@ def pretrained_source(vocab: Vocabulary, name: str, from_archive: bool) -> Itera
                 _keep(vocab, source, Path(folder))
         except InputError:
             raise
-        except (OSError, ValueError, KeyError, RuntimeError) as error:
+        except Exception as error:  # `tokenizers` raises nothing narrower.
             raise InputError(f"could not load {shown(name)}: {_cause(name, error)}") from None
         finally:
             # AllenNLP would hold a second copy, and serve it after the folder has changed.
@@ -88,8 +85,10 @@ def pieces_of(tokenizer: Any, model: Any, max_pieces: object, sides: int) -> Pie
         if not _LEAST_WINDOW <= asked <= window:
             raise InputError(f"max_pieces must be from {_LEAST_WINDOW} to {window}, not {asked}")
         window = asked
-    text, pads_left = tokenizer.backend_tokenizer.to_str(), tokenizer.padding_side == "left"
-    return Pieces(text, window, tokenizer.pad_token_id or 0, pads_left, sides)
+    # A head that reads a text's last piece finds it by the config's id, and not by the mask.
+    ids = getattr(model.config, "pad_token_id", None), tokenizer.pad_token_id, 0
+    pad_id = next(each for each in ids if each is not None and each >= 0)
+    return Pieces(tokenizer.backend_tokenizer.to_str(), window, pad_id, sides=sides)
 
 
 def _located(name: str) -> str:
@@ -120,6 +119,8 @@ def _cause(name: str, error: BaseException) -> str:
                 "check the network, or name a folder"
             )
         link = link.__cause__ or link.__context__
+    if "did not match any variant" in str(error):
+        return "its tokenizer.json was saved by a later `tokenizers` than the one installed here"
     return str(error).strip().partition("\n")[0]
 
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -45,10 +44,10 @@ class BudgetedTransformer(PieceModel):
         if hasattr(self.transformer, "pooler"):  # Nothing would train it.
             self.transformer.pooler = None
         pieces = pieces_of(tokenizer, self.transformer, max_pieces, len(self.sides))
-        self.pieces = replace(pieces, pads_left=False)
         self._has_types = pieces.sides > 1 and "token_type_ids" in tokenizer.model_input_names
         self.pooler = ClsPooler(self.encoder.get_output_dim())
         self.output_layer = torch.nn.Linear(self.encoder.get_output_dim(), len(self.task.names))
+        self.take_pieces(pieces, from_archive)
 
     @property
     def transformer(self) -> Any:

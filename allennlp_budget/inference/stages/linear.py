@@ -9,7 +9,6 @@ from allennlp_budget.schema.export_format import LINEAR
 from allennlp_budget.schema.formats import Tagged
 
 _COST_OF_A_WORD = 0.02
-_COST_IN_PIECES = 0.001
 
 
 class StoredLinearStage(Tagged, tag="linear"):
@@ -29,8 +28,7 @@ class LinearStage(Stage, stored_as=StoredLinearStage):
         return Output(self.model.logits(known, batch.spellings(fragmenter)))
 
     def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs:
-        cost = _COST_IN_PIECES if fragmenter.pieces else _COST_OF_A_WORD
-        return np.asarray(cost * batch.word_ids.lengths)
+        return np.asarray(_COST_OF_A_WORD * batch.word_ids.lengths)
 
     def stored(self) -> StoredLinearStage:
         return StoredLinearStage()

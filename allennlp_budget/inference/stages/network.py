@@ -27,8 +27,7 @@ class NetworkStage(Stage, stored_as=StoredNetworkStage):
         return Output(self.network(fragments), fragments)
 
     def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs:
-        fragments = batch.cut(fragmenter)
-        sizes = list(map(len, fragments.encodings)) or batch.per_example(fragments.kept.lengths)
+        sizes = batch.per_example(batch.cut(fragmenter).kept.lengths)
         return np.asarray(np.add(sizes, _COST_OF_AN_EXAMPLE), float)
 
     def stored(self) -> StoredNetworkStage:

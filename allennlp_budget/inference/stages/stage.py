@@ -1,4 +1,5 @@
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -6,13 +7,14 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from allennlp_budget.core.batch import Batch, Fragments
+from allennlp_budget.core.depth import States
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.joined import Joined
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.tasks.task import Logits
 
 Costs = NDArray[np.float64]
-"""For each example, in words or pieces through the network. They are counted and not timed, so
+"""For each example, in words through a small network. They are counted and not timed, so
 that the same data always gives the same policy."""
 
 
@@ -21,6 +23,8 @@ class Output(Struct, gc=False):
     """Contiguous in memory."""
     fragments: Fragments | None = None
     """What a network read, if one ran."""
+    states: States | None = None
+    """Where it stopped, if a later stage can go on from there."""
 
 
 class Stage(ABC):
@@ -42,8 +46,21 @@ class Stage(ABC):
     @abstractmethod
     def run(self, batch: Batch, fragmenter: Fragmenter) -> Output: ...
 
+    def continues(self, earlier: "Stage") -> bool:
+        """Whether that one's work is the first part of its own."""
+        return False
+
+    def resume(self, batch: Batch, fragmenter: Fragmenter, states: States | None) -> Output:
+        """`run`, from the states of a stage that it continues."""
+        return self.run(batch, fragmenter)
+
+    def may_follow(self, earlier: Sequence["Stage"]) -> bool:
+        """Whether a policy that has these cheaper stages is worth trying with this one next."""
+        return sum(type(each) is type(self) for each in earlier) < self.most_in_a_policy
+
     @abstractmethod
-    def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs: ...
+    def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs:
+        """Those of `run`."""
 
     @abstractmethod
     def stored(self) -> Tagged:

@@ -76,7 +76,7 @@ class FrozenEncoderTeacher(LinearTeacher):
                 [folds.probs, *map(self.probs, chunked(others, _CHUNK))], dtype="f"
             )
             head = fitted_head(known, Folds(probs, [np.arange(len(probs)) % FOLDS == 0]))
-        encoder.take_head(head)
+        encoder.take_head(head, known if others else states)
         join.with_encoder.array = np.array([0.5, 0.5] if others else self._weights)
         return np.asarray(sum(map(np.multiply, self._weights, parts)))
 

@@ -24,7 +24,7 @@ class EncoderVectors(WordVectors):
     # Parameters
 
     model_name : `str`
-        A Hugging Face encoder: its name on the hub, or its folder.
+        A Hugging Face model: its name on the hub, or its folder.
     new_words : `int`, optional (default = `30000`)
         So many of the tokenizer's first whole words are added to the model's vocabulary.
     """
@@ -35,7 +35,7 @@ class EncoderVectors(WordVectors):
     @cached_property
     def _opened(self) -> tuple[Any, Matrix]:
         with pretrained_source(Vocabulary(), self._name, from_archive=False) as source:
-            tokenizer = tokenizer_at(source, needs_encoder=True).backend_tokenizer
+            tokenizer = tokenizer_at(source).backend_tokenizer
             table = cached_transformers.get(source, False).get_input_embeddings().weight
         tokenizer.no_padding()
         tokenizer.no_truncation()
