@@ -5,17 +5,17 @@ from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
-
-# It is setuptools' own copy, now that setuptools has been imported.
-from distutils.command.install_data import install_data  # isort: skip
+from setuptools.command.build_py import build_py
 
 
-class BesideThePackages(install_data):
-    """Python reads a .pth file only there. This holds for a wheel and for an editable install."""
+class WithStartup(build_py):
+    """Python reads a .pth file only beside the packages. An editable install skips `build_lib`."""
 
-    def finalize_options(self) -> None:
-        self.set_undefined_options("install", ("install_lib", "install_dir"))
-        super().finalize_options()
+    def run(self) -> None:
+        super().run()
+        installed = self.get_finalized_command("install").install_lib
+        folder = installed if self.editable_mode else self.build_lib
+        self.copy_file("allennlp_budget_startup.pth", folder)
 
 
 sources = [
@@ -36,8 +36,4 @@ extensions = cythonize(
 for extension in extensions:
     extension.optional = True
 
-setup(
-    ext_modules=extensions,
-    data_files=[("", ["allennlp_budget_startup.pth"])],
-    cmdclass={"install_data": BesideThePackages},
-)
+setup(ext_modules=extensions, cmdclass={"build_py": WithStartup})

@@ -3,12 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import allennlp_budget_startup
+
 if TYPE_CHECKING:
     from allennlp_budget.api import Classifier, load
     from allennlp_budget.errors import InputError
     from allennlp_budget.estimator import BudgetClassifier
     from allennlp_budget.inference.word_list import WordList, load_word_list
     from allennlp_budget.schema.prediction import Prediction
+
+allennlp_budget_startup.install()  # Python reads no .pth file from a folder on PYTHONPATH.
 
 __version__ = "0.1.0"
 __all__ = [

@@ -44,4 +44,4 @@ def _drop_tokenizer_keyword() -> None:
         kwargs.pop("add_special_tokens", None)
         return original(model_name, **kwargs)
 
-    cached_transformers.get_tokenizer = get_tokenizer
+    cached_transformers.get_tokenizer = get_tokenizer  # type: ignore[assignment]

@@ -1,6 +1,7 @@
 """Tiny random Hugging Face models, made here so that no test needs a download."""
 
 import string
+from inspect import signature
 
 import torch
 import transformers
@@ -13,9 +14,10 @@ LABELS = {0: "POSITIVE", 1: "NEGATIVE"}  # Not in the order that a vocabulary wo
 _SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 
 
-def save_tiny(folder, kind="bert", head=False, **more):
+def save_tiny(folder, kind="bert", head=False, padding_side="right", **more):
     folder.mkdir()
-    tokenizer = _byte_level() if kind == "roberta" else _word_piece(folder)
+    tokenizer = _byte_level(kind) if kind in ("roberta", "gpt2") else _word_piece(folder)
+    tokenizer.init_kwargs["padding_side"] = padding_side
     sizes = {"hidden_dim" if kind == "distilbert" else "intermediate_size": 32} | _SIZES
     config = transformers.AutoConfig.for_model(
         kind,
@@ -38,9 +40,8 @@ def original_probs(folder, *sides):
     rows = []
     for example in zip(*sides, strict=True):
         inputs = tokenizer(*example, return_tensors="pt", truncation=True, max_length=WINDOW)
-        if model.config.model_type == "distilbert":
-            inputs.pop("token_type_ids")
-        rows.append(model(**inputs).logits.softmax(1)[0].tolist())
+        taken = {key: inputs[key] for key in inputs if key in signature(model.forward).parameters}
+        rows.append(model(**taken).logits.softmax(1)[0].tolist())
     return rows
 
 
@@ -53,7 +54,7 @@ def _word_piece(folder):
     return transformers.BertTokenizerFast(folder / "vocab.txt", do_lower_case=False)
 
 
-def _byte_level():
+def _byte_level(kind):
     tokenizer, specials = Tokenizer(models.BPE()), ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     alphabet = pre_tokenizers.ByteLevel.alphabet()
@@ -61,5 +62,7 @@ def _byte_level():
         vocab_size=400, special_tokens=specials, initial_alphabet=alphabet, show_progress=False
     )
     tokenizer.train_from_iterator([" ".join([*FILLER[:20], *sorted(SIGNAL_WORDS)])], trainer)
+    if kind == "gpt2":
+        return transformers.GPT2TokenizerFast(tokenizer_object=tokenizer)
     tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
     return transformers.RobertaTokenizerFast(tokenizer_object=tokenizer)

@@ -20,7 +20,7 @@ Ranges = dict[str, tuple[Floats, Floats]]
 
 # Evening out costs a pass over the tensor, so its widest channel must be this many medians wide.
 _UNEVEN = 3
-_POWER = 0.5
+_POWER = 0.7  # How much of such a channel's excess moves into the weights.
 _FEW_ROWS = 32  # Such a table is small, and its error would be in every text.
 
 

@@ -141,7 +141,9 @@ class DataAggregation(TrainModel):
         else:
             instances = chain(texts.reader.read(texts.path), texts.unlabelled_instances())
             vocab = (vocabulary or Lazy(Vocabulary)).construct(instances=instances)
-            for each in filter(None, [source, student_training and student_training.vectors]):
+            for each in filter(
+                None, [source, student_training.vectors if student_training else None]
+            ):
                 vocab.add_tokens_to_namespace(list(each.new_words()))
         unstamp(vocab)
         task = task_in(vocab)

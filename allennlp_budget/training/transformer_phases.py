@@ -12,6 +12,7 @@ from more_itertools import chunked
 from allennlp_budget.components.models.exits import layer_count, mean_state, states_after
 from allennlp_budget.components.models.piece_batches import run_in_batches
 from allennlp_budget.components.models.piece_model import PieceModel
+from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.components.readers.fields import record_in
 from allennlp_budget.core.piece_vocabulary import PieceVocabulary
@@ -75,7 +76,8 @@ class TransformerPhases(Phases):
             return torch.cat([*(mean_state(each, inputs[1]) for each in states), logits], 1)
 
         if depths:
-            chunks, found, labels = list(self._exit_fragments()), [], len(model.task.names)
+            chunks, labels = list(self._exit_fragments()), len(model.task.names)
+            found: list[Matrix] = []
             with counted("The exits", len(chunks)) as report:
                 for chunk in chunks:
                     report(len(found))

@@ -12,18 +12,20 @@ from allennlp.predictors import Predictor
 from allennlp.training.util import evaluate
 from more_itertools import chunked
 
+from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.quiet import import_quietly, silenced
 
 Predict = Callable[[Sequence[str]], list[dict[str, Any]]]
 
 
-def opened(archive: Path, alone: bool = False, **settings: object) -> Archive:
+def opened(archive: Path, alone: bool = False, **settings: Any) -> Archive:
     """`settings` replace the model's own. `alone` takes a joined model's network by itself."""
     import_quietly("components")
     torch.set_num_threads(1)
     with silenced():
         loaded = load_archive(archive, overrides={f"model.{k}": v for k, v in settings.items()})
     if alone:
+        assert isinstance(loaded.model, WordModel)
         loaded.model.join = None
     return loaded
 
@@ -44,7 +46,7 @@ def predictor(
     ]
 
 
-def metrics(archive: Path, data: str, **settings: object) -> dict[str, float]:
+def metrics(archive: Path, data: str, **settings: Any) -> dict[str, float]:
     """What `allennlp evaluate` gives."""
     loaded = opened(archive, **settings)
     with silenced():

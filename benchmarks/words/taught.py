@@ -25,7 +25,7 @@ def taught(run: Run) -> dict[str, Entry]:
     helps = f"recipes.in_context + recipes.joined + {json.dumps({'vectors': _VECTORS})}"
     plain = Training("plain", f"{larger} + recipes.untaught")
     helped = Training("taught", f"{larger} + {helps}", validates=True)
-    rows = {}
+    rows: dict[str, Entry] = {}
     for budget in 1, BUDGETS[run.data]:
         own = {"budget": budget}
         entries = {

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tarfile
 import time
+from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 from unittest import mock
@@ -18,11 +19,16 @@ from allennlp.models import load_archive
 from transformers import AutoModelForSequenceClassification
 
 from allennlp_budget import load
+from allennlp_budget.api import open_engine
 from allennlp_budget.commands.main import main
 from allennlp_budget.components.archive import model_in
-from allennlp_budget.errors import InputError
+from allennlp_budget.export.int8 import Rounding, rounded
 from allennlp_budget.export.run import ExportOptions, export
+from allennlp_budget.inference.cascade import Step
+from allennlp_budget.inference.deciding import leads
+from allennlp_budget.inference.stages.transformer import TransformerStage
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import SIGNAL_WORDS, planted, planted_pairs, read_lines, write_lines
 from tests.tiny_transformers import LABELS, WINDOW, original_probs, save_tiny
@@ -92,20 +98,33 @@ def test_the_archive_needs_no_source_no_cache_and_no_network(tuned, tmp_path, mo
     assert b"tuned" not in files  # No path of the source.
 
 
-def test_vocab_size_is_refused_by_name(run, tuned, tmp_path):
-    with pytest.raises(InputError, match="vocab_size does not apply to a transformer"):
-        load(tuned).predict(["w1"], vocab_size=10)
-    run("export", tuned, "-o", tmp_path / "small", "--vocab-size", 10, status=1)
-    assert "vocab_size does not apply" in run.errors
-    with pytest.raises(InputError, match="vocab_size does not apply"):
-        load_archive(tuned, overrides={"model.vocab_size": 10})
+def test_vocab_size_drops_pieces_from_the_archive_and_the_export_alike(run, tuned, tmp_path):
+    model, texts = load(tuned), ["w1 w19 superb w18", "w17 hollow w2", "Zebra!"]
+    size = model_in(Path(tuned)).pieces.least_size + 12
+    small, whole = probs_of(model.predict(texts, vocab_size=size)), probs_of(model.predict(texts))
+    assert (small[:2] != whole[:2]).all()
+    assert small[2] == pytest.approx(whole[2], rel=1e-4)  # Letters stay at any size.
+    for name, flags in ("small", ["--vocab-size", size]), ("whole", []):
+        run("export", tuned, "-o", tmp_path / name, "--precision", "float", *flags)
+    for found in (
+        load(tmp_path / "small").predict(texts),
+        load(tmp_path / "whole").predict(texts, vocab_size=size),
+    ):
+        assert probs_of(found) == pytest.approx(small, rel=1e-3)
+
+    def rows(name):
+        weights = onnx.load(tmp_path / name / "network.onnx").graph.initializer
+        return max(each.dims[0] for each in weights if each.dims[1:] == [16])
+
+    assert rows("small") == size < rows("whole")
 
 
 def test_the_export_is_int8_has_auto_and_a_report_and_needs_no_torch(run, tuned, tmp_path):
     records, folder = planted(200, seed=1), tmp_path / "export"
     valid = write_lines(tmp_path / "valid.jsonl", records)
     run("export", tuned, "-o", folder, "--valid", valid, "--max-drop", 3)
-    operators = [node.op_type for node in onnx.load(folder / "network.onnx").graph.node]
+    graphs = [onnx.load(each).graph for each in folder.glob("network*.onnx")]
+    operators = [node.op_type for graph in graphs for node in graph.node]
     assert operators.count("QAttention") == 2
     assert "MatMul" not in operators
     texts = [each["text"] for each in records]
@@ -116,7 +135,7 @@ def test_the_export_is_int8_has_auto_and_a_report_and_needs_no_torch(run, tuned,
     run("report", folder, valid, "-o", tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
     assert "First words" in page
-    assert "Words known" not in page
+    assert "Pieces known" in page
     code = (
         "import sys, allennlp_budget; "
         f"print(allennlp_budget.load({str(folder)!r}).predict(['superb'])[0].label, *sys.modules)"
@@ -128,12 +147,73 @@ def test_the_export_is_int8_has_auto_and_a_report_and_needs_no_torch(run, tuned,
 
 def test_auto_asks_the_transformer_where_it_has_no_linear_stage(tuned, tmp_path):
     model, records = model_in(Path(tuned)), planted(200, seed=1)
-    model.linear_stage = None
+    model.student = None
     export(model, tmp_path / "export", ExportOptions(max_drop=3), list(map(Record.of, records)))
     answers = load(tmp_path / "export").predict([each["text"] for each in records], "auto")
     assert all(each.stage.startswith("network@") for each in answers)
     assert sum(each.words_read for each in answers) < sum(each.words_total for each in answers) / 2
     assert np.mean([a.label == r["label"] for a, r in zip(answers, records, strict=True)]) > 0.9
+
+
+def test_a_text_that_goes_on_from_an_exit_is_not_computed_again(tuned, tmp_path):
+    records, folder = planted(40, seed=1), tmp_path / "export"
+    options = ExportOptions(precision="float", max_drop=50)
+    export(model_in(Path(tuned)), folder, options, list(map(Record.of, records)))
+    engine, texts = open_engine(folder), [Record((each["text"],)) for each in records]
+    early, late = (TransformerStage(engine.network, 1.0, depth) for depth in (1, None))
+    first = early.run(engine.read(texts), engine.dials.fragmenter()).logits
+    whole = engine.predict(texts, Settings(1))
+    assert [engine.task.names[row] for row in first.argmax(1)] == [each.label for each in whole]
+
+    engine.auto = [Step(early, [1.0], float(np.median(leads(first)))), Step(late, [0.0, 1.0])]
+    sessions, rows = engine.network.network._sessions, Counter()
+    real = type(sessions[0][0]).run
+
+    def counting(session, names, inputs):
+        rows[session] += len(inputs["mask"])
+        return real(session, names, inputs)
+
+    with mock.patch.object(type(sessions[0][0]), "run", counting):
+        answers = engine.predict(texts, Settings("auto"))
+    assert [rows[session] for session, _ in sessions] == [40, 20]
+    assert Counter(each.stage for each in answers) == {"network@1:layer1": 20, "network@1": 20}
+    for own, wanted in zip(answers, whole, strict=True):
+        assert (own.probs == pytest.approx(wanted.probs, rel=1e-4)) == (own.stage == "network@1")
+
+
+def test_a_light_export_is_the_student_and_needs_no_tokenizer(run, tuned, tmp_path):
+    records = planted(100, seed=1)
+    texts = write_lines(tmp_path / "a.jsonl", [{"text": each["text"]} for each in records])
+    run("export", tuned, "-o", tmp_path / "light", "--light", "--valid", texts, "--max-drop", 5)
+    assert "accuracy is agreement with the archive" in run.errors
+    assert not (tmp_path / "light" / "tokenizer.json").exists()
+    with mock.patch.dict("sys.modules", tokenizers=None):
+        answers = load(tmp_path / "light").predict([each["text"] for each in records])
+    assert np.mean([a.label == r["label"] for a, r in zip(answers, records, strict=True)]) > 0.95
+
+
+def test_the_small_network_serves_as_a_stage(tuned, tmp_path):
+    records = planted(200, seed=1)
+    with mock.patch("allennlp_budget.inference.stages.linear._COST_OF_A_WORD", 1e6):
+        options, valid = ExportOptions(max_drop=10), list(map(Record.of, records))
+        export(model_in(Path(tuned)), tmp_path / "export", options, valid)
+    answers = load(tmp_path / "export").predict([each["text"] for each in records], "auto")
+    assert Counter(each.stage.partition("@")[0] for each in answers)["small"] > 150
+    assert np.mean([a.label == r["label"] for a, r in zip(answers, records, strict=True)]) > 0.9
+
+
+def test_the_export_takes_the_fastest_form_that_passes_and_says_so(run, tuned, tmp_path):
+    def spoilt(graph, rounding, ranges):
+        scale = 1 if rounding is Rounding.TABLES else 0.01
+        narrow = {name: (low * scale, high * scale) for name, (low, high) in ranges.items()}
+        return rounded(graph, rounding if scale == 1 else Rounding.FIXED, narrow)
+
+    with mock.patch("allennlp_budget.export.transformer.rounded", spoilt):
+        run("export", tuned, "-o", tmp_path / "forced", "--precision", "int8", status=1)
+        assert "disagrees with the archive" in run.errors
+        run("export", tuned, "-o", tmp_path / "export")
+    assert "Precision int8-table: anything faster strays too far" in run.errors
+    assert load(tmp_path / "export").predict(["w1 superb"])[0].label == "pos"
 
 
 def test_the_loss_is_finite_in_mixed_precision(tuned, tmp_path):
@@ -215,7 +295,9 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
         file.write('{"text": "half a li')
     allennlp(*command, "--recover")
     labelled = read_lines(tmp_path / "run" / "model_labelled" / "train.jsonl")
-    assert labelled == [{"text": t, "label": w} for t, w in zip(texts, wanted, strict=True)]
+    assert [(row["text"], row["label"]) for row in labelled] == [*zip(texts, wanted, strict=True)]
+    found = [row["probs"][LABELS[0]] for row in labelled]
+    assert found == pytest.approx([row[0] for row in original_probs(source, texts)], abs=1e-3)
 
 
 def test_a_joint_selector_leaves_a_classifier_alone_unless_it_is_fine_tuned(tmp_path):
@@ -249,7 +331,8 @@ def test_pairs_share_the_window(run, tmp_path):
     source, records = save_tiny(tmp_path / "bert", head=True), planted_pairs(40, seed=0)
     data = write_lines(tmp_path / "a.jsonl", records)
     run("train", data, "-o", tmp_path, "--classifier", source, "--labels", "pos", "neg")
-    run("export", tmp_path, "-o", tmp_path / "export", "--precision", "float")
+    flags = "--precision", "float", "--valid", tmp_path / "valid.jsonl", "--max-drop", 50
+    run("export", tmp_path, "-o", tmp_path / "export", *flags)
     pairs = [("w1 w2", "superb w3"), ("W9!", "w100")]
     wanted = np.array(original_probs(source, *zip(*pairs, strict=True)))
     for model in load(tmp_path), load(tmp_path / "export"):
@@ -258,6 +341,9 @@ def test_pairs_share_the_window(run, tmp_path):
         assert long.premise_spans == [[0, 8]]
         assert long.hypothesis_spans[-1][1] == 906
         assert long.words_read == WINDOW - 3
+    [answer] = model.predict([("w1 w2 w3", "w4 superb")], "auto")
+    assert answer.stage.startswith("network@")
+    assert answer.hypothesis_spans
 
 
 def answering(status):

@@ -38,8 +38,8 @@ class FrozenEncoder(torch.nn.Module, FromParams):
         super().__init__()
         with pretrained_source(vocab, model_name, from_archive) as source:
             tokenizer = tokenizer_at(source, needs_encoder=True)
-            self.transformer = cached_transformers.get(source, False, load_weights=not from_archive)
-        self.transformer.float()
+            built = cached_transformers.get(source, False, load_weights=not from_archive)
+        self.transformer: Any = built.float()
         if hasattr(self.transformer, "pooler"):
             self.transformer.pooler = None
         pieces = pieces_of(tokenizer, self.transformer, None, 1)

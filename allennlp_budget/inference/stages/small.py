@@ -19,11 +19,8 @@ class SmallStage(Stage, stored_as=StoredSmallStage):
     budget: float
 
     def __init__(self, network: Network, budget: float) -> None:
-        self._own, self.budget, self.name = (
-            NetworkStage(network, budget),
-            budget,
-            f"small@{budget:g}",
-        )
+        self._own, self.budget = NetworkStage(network, budget), budget
+        self.name = f"small@{budget:g}"
 
     def run(self, batch: Batch, fragmenter: Fragmenter) -> Output:
         return self._own.run(batch, replace(fragmenter, pieces=None))

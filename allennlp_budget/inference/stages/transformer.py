@@ -29,12 +29,8 @@ class TransformerStage(Stage, stored_as=StoredTransformerStage):
         network = parts.encoder.network if parts.encoder else parts.network
         if not isinstance(network, Layered) or depth not in [None, *network.depths[:-1]]:
             raise ValueError("a stage needs a transformer or an exit that is not there")
-        self._encoder, self._network, self.budget, self.depth = (
-            parts.encoder,
-            network,
-            budget,
-            depth,
-        )
+        self._encoder, self._network = parts.encoder, network
+        self.budget, self.depth = budget, depth
         self.name = f"{'encoder' if parts.encoder else 'network'}@{budget:g}"
         self.name += "" if depth is None else f":layer{depth}"
 
@@ -57,7 +53,7 @@ class TransformerStage(Stage, stored_as=StoredTransformerStage):
     def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs:
         sizes = np.array(list(map(len, self._cut(batch, fragmenter).encodings)), float)
         share = 1 if self.depth is None else self.depth / self._network.depths[-1]
-        return _COST_OF_A_PIECE * share * (sizes + _PIECES_FOR_AN_EXAMPLE)
+        return np.asarray(_COST_OF_A_PIECE * share * (sizes + _PIECES_FOR_AN_EXAMPLE))
 
     def stored(self) -> StoredTransformerStage:
         return StoredTransformerStage(self.budget, self.depth)

@@ -36,7 +36,8 @@ class EncoderVectors(WordVectors):
     def _opened(self) -> tuple[Any, Matrix]:
         with pretrained_source(Vocabulary(), self._name, from_archive=False) as source:
             tokenizer = tokenizer_at(source).backend_tokenizer
-            table = cached_transformers.get(source, False).get_input_embeddings().weight
+            encoder: Any = cached_transformers.get(source, False)
+            table = encoder.get_input_embeddings().weight
         tokenizer.no_padding()
         tokenizer.no_truncation()
         return tokenizer, normalize(table.detach().float().numpy())

@@ -27,7 +27,8 @@ def start_from_linear_stage(model: WordModel, corpus: Corpus) -> None:
     With more labels than columns, the weights are first projected onto their main axes. With
     fewer they are made smaller, since all the columns then say the same few things.
     """
-    linear = model.linear_stage and model.linear_stage.portable()
+    assert model.linear_stage is not None
+    linear = model.linear_stage.portable()
     assert linear is not None
     assert isinstance(model.embedder, Embedding)
     weight, is_word = model.embedder.weight.data, (linear.keys > 1) & (linear.keys < MAX_ROWS)
