@@ -176,7 +176,7 @@ class _Rewriter:
             )
             sizes = self._op("Add", f"{name}/sizes", largest, margin)
             name = self._op("Div", f"{name}/shares", name, sizes)
-            low, high = (each / (abs(each) + usual / 2) for each in (low, high))
+            low, high = max(-1, low / (usual / 2)), 1
         step = max(high - low, 1e-12) / 255
         scale = self._constant(f"{name}/scale", np.float32(step))
         zero = self._constant(f"{name}/zero", np.uint8(round(-low / step)))

@@ -1,7 +1,11 @@
 """A transformer as an ONNX graph. It is traced, since there are too many kinds to write out."""
 
 import io
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from unittest import mock
 
 import onnx
 import torch
@@ -82,7 +86,7 @@ def plain_graph(model: Traced, with_exits: bool = False) -> onnx.ModelProto:
     early = list(map(exit_outputs, exits))
     by_piece, by_text = [*inputs, *(e[1] for e in early)], ["logits", *(e[0] for e in early)]
     try:
-        with silenced(), torch.no_grad():
+        with silenced(), torch.no_grad(), _traceable_masks():
             torch.onnx.export(
                 _Outputs(model, exits).eval(),
                 tuple(map(torch.from_numpy, inputs.values())),
@@ -98,3 +102,22 @@ def plain_graph(model: Traced, with_exits: bool = False) -> onnx.ModelProto:
         kind, cause = type(model.transformer).__name__, str(error).strip().partition("\n")[0]
         raise InputError(f"torch cannot export this {kind}: {cause}") from None
     return onnx.load_from_string(file.getvalue())
+
+
+def _traceable_masks() -> AbstractContextManager[object]:
+    """From transformers 4.53 on, a decoder makes its mask with `vmap`, which cannot be traced."""
+
+    def broadcasting(is_seen: Callable[..., Tensor], bh_indices: bool = True) -> object:
+        def mask(texts: Tensor, heads: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
+            if not bh_indices:
+                return is_seen(None, None, queries[:, None], keys[None])
+            places = texts.view(-1, 1, 1, 1), heads.view(1, -1, 1, 1), queries.view(1, 1, -1, 1)
+            return is_seen(*places, keys.view(1, 1, 1, -1))
+
+        return mask
+
+    if (masks := sys.modules.get("transformers.masking_utils")) is None:
+        return nullcontext()
+    return mock.patch.multiple(
+        masks, create=True, _vmap_for_bhqkv=broadcasting, TransformGetItemToIndex=nullcontext
+    )
