@@ -2,31 +2,31 @@
 
 import json
 import random
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from allennlp_budget.core.units import unit_numbers
-from benchmarks.harness.data import examples
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.tasks import task_over
+from allennlp_budget.training.recipe import TrainOptions, config_for
+from allennlp_budget.training.split import Parts
+from benchmarks.harness.data import examples, file_of, texts_of
 from benchmarks.harness.models import WARM_START, trained
 from benchmarks.harness.run import Run
 
+_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+_DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _SENTENCES = 10_000
 # IMDB's two models get one phase each, with about the same number of pieces. In one pass over the
 # data there is nothing for dropout to prevent, and it takes a third of the time.
 _IMDB = """{
-    train_data_path: 'imdb:train', model+: { dropout: 0 },
-    warm_start_trainer:: null, trainer+: { optimizer+: { lr: 1e-4 } },
+    model+: { dropout: 0 }, warm_start_trainer:: null, trainer+: { optimizer+: { lr: 1e-4 } },
 }"""
-_RECIPES = {
-    "ag_news": "{ train_data_path: 'ag_news:train' }",
-    "sst": """{
-        train_data_path: 'sst:train',
-        dataset_reader+: { base_reader: { type: 'sst_trees', subtrees: true } },
-        validation_dataset_reader: { type: 'sst_trees' },
-        data_loader+: { batch_sampler+: { batch_size: 64 } },
-    }""",
+_CHANGES = {
+    "sst": "{ data_loader+: { batch_sampler+: { batch_size: 64 } } }",
     "imdb": _IMDB + "{ dataset_reader+: { budgets: [0.1, 0.15, 0.2, 0.3, 1.0] } }",
     "imdb-whole": _IMDB
     + """{
@@ -37,8 +37,33 @@ _RECIPES = {
 
 
 def minilm(run: Run, recipe: str) -> Path:
-    snippet = f"(import 'transformer_dag.jsonnet') + {_RECIPES[recipe]}"
+    path = file_of(run.cache, run.data, "phrases" if run.data == "sst" else "train")
+    usual = _as_train_would(run, path, TrainOptions(seed=run.seed, encoder=_MINILM))
+    snippet = f"{usual} + {_CHANGES.get(recipe, '{}')}"
     return trained(run.cache, f"{recipe}-minilm", snippet, run.seed)
+
+
+def distilbert_without_labels(run: Run) -> Path:
+    options = TrainOptions(seed=run.seed, classifier=_DISTILBERT, labels=_label_names(run))
+    snippet = _as_train_would(run, without_labels(run, "phrases"), options)
+    return trained(run.cache, f"{run.data}-distilbert-taught", snippet, run.seed)
+
+
+def without_labels(run: Run, part: str) -> Path:
+    texts = texts_of(examples(run.cache, run.data, part))
+    return run.cache.file("data", f"{run.data}-{part}-texts.jsonl", partial(_write_texts, texts))
+
+
+def _as_train_would(run: Run, path: Path, options: TrainOptions) -> str:
+    """The config of `allennlp-budget train`, whose run would not keep the warm start."""
+    records = [Record.of(json.loads(line)) for line in path.read_bytes().splitlines()]
+    task = task_over("classification", [Record(("",), each) for each in _label_names(run)])
+    config = config_for(task, Parts(records, []), options)
+    return json.dumps(config | {"train_data_path": str(path)})
+
+
+def _label_names(run: Run) -> list[str]:
+    return sorted({each.label for each in examples(run.cache, run.data, "validation")})
 
 
 def on_whole_texts(run: Run) -> Path:
@@ -68,7 +93,10 @@ def _sentences(run: Run) -> Path:
             numbers = unit_numbers("sentence", text, np.arange(len(text)))
             borders = [0, *(np.diff(numbers).nonzero()[0] + 1), len(text)]
             found += [each for a, b in pairwise(borders) if (each := text[a:b].strip())]
-        chosen = random.Random(0).sample(found, min(len(found), _SENTENCES))
-        path.write_text("".join(json.dumps({"text": s}) + "\n" for s in chosen), encoding="utf-8")
+        _write_texts(random.Random(0).sample(found, min(len(found), _SENTENCES)), path)
 
     return run.cache.file("data", "imdb-sentences.jsonl", make)
+
+
+def _write_texts(texts: list[str], path: Path) -> None:
+    path.write_text("".join(json.dumps({"text": each}) + "\n" for each in texts), encoding="utf-8")

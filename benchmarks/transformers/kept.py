@@ -1,0 +1,52 @@
+"""A DistilBERT that others fine-tuned on SST-2, kept as it is."""
+
+from functools import partial
+
+from allennlp_budget.schema.settings import AUTO
+from benchmarks.harness.data import Example, texts_of
+from benchmarks.harness.models import exported
+from benchmarks.harness.result import Rows
+from benchmarks.harness.run import Run
+from benchmarks.transformers.plan import distilbert, distilbert_without_labels, without_labels
+from benchmarks.transformers.rows import STOCK, Entries, ours, scores, stock_entries, timed
+
+
+def on_reviews(run: Run) -> Rows:
+    sentences, words = (exported(run.cache, distilbert(run, u)) for u in ("sentence", "word"))
+    unlabelled = exported(run.cache, distilbert(run, "sentence", has_labels=False))
+    entries = stock_entries(run, distilbert(run, "sentence"))
+    entries["Sentences, 1"] = ours(sentences, 1)
+    for budget in 0.5, 0.3, 0.2, 0.1:
+        entries[f"Sentences, {budget}"] = ours(sentences, budget)
+        entries[f"Sentences, no labels, {budget}"] = ours(unlabelled, budget)
+        entries[f"Words, {budget}"] = ours(words, budget)
+        entries[f"First words, {budget}"] = ours(words, budget, "first")
+    scored = run.held_out()[:1000]
+    return timed(scores(run, entries, scored), entries, scored, 64)
+
+
+def unlabelled(run: Run) -> Rows:
+    return timed(agreements(run), _entries(run), run.held_out(), 256)
+
+
+def agreements(run: Run) -> Rows:
+    """With the stock model's answers, beside the accuracy."""
+    entries, held_out = _entries(run), run.held_out()
+    (path, open_stock), texts = entries[STOCK], texts_of(held_out)
+    labels = run.cache.score(f"labels {run.part}", lambda: open_stock()(texts), path)
+    agreed = scores(run, entries, list(map(Example, texts, labels)), f"{run.part} agreement")
+    return {
+        name: {"agreement": agreed[name]["accuracy"], "accuracy": figures["accuracy"]}
+        for name, figures in scores(run, entries, held_out).items()
+    }
+
+
+def _entries(run: Run) -> Entries:
+    archive = distilbert_without_labels(run)
+    export = partial(exported, run.cache, archive)
+    autos = {drop: export(without_labels(run, "validation"), max_drop=drop) for drop in (1, 3)}
+    return stock_entries(run, archive) | {
+        "Export, budget 1": ours(autos[1], 1),
+        **{f"Auto, max drop {drop}": ours(path, AUTO) for drop, path in autos.items()},
+        "Light export": ours(export(light=True), 1),
+    }
