@@ -276,7 +276,7 @@ class Phases(Trainer):
         texts = Texts(reader, self._texts.path)
         loader = self._make_loader(texts, f"{self._seed} classifier", each * self._sample[1])
         is_warm = self._warm_start_trainer is not None
-        self._classifier_trainer = self._scheduled(self._trainer, loader, is_warm).construct(
+        self._classifier_trainer = self._scheduled(self._trainer, loader, is_warm, each).construct(
             model=self._model,
             serialization_dir=str(self._folder),
             data_loader=loader,
@@ -292,10 +292,11 @@ class Phases(Trainer):
         return Workload.of(self._model, self._corpus, sum(workers.from_each(self._sample[1])))
 
     def _scheduled(
-        self, trainer: Lazy[Trainer], loader: DataLoader, is_warm: bool = False
+        self, trainer: Lazy[Trainer], loader: DataLoader, is_warm: bool = False, copies: int = 1
     ) -> Lazy[Trainer]:
         work = self._workload()
-        return (work.after_warm_start() if is_warm else work.on_whole_texts(loader)).fill(trainer)
+        own = work.after_warm_start() if is_warm else work.on_whole_texts(loader, copies)
+        return own.fill(trainer)
 
     def _validate(self) -> dict[str, Any]:
         loader = self._validation_loader

@@ -59,8 +59,11 @@ class Workload:
         labels = len(model.task.names) if model.task.has_classes else 2
         return cls(texts, words, labels, model.pieces is not None, starts_from_linear_stage(model))
 
-    def on_whole_texts(self, loader: Sized) -> Schedule:
-        """Each label needs steps of its own, and few words can afford to be read again."""
+    def on_whole_texts(self, loader: Sized, copies: int = 1) -> Schedule:
+        """Each label needs steps of its own, and few words can afford to be read again.
+
+        An epoch that has several `copies` of each text, as fragments, reads it that many times.
+        """
         try:
             batches = max(1, len(loader))
         except TypeError:  # A lazy loader may not know.
@@ -71,7 +74,7 @@ class Workload:
             )
         epochs = (300 + 30 * self.labels) / batches
         if not self.knows_linear_stage:
-            epochs = max(epochs, min(4, 3e6 / (self.texts * self.words + 1)))
+            epochs = max(epochs, min(4, 3e6 / (self.texts * self.words + 1)) / copies)
         return Schedule(_clamped(epochs, 1, MOST_EPOCHS), *self._rates())
 
     def after_warm_start(self) -> Schedule:

@@ -117,3 +117,8 @@ def test_the_train_command_passes_the_warning_on(run, tmp_path):
 )
 def test_epochs_follow_the_labels_and_the_corpus(work, batches, epochs):
     assert work.on_whole_texts(range(batches)).epochs == epochs
+
+
+def test_an_epoch_of_all_the_fragments_counts_as_that_many_readings():
+    work = Workload(20_000, 45, 4, is_pretrained=False, knows_linear_stage=False)
+    assert [work.on_whole_texts(range(625 * n), n).epochs for n in (1, 6)] == [3, 1]
