@@ -26,6 +26,7 @@ _IMDB = """{
     model+: { dropout: 0 }, warm_start_trainer:: null, trainer+: { optimizer+: { lr: 1e-4 } },
 }"""
 _CHANGES = {
+    "clinc150": "{ model+: { student: null } }",  # An export without auto leaves it out.
     "sst": "{ data_loader+: { batch_sampler+: { batch_size: 64 } } }",
     "imdb": _IMDB + "{ dataset_reader+: { budgets: [0.1, 0.15, 0.2, 0.3, 1.0] } }",
     "imdb-whole": _IMDB
