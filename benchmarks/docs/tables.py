@@ -26,7 +26,7 @@ _MINILM = {
         f"Export, budget {budget}",
         f"Auto, max drop {drop}",
     ]
-    for data, budget, drop in (("imdb", 0.2, 0.5), ("ag_news", 0.5, 1.5), ("sst", 0.5, 1))
+    for data, budget, drop in (("imdb", 0.2, 0.5), ("ag_news", 0.5, 1.5))
 }
 _WAYS = "Sentences", "Sentences, no labels", "Words", "First words"
 _DISTILBERT = [*_BASE, "Sentences, 1", *(f"{way}, {b}" for b in (0.5, 0.2) for way in _WAYS)]
@@ -79,6 +79,9 @@ TABLES: dict[str, Callable[[], str]] = {
         beside, "demo/budgets", ["demo"], ["accuracy", "words_read", "first_words", "random_words"]
     ),
     "minilm": partial(stacked, "transformers/minilm", _MINILM, _GAINS),
+    "minilm-sst": partial(beside, "transformers/minilm", ["sst"], _GAINS),
+    "stages": partial(beside, "transformers/stages", ["sst"], ["answers", "time_share"]),
+    "pieces": partial(beside, "transformers/pieces", ["clinc150"], ["size_mb", "accuracy", "gap"]),
     "long": partial(beside, "transformers/long", ["imdb"], _GAINS),
     "distilbert": partial(stacked, "transformers/distilbert", {"imdb": _DISTILBERT}, _GAINS),
     "server": partial(
