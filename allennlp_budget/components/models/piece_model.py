@@ -15,7 +15,6 @@ from torch import Tensor
 from allennlp_budget.components.models.analysis import with_representation
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.models.exits import Exits
-from allennlp_budget.components.models.join import Join
 from allennlp_budget.components.models.piece_batches import run_in_batches, safely_padded
 from allennlp_budget.components.models.torch_network import TorchNetwork
 from allennlp_budget.components.models.word_model import WordModel
@@ -70,9 +69,9 @@ class PieceModel(BudgetedModel):
         self.piece_order = StoredArray(np.zeros(0, np.int32))
         self.student: WordModel | None = None
         if student is not None and linear_stage is not None:
-            built = student.construct(vocab=vocab, linear_stage=linear_stage, join=Join())
+            built = student.construct(vocab=vocab, linear_stage=linear_stage)
             if not isinstance(built, WordModel) or built.join is None:
-                raise ConfigurationError('a "student" must read words, and keep its "join"')
+                raise ConfigurationError('a "student" must read words, and have a "join"')
             self.student = built
 
     @property
