@@ -1,6 +1,7 @@
 """A transformer's graph in 8 bits. No scale depends on the other texts of a batch."""
 
 import copy
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import Enum
@@ -21,6 +22,7 @@ Ranges = dict[str, tuple[Floats, Floats]]
 # Evening out costs a pass over the tensor, so its widest channel must be this many medians wide.
 _UNEVEN = 3
 _POWER = 0.7  # How much of such a channel's excess moves into the weights.
+_BLOCK = 64
 _FEW_ROWS = 32  # Such a table is small, and its error would be in every text.
 
 
@@ -122,14 +124,12 @@ class _Rewriter:
             or any(others[2:])
             or "qkv_hidden_sizes" in attributes
         ):
-            steps, scales = self._weights(name, self._floats[name], has_room=False)
-            floats = self._op("Cast", f"{name}/floats", steps, to=TensorProto.FLOAT)
-            node.input[1] = self._op("Mul", f"{name}/restored", floats, scales)
+            node.input[1] = self._restored(name)
             self._nodes.append(node)
             return
         is_by_piece = self._rounding is not Rounding.FIXED and not is_attention
         (codes, scale, zero), factors, sizes = self._codes(given, is_by_piece)
-        steps, scales = self._weights(name, self._floats[name] * factors[:, None], has_room=True)
+        steps, scales = self._weights(name, self._floats[name] * factors[:, None])
         if is_attention:
             bias, mask = [*others, ""][:2]
             inputs = codes, steps, bias, scale, scales, mask, zero
@@ -186,9 +186,24 @@ class _Rewriter:
             sizes,
         )
 
-    def _weights(self, name: str, weights: Floats, has_room: bool) -> tuple[str, str]:
-        steps, scales = _in_steps(weights, has_room)
+    def _weights(self, name: str, weights: Floats) -> tuple[str, str]:
+        steps, scales = _in_steps(weights, has_room=True)
         return self._constant(f"{name}/steps", steps), self._constant(f"{name}/scales", scales)
+
+    def _restored(self, name: str) -> str:
+        """They become floats again as the graph is loaded, so each block can have its own scale."""
+        rows, columns = self._floats[name].shape
+        block = math.gcd(rows, _BLOCK)
+        steps, scales = _in_steps(self._floats[name].T.reshape(-1, block).T, has_room=False)
+        stored = (
+            self._constant(f"{name}/steps", steps.T),
+            self._constant(f"{name}/scales", scales[:, None]),
+        )
+        floats = self._op("Cast", f"{name}/floats", stored[0], to=TensorProto.FLOAT)
+        blocks = self._op("Mul", f"{name}/blocks", floats, stored[1])
+        shape = self._constant(f"{name}/shape", np.array([columns, rows], np.int64))
+        turned = self._op("Reshape", f"{name}/turned", blocks, shape)
+        return self._op("Transpose", f"{name}/restored", turned, perm=[1, 0])
 
     def _op(self, kind: str, name: str, *inputs: str, **attributes: Any) -> str:
         if name not in self._made:
