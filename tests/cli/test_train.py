@@ -134,7 +134,7 @@ def test_mistakes_end_in_one_line_and_leave_the_folder_free(run, data, tmp_path)
         ([data, "--overrides", '{"trainer.num_epoch": 1}'], 'unknown keys: ["num_epoch"]'),
         ([data, "--overrides", '{"selector_trainer.lr": 1}'], '"selector_trainer" has unknown'),
         ([data, "--frozen"], "--frozen is for an --encoder"),
-        ([data, "--encoder", "a", "--unlabelled", data], "--unlabelled needs --frozen"),
+        ([pairs, "--encoder", "a", "--unlabelled", pairs], "needs classes of single texts"),
         ([data, pairs], "pairs.csv: it has pairs, but the data before it has single texts"),
         ([data, "--vectors", tmp_path / "absent.txt"], "could not read the vectors"),
     ]:

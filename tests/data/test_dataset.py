@@ -395,6 +395,8 @@ def test_the_limits(tmp_path, monkeypatch):
 def test_any_text_survives_a_table(tmp_path_factory, texts, separator, quoting, encoding):
     # Such a cell looks just like several rows, two of them with a stray quote.
     assume(not any(separator in text and "\n" in text for text in texts))
+    # And a column of these looks just like one that is quoted with '.
+    assume(sum(text.count("'") > 1 and text[0] == "'" for text in texts) <= len(texts) / 2)
     rows = [(text, "x") for text in texts]
     content = table(rows, delimiter=separator, quoting=quoting).encode(encoding)
     assert read(tmp_path_factory.getbasetemp() / "drawn.csv", content) == rows

@@ -20,5 +20,5 @@ def test_accuracy_and_macro_f1():
 def test_a_lucky_small_budget_is_not_recommended():
     accuracies = {0.1: 0.9, 0.2: 0.88, 0.5: 0.89, 1.0: 0.9}
     curve = [{"budget": budget, "accuracy": each} for budget, each in accuracies.items()]
-    findings = Findings(100, Classification([]), None, {OURS: curve}, [], None, [], [])
+    findings = Findings(100, Classification([]), None, {OURS: curve}, [], False, None, [], [])
     assert [findings.smallest_budget(points)["budget"] for points in (0.5, 1, 2)] == [1, 0.5, 0.1]

@@ -15,6 +15,7 @@ from allennlp_budget.api import Classifier
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.errors import InputError
 from allennlp_budget.export import run as exporting
+from allennlp_budget.export.quantizing import word_graphs
 from allennlp_budget.export.run import ExportOptions, export
 from tests.commands import CONFIGS
 from tests.corpus import FILLER, planted
@@ -124,6 +125,7 @@ def test_an_export_that_disagrees_fails_and_leaves_nothing(tmp_path, monkeypatch
             engine.dials.scorers["words"].table[2:] *= -1
         else:
             model.output_layer.bias.data += 0.1
+            graph = word_graphs(model, np.arange(len(model.embedder.weight)), "float")
         save(folder, engine, graph, about)
 
     monkeypatch.setattr(exporting, "save_engine", save_wrongly)

@@ -1,10 +1,12 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
 from allennlp.predictors import Predictor
 
 from allennlp_budget.errors import InputError
+from allennlp_budget.training.schedule import MOST_EPOCHS
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import SIGNAL, planted, write_lines
 
@@ -32,7 +34,9 @@ def train(folder, records, config="lstm_dag", budgets=None, **overrides):
 
 @pytest.fixture(scope="module")
 def two_targets(tmp_path_factory):
-    return train(tmp_path_factory.mktemp("regression"), priced(300, 0), min_batches_per_epoch=40)
+    with mock.patch("allennlp_budget.training.schedule.MOST_EPOCHS", MOST_EPOCHS):  # As shipped.
+        folder = tmp_path_factory.mktemp("regression")
+        return train(folder, priced(300, 0), min_batches_per_epoch=40)
 
 
 def test_each_target_is_predicted_in_its_own_unit_from_a_tenth_of_the_words(two_targets, tmp_path):
