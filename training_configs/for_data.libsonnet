@@ -39,11 +39,18 @@ local tuned(data) = (import 'transformer_dag.jsonnet') + {
   min_batches_per_epoch: std.min(super.min_batches_per_epoch, 5 * std.ceil(data.rows / 32)),
 };
 
-// A student meets each text several times over, as copies.
+// A student meets each text several times over, as copies. With so many, an LSTM beats the CNN.
+local student(data) =
+  local own = data.rows + data.unlabelled;
+  local rows = own + std.min(6 * own, std.floor(4e5 / (data.words + 1)));
+  (import 'lstm_dag.jsonnet') + recipes.sized_for(rows, data.words) + joined(rows) + recipes.in_context + {
+    model+: { embedder+: { embedding_dim: 160 }, encoder+: { hidden_size: 64 }, embedding_dropout: 0.3 } +
+            { word_dropout: 0.1 } + if data.words < 20 then { adversarial: 0.4, teacher_weight: 0.5 } else {},
+    warm_start_trainer+: { num_epochs: std.max(super.num_epochs, 2), optimizer+: { lr: 2e-3 } },
+  };
+
 local with_student(config, data, name) =
-  local rows = data.rows + data.unlabelled;
-  local taught = data { rows: rows + std.min(6 * rows, std.floor(1e6 / (data.words + 1))), unlabelled: 0 };
-  if has_classes(data) then config + recipes.student(usual(taught), name) else config;
+  if has_classes(data) then config + recipes.student(student(data), name) else config;
 
 // A config that the user names keeps its own sizes.
 local chosen(data, flags, named) =

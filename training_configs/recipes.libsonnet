@@ -112,7 +112,7 @@ local fixed(epochs, rate, embedding_rate) = {
     {
       model+: { student: own.model { linear_stage:: null, join: { network_share: 0.6 } } },
       student_training: { [key]: own[key] for key in keys if std.objectHas(own, key) } +
-                        { vectors: { type: 'encoder', model_name: model_name } },
+                        { vectors: { type: 'encoder', model_name: model_name, new_words: 10000 } },
     },
 
   // Selection

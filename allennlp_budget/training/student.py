@@ -41,8 +41,9 @@ class StudentTraining(FromParams):
     copies : `int`, optional (default = `4`)
         Each text has this many more, with words blanked out at random.
     most_words : `int`, optional (default = `600000`)
-        The transformer reads no more of the training texts and the copies, in that order. A
-        training text that it does not reach keeps its label. It reads every unlabelled text.
+        The transformer reads no more of the training texts and the copies, and at most a third of
+        it is training texts. One that it does not reach keeps its label. It reads every unlabelled
+        text.
     """
 
     def __init__(
@@ -106,14 +107,17 @@ class StudentTraining(FromParams):
         labelled, window, left = texts.labelled(), engine.pieces.window, self._most_words
         draw.shuffle(labelled)
 
-        def is_reached(record: Record) -> bool:
+        def is_reached(record: Record, reserved: int = 0) -> bool:
             nonlocal left
+            if left <= reserved:
+                return False
             left -= min(window, 1 + len(engine.lexicon.read(record.texts).values))
-            return left >= 0
+            return True
 
+        for_copies = 2 * left // 3 if self._copies or self._budgets else 0
         records = [
             each
-            if each.probs or is_reached(each)
+            if each.probs or is_reached(each, for_copies)
             else structs.replace(each, probs={str(each.label): 1.0})
             for each in labelled
         ]

@@ -84,10 +84,15 @@ def _scored(run: Run) -> list[Example]:
     return run.held_out()[: 2000 if run.data == "imdb" else None]
 
 
+def _stock(run: Run) -> Path:
+    """On reviews our own weights do no worse on whole texts, and save a training."""
+    return minilm(run, run.data) if run.data == "imdb" else on_whole_texts(run)
+
+
 def _entries(run: Run) -> Entries:
     archive, peer = minilm(run, run.data), tfidf(run.cache, run.data)
     (drop, path), budget = _chosen(run), 0.2 if run.data == "imdb" else 0.5
-    return stock_entries(run, on_whole_texts(run)) | {
+    return stock_entries(run, _stock(run)) | {
         TFIDF: (peer.path, peer.open),
         "Export, budget 1": ours(path, 1),
         f"Export, budget {budget}": ours(path, budget),
@@ -104,7 +109,7 @@ def _chosen(run: Run) -> tuple[float, Path]:
     file = run.cache.file("data", f"{run.data}-calibration.jsonl", lambda to: write(to, valid))
     for drop in () if is_long else _DROPS[:-1]:
         path = exported(run.cache, archive, file, max_drop=drop)
-        entries = {STOCK: stock_entries(run, on_whole_texts(run))[STOCK], AUTO: ours(path, AUTO)}
+        entries = {STOCK: stock_entries(run, _stock(run))[STOCK], AUTO: ours(path, AUTO)}
         if scores(run, entries, valid, "validation")[AUTO]["gap"] >= -0.5:
             return drop, path
     return _DROPS[-1], exported(run.cache, archive, file, max_drop=_DROPS[-1])
