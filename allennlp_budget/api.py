@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -44,16 +44,24 @@ class Classifier:
         vocab_size: int | None = None,
         max_words: int | None = None,
         selector: str | None = None,
+        max_drop: float | None = None,
+        max_error: float | Mapping[str, float] | None = None,
+        top_k: int | None = None,
+        explain: bool = False,
         spans: bool = True,
     ) -> list[Prediction]:
         """One prediction for each text, or each (premise, hypothesis), in their order.
 
-        It is faster without `spans`.
+        `max_drop` takes the cheapest policy that is certified to lose no more points of accuracy.
+        Under `max_error` the label is None where the model abstains, so that no more than this
+        percentage of its answers, or of a label's, is wrong. It is faster without `spans`.
         """
         if type(texts) is not list:
             check_is_list(texts, "predict")
-        settings, given = settings_of(budget, max_words, vocab_size, selector), tuple(texts)
-        return predict_texts(self._engine, self._checked(given), settings, spans)
+        settings = settings_of(
+            budget, max_words, vocab_size, selector, max_drop, max_error, top_k, explain
+        )
+        return predict_texts(self._engine, self._checked(tuple(texts)), settings, spans)
 
     def __call__(
         self,
@@ -63,10 +71,16 @@ class Classifier:
         vocab_size: int | None = None,
         max_words: int | None = None,
         selector: str | None = None,
+        max_drop: float | None = None,
+        max_error: float | Mapping[str, float] | None = None,
+        top_k: int | None = None,
+        explain: bool = False,
         spans: bool = False,
     ) -> dict[str, list[Any]]:
         """For Ray Data's `map_batches`: from input lines' columns to those of `classify`."""
-        settings = Settings(budget, max_words, vocab_size, selector)
+        settings = Settings(
+            budget, max_words, vocab_size, selector, max_drop, max_error, top_k, explain
+        )
         records = [self._engine.record_of(line, settings) for line in lines_of(batch)]
         batches = output_batches(self._engine, records, settings, spans)
         return columns_of([line for lines in batches for line in lines])

@@ -1,10 +1,10 @@
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,9 @@ from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.inference.tables import check_is_list
 from allennlp_budget.schema.checks import checked_fraction
 from allennlp_budget.schema.labels import CLASSIFICATION
+from allennlp_budget.schema.prediction import Prediction
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import AUTO, Settings
 from allennlp_budget.schema.tasks import task_over
 from allennlp_budget.schema.tasks.classification import Classification
 from allennlp_budget.training.recipe import TrainOptions, config_for
@@ -30,17 +32,19 @@ from allennlp_budget.training.split import parts_of
 class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`allennlp-budget train` as a scikit-learn estimator on raw texts.
 
-    `budget`, `vocab_size`, `max_words` and `selector` apply at prediction, and can be changed
-    without refitting. The others are those of the command.
+    `budget`, `vocab_size`, `max_words`, `selector`, `max_drop` and `max_error` apply at prediction,
+    and can be changed without refitting. The others are those of the command.
     """
 
     def __init__(
         self,
-        budget: float = 1.0,
+        budget: float | Literal["auto"] = 1.0,
         *,
         vocab_size: int | None = None,
         max_words: int | None = None,
         selector: str | None = None,
+        max_drop: float | None = None,
+        max_error: float | Mapping[Any, float] | None = None,
         config: str | None = None,
         vectors: str | None = None,
         overrides: dict[str, Any] | None = None,
@@ -51,6 +55,8 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.vocab_size = vocab_size
         self.max_words = max_words
         self.selector = selector
+        self.max_drop = max_drop
+        self.max_error = max_error
         self.config = config
         self.vectors = vectors
         self.overrides = overrides
@@ -58,7 +64,9 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Iterable[str], y: Any) -> "BudgetClassifier":
-        checked_fraction(self.budget)
+        if self.budget != AUTO:
+            checked_fraction(self.budget)
+        is_promising = Settings(max_drop=self.max_drop, max_error=self.max_error).promise
         _check_none_is_missing(y)
         texts, y = _texts(X), column_or_1d(y, warn=True)
         if not texts or len(texts) != len(y):
@@ -73,7 +81,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         options = TrainOptions(self.config, seed, self.device, self.vectors, self.overrides or {})
         task = task_over(CLASSIFICATION, records)
-        parts = parts_of(task, records, seed, options.has_join)
+        parts = parts_of(task, records, seed, options.has_join and not is_promising)
         with TemporaryDirectory() as folder, _generators_kept():
             path = train_in(Path(folder), parts, config_for(task, parts, options))
             self.archive_, self._model = path.read_bytes(), load(path)
@@ -81,20 +89,41 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        predictions = self._model.predict(
-            _texts(X),
-            self.budget,
-            vocab_size=self.vocab_size,
-            max_words=self.max_words,
-            selector=self.selector,
-        )
-        rows = [[(each.probs or {})[name] for name in self._names] for each in predictions]
+        rows = [[(each.probs or {})[name] for name in self._names] for each in self._answers(X)]
         return np.array(rows, np.float64).reshape(-1, len(self._names))
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(1)
-        return np.asarray(self.classes_[best])
+        """Under `max_error` it is an array of objects, with None where the model abstains."""
+        answers = self._answers(X)
+        places = {name: at for at, name in enumerate(self._names)}
+        classes = self.classes_
+        if self.max_error is not None:
+            classes = np.append(classes.astype(object), [None])
+        return np.asarray(classes[[-1 if e.label is None else places[e.label] for e in answers]])
+
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+        """The share of the texts that get their label. To abstain is to miss."""
+        if self.max_error is None:
+            return float(super().score(X, y, sample_weight))
+        return float(np.average(self.predict(X) == column_or_1d(y), weights=sample_weight))
+
+    def _answers(self, X: Iterable[str]) -> list[Prediction]:
+        check_is_fitted(self)
+        max_error = self.max_error
+        if isinstance(max_error, Mapping):
+            names = dict(zip(self.classes_.tolist(), self._names, strict=True))
+            max_error = {names.get(label, label): each for label, each in max_error.items()}
+        is_promising = self.max_drop is not None or max_error is not None
+        return self._model.predict(
+            _texts(X),
+            None if is_promising and self.budget == 1 else self.budget,
+            vocab_size=self.vocab_size,
+            max_words=self.max_words,
+            selector=self.selector,
+            max_drop=self.max_drop,
+            max_error=max_error,
+            spans=False,
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -106,7 +135,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {key: value for key, value in super().__getstate__().items() if key != "_model"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        super().__setstate__({"max_drop": None, "max_error": None} | state)
         if "archive_" in state:
             with TemporaryDirectory() as folder:
                 Path(folder, ARCHIVE).write_bytes(self.archive_)

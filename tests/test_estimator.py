@@ -34,6 +34,23 @@ def test_the_budget_changes_without_refitting_and_a_pickle_predicts_the_same(tmp
         clone(model).predict(TEXTS)
 
 
+def test_it_abstains_with_none_and_takes_max_drop():
+    generator = random.Random(0)
+    texts, labels = zip(*((r["text"], r["label"] == "pos") for r in planted(900, 1)), strict=True)
+    texts = [
+        each if generator.random() < 0.7 else f"w1 w{len(each)} w2 {n}"
+        for n, each in enumerate(texts)
+    ]
+    model = BudgetClassifier(max_error=12, overrides=QUICK).fit(texts, labels)
+    clear, unclear = model.predict(["superb lovely w1", "zzz qqq xxx"])
+    assert (clear, unclear) == (True, None)
+    assert model.score(["superb lovely w1", "zzz qqq xxx"], [True, True]) == 0.5
+    model.set_params(max_error=None, max_drop=100)
+    assert model.predict(["superb lovely w1"]).dtype == bool
+    with pytest.raises(ValueError, match='for "True" cannot be certified'):
+        model.set_params(max_error={True: 0.1}).predict(["w1"])
+
+
 def test_cross_validation_of_a_pipeline():
     model = BudgetClassifier(0.2, overrides=QUICK | {"warm_start_trainer.num_epochs": 2})
     pipeline = make_pipeline(FunctionTransformer(lambda texts: [t.upper() for t in texts]), model)

@@ -14,7 +14,8 @@ from allennlp_budget.commands.data_arguments import (
     add_data_arguments,
     options_of,
 )
-from allennlp_budget.commands.output_lines import write_csv, write_json
+from allennlp_budget.commands.output_lines import ranked, write_csv, write_json
+from allennlp_budget.commands.promise_arguments import add_promise_arguments, settings_in
 from allennlp_budget.data.dataset import STANDARD_INPUT, Dataset, open_dataset
 from allennlp_budget.errors import located
 from allennlp_budget.schema.checks import checked_count, checked_fraction
@@ -36,6 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--vocab-size", type=int, metavar="N", help="know only the best N words")
     parser.add_argument("--max-words", type=int, metavar="N", help="read at most N words of a text")
     parser.add_argument("--selector", metavar="NAME", help="one of the model's selectors")
+    add_promise_arguments(parser)
+    parser.add_argument("--top-k", type=int, metavar="K", help="give only the K likeliest labels")
+    parser.add_argument("--explain", action="store_true", help="give the words behind each answer")
     parser.add_argument("--threads", type=int, metavar="N", help="the default is all cores")
     parser.add_argument("--spans", action="store_true", help="give the offsets of what was read")
     parser.add_argument("--format", choices=["jsonl", "csv"], default="jsonl")
@@ -48,7 +52,7 @@ def run(args: Namespace) -> None:
 
     checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
     checked_count(1 if args.threads is None else args.threads, "--threads")
-    settings = Settings.among(vars(args))
+    settings = settings_in(args)
     with (
         open_dataset(args.data, options_of(args), wants_label=False) as dataset,
         collector_relaxed(),
@@ -57,11 +61,13 @@ def run(args: Namespace) -> None:
         say(described(dataset))
         batches = output_batches(engine, _checked(dataset, engine, settings), settings, args.spans)
         if args.format == "csv":
-            [example] = engine.output_lines([engine.blank()], with_spans=args.spans)
-            example |= {"stage": None} if engine.auto else {}  # Any line may ask for "auto".
+            [example] = engine.output_lines([engine.blank()], settings, args.spans)
+            example |= {"stage": None} if engine.is_for_auto else {}  # Any line may ask for "auto".
+            if settings.top_k:
+                batches, example = (list(map(ranked, each)) for each in batches), ranked(example)
             write_csv(batches, example, bool(dataset.layout.columns and dataset.layout.columns.id))
         else:
-            write_json(batches)
+            write_json(batches, has_all_labels=not settings.top_k)
         say_notes(dataset)
 
 

@@ -12,7 +12,9 @@ from allennlp_budget.commands.data_arguments import (
     options_of,
     read_all,
 )
+from allennlp_budget.commands.promise_arguments import add_promise_arguments, settings_in
 from allennlp_budget.errors import InputError
+from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import AUTO, Settings
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_and_data(parser)
+    add_promise_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -35,14 +38,14 @@ def add_model_and_data(parser: ArgumentParser) -> None:
 def model_and_data(args: Namespace) -> tuple["Engine", list[Record], str | None]:
     """And any warning about the two, which it has given."""
     from allennlp_budget.api import open_engine
-    from allennlp_budget.evaluation.seen import seen_warning
+    from allennlp_budget.evaluation.seen import are_seen, seen_warning
 
     engine = open_engine(args.model, threads=1)
     kind = engine.task.kind
     if args.task not in (None, kind):
         raise InputError(f"--task is {args.task}, but {args.model} was trained for {kind}")
     records = read_all(args.data, options_of(args, kind))[1]
-    if warning := seen_warning(args.model, args.data, records):
+    if warning := seen_warning(are_seen(args.model, args.data, records)):
         say(warning)
     return engine, records, warning
 
@@ -50,19 +53,45 @@ def model_and_data(args: Namespace) -> tuple["Engine", list[Record], str | None]
 def run(args: Namespace) -> None:
     from tqdm import tqdm
 
+    from allennlp_budget.evaluation.by_label import by_label
     from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator
 
+    promise = settings_in(args)
     evaluator = Evaluator(*model_and_data(args)[:2])
+    engine = evaluator.engine
+    engine.cascade(promise)  # One that cannot be kept is refused before any wait.
     if evaluator.unseen:
         say(f"{args.data}: {evaluator.unseen_note}")
-    asked = [*map(Settings, BUDGETS), *([Settings(AUTO)] if evaluator.engine.auto else [])]
-    bar = tqdm(asked, "Budgets", leave=False, disable=None)
-    budgets = [evaluator.at(settings).figures for settings in bar]
-    if args.json:
-        summary = {"rows": len(evaluator), "unseen_labels": evaluator.unseen, "budgets": budgets}
-        print(json.dumps(summary, ensure_ascii=False))
-    else:
-        print(budgets_table(budgets))
+    autos = [promise] if promise.promise else [Settings(AUTO)] * engine.is_for_auto
+    bar = tqdm([*map(Settings, BUDGETS), *autos], "Budgets", leave=False, disable=None)
+    measured = list(map(evaluator.at, bar))
+    budgets = [each.figures for each in measured]
+    summary = {"rows": len(evaluator), "unseen_labels": evaluator.unseen, "budgets": budgets}
+    if engine.task.has_classes:
+        own = measured[-1 if promise.promise else len(BUDGETS) - 1]
+        summary |= by_label(evaluator, own) | {"frontier": evaluator.frontier()}
+        summary |= {key: own.figures[key] for key in ("answered", "error") if key in own.figures}
+    print(json.dumps(summary, ensure_ascii=False) if args.json else _text(summary, promise))
+
+
+def _text(summary: Row, promise: Settings) -> str:
+    parts = [budgets_table(summary["budgets"])]
+    if len(frontier := summary.get("frontier", ())) > 1:
+        rows = [
+            [f"{e['max_drop']:g}", f"{e['accuracy']:.1%}", f"{e['texts_per_second']:,.0f}"]
+            for e in frontier
+        ]
+        parts.append(table(["Max drop", "Accuracy", "Texts/s"], rows))
+    if "answered" in summary:
+        parts.append(
+            f"It answers {summary['answered']:.1%}, and {summary['error']:.2%} of those wrongly."
+        )
+    if isinstance(promise.max_error, frozenset):
+        labels = summary["labels"]
+        own = {known_spelling(name, labels) for name, _ in promise.max_error} & labels.keys()
+        rows = [[n, f"{labels[n]['precision']:.1%}", f"{labels[n]['recall']:.1%}"] for n in own]
+        parts.append(table(["Label", "Precision", "Recall"], sorted(rows)))
+    return "\n\n".join(parts)
 
 
 def budgets_table(budgets: list[Row]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import add_data_arguments, options_of, read_all
 from allennlp_budget.errors import InputError
-from allennlp_budget.evaluation.seen import seen_warning
+from allennlp_budget.evaluation.seen import are_seen, seen_warning
 from allennlp_budget.inference.locating import archive_at, is_export
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
@@ -19,13 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--valid",
         metavar="DATA",
-        help="texts that training did not see; a transformer's need no labels",
+        help="new texts, on which to certify the export; a transformer's need no labels",
     )
     parser.add_argument(
         "--max-drop",
         type=float,
         metavar="POINTS",
-        help="add --budget auto, at most this far below its most accurate policy on --valid",
+        help="what --budget auto may give up, in place of 0.5",
     )
     parser.add_argument(
         "--light", action="store_true", help="leave the transformer out, and keep what it taught"
@@ -51,16 +51,15 @@ def run(args: Namespace) -> None:
     from allennlp_budget.components.archive import model_in
     from allennlp_budget.export.run import ExportOptions, export
 
-    model, valid, warning = model_in(path), list[Record](), None
+    model, valid, seen = model_in(path), list[Record](), list[bool]()
     if args.valid is not None:
         _, valid = read_all(
             args.valid, replace(options_of(args), task=model.task.kind), not model.pieces
         )
-        if warning := seen_warning(args.archive, args.valid, valid):
+        if warning := seen_warning(seen := are_seen(args.archive, args.valid, valid)):
             say(warning)
     usual = args.vocab_size, args.selector, args.precision, args.max_drop
-    options = ExportOptions(*usual, args.light, warning is not None)
-    export(model, folder, options, valid, say)
+    export(model, folder, ExportOptions(*usual, args.light), valid, say, seen)
     size = sum(file.stat().st_size for file in folder.iterdir())
     say(f"The export agrees with the archive, and takes {size / 1000:,.0f} kB")
     print(args.output)
@@ -71,8 +70,6 @@ def _check(args: Namespace, folder: Path) -> None:
         raise InputError(f"{args.output} exists; name a new folder")
     if is_export(Path(args.archive).expanduser()):
         raise InputError(f"{args.archive} is an export already; name the archive that it came from")
-    if args.max_drop is not None and args.valid is None:
-        raise InputError("--max-drop needs --valid, the texts to measure the drop on")
     if args.max_drop is not None and not 0 <= args.max_drop <= 100:
         raise InputError(f"--max-drop must be from 0 to 100 points, not {args.max_drop:g}")
     if args.vocab_size is not None and args.vocab_size < 1:

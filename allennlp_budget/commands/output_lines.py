@@ -25,17 +25,34 @@ _json = json.JSONEncoder(ensure_ascii=False).encode
 Cells = list[str]
 
 
-def write_json(batches: Iterable[list[Row]]) -> None:
+def write_json(batches: Iterable[list[Row]], has_all_labels: bool = True) -> None:
     # Lines differ in their fields where only some have an id, or ask for "auto".
     for keys, group in chain.from_iterable(groupby(batch, tuple) for batch in batches):
         lines, parts, columns = list(group), [], []
         for key in keys:
+            if key == "probs" and not has_all_labels:
+                parts.append(f'"{key}": {_CELL}')
+                columns.append([_json(each[key]) for each in lines])
+                continue
             names, part = _names_under(key, lines[0]), _CELL
             if names:
                 part = "{" + ", ".join(f"{_json(name)}: {_CELL}" for name in names) + "}"
             parts.append(f'"{key}": {part}')
             columns += _columns(lines, key, _json)
         _write("{" + ", ".join(parts) + "}\n", columns)
+
+
+def ranked(line: Row) -> Row:
+    """For a table: its likeliest labels as `label`, `confidence`, `label_2`, `confidence_2`..."""
+    found: Row = {}
+    for key, value in line.items():
+        if key != "probs":
+            found[key] = value
+            continue
+        for rank, (label, share) in enumerate(value.items(), start=1):
+            own = {f"label_{rank}": label, f"confidence_{rank}": share}
+            found |= own if rank > 1 else {"confidence": share}
+    return found
 
 
 def write_csv(batches: Iterator[list[Row]], example: Row, has_ids: bool) -> None:

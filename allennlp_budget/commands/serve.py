@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import MODEL_HELP
-from allennlp_budget.errors import InputError
+from allennlp_budget.errors import InputError, located
 from allennlp_budget.extras import need_extra
-from allennlp_budget.schema.checks import checked_count
+from allennlp_budget.schema.checks import checked_count, checked_percent
 from allennlp_budget.serving.limits import Limits
 
 # After SIGTERM. A client that never reads its answer would otherwise keep the server alive.
@@ -25,23 +25,37 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the default is this machine alone")
     parser.add_argument("--port", type=int, default=8000, help="the default is 8000; 0 is any")
     parser.add_argument("--threads", type=int, metavar="N", help="the default is all cores")
+    parser.add_argument(
+        "--under-load",
+        type=float,
+        metavar="POINTS",
+        help="the most accuracy to give up, for as long as requests queue",
+    )
     for name, meaning in _LIMITS.items():
         flag, usual = f"--{name.replace('_', '-')}", getattr(Limits, name)
         parser.add_argument(flag, type=int, default=usual, metavar="N", help=f"{meaning} ({usual})")
 
 
 def run(args: Namespace) -> None:
-    need_extra("serve", "serving", "starlette", "uvicorn")
+    need_extra("serve", "serving", "starlette", "uvicorn", "prometheus_client")
     import uvicorn
 
     from allennlp_budget.api import open_engine
     from allennlp_budget.serving.app import app_of
+    from allennlp_budget.serving.bending import Bending
 
+    checked_percent(args.under_load or 0, "--under-load")
     limits = {n: checked_count(getattr(args, n), f"--{n.replace('_', '-')}") for n in _LIMITS}
     with _bound(args.host, args.port) as listener:
         engine = open_engine(args.model, args.threads)
         engine.predict([engine.blank()])  # The first call is slow.
-        app = app_of(engine, Limits(**limits))
+        bending = None
+        if args.under_load is not None:
+            with located("--under-load"):
+                bending = Bending(engine, args.under_load, args.max_queue)
+            if not bending.has_choice:
+                say(f"No cheaper policy is certified within {args.under_load:g} points")
+        app = app_of(engine, Limits(**limits), bending)
         config = uvicorn.Config(
             app,
             log_level="error",

@@ -7,8 +7,9 @@ from allennlp_budget.api import open_engine
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.evaluate import budgets_table
 from allennlp_budget.evaluation.baseline import baseline_name, baseline_score, cross_validated_score
-from allennlp_budget.evaluation.evaluator import Evaluator
-from allennlp_budget.inference.streaming import predictions_for
+from allennlp_budget.evaluation.evaluator import Evaluator, model_labelled
+from allennlp_budget.evaluation.promises.summary import promised
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.schema.tasks import Task
@@ -25,15 +26,18 @@ _PLENTY = 2000
 def print_summary(
     archive: Path, task: Task, parts: Parts, options: TrainOptions, chose_epoch: bool
 ) -> None:
-    metrics, ours, theirs = metrics_in(archive.parent), None, None
+    metrics, ours, theirs, frontier = metrics_in(archive.parent), None, None, None
     if parts.is_cross_validated:
         say("So few texts all train, valid.jsonl's too; measure the model on others")
+        say("Auto will read everything, and cannot abstain: promises need texts of --valid")
         if (ours := metrics.get("cross_validated_accuracy")) is not None:
             which = "encoder and linear stage" if options.is_frozen else "linear stage"
             print(f"Cross-validated on the {len(parts.train):,} training texts, for our {which}:")
             theirs = cross_validated_score(task, parts.train)
     elif parts.valid:
-        ours, valid = _print_budgets(archive, list(parts.valid), chose_epoch)
+        engine = open_engine(archive)
+        ours, valid = _print_budgets(engine, list(parts.valid), chose_epoch)
+        frontier = engine.frontier
         theirs = None if parts.train[0].label is None else baseline_score(task, parts.train, valid)
     if ours is not None:
         print(f"Ours, reading every word: {task.shown(ours)}")
@@ -41,22 +45,22 @@ def print_summary(
         print(f"What it taught, on all {len(parts.valid):,} validation texts: {task.shown(taught)}")
     if theirs is not None:
         print(f"{baseline_name(task, parts.train)}, reading every word: {task.shown(theirs)}")
+    if frontier is not None:
+        print(promised(frontier))
     if "warning" in metrics:
         say(metrics["warning"])
     print(f"Next: {_next_step(task, parts, options)}")
 
 
 def _print_budgets(
-    archive: Path, valid: list[Record], chose_epoch: bool
+    engine: Engine, valid: list[Record], chose_epoch: bool
 ) -> tuple[float, list[Record]]:
     """Gives the score on whole texts, and the texts that it is for."""
-    engine = open_engine(archive)
     if engine.pieces and len(valid) > _TEXTS_FOR_A_TRANSFORMER:
         valid = random.Random(0).sample(valid, _TEXTS_FOR_A_TRANSFORMER)
-    about = ", which also chose the epoch" if chose_epoch else ""
+    about = ", some of which chose the epoch" if chose_epoch else ""
     if valid[0].label is None:
-        answers = zip(valid, predictions_for(engine, valid, Settings(1), False), strict=True)
-        valid = [Record(each.texts, own.label, phrases=each.phrases) for each, own in answers]
+        valid = model_labelled(engine, valid)
         about = ", against the model's own labels for the whole texts"
     evaluator = Evaluator(engine, valid)
     if evaluator.unseen:
@@ -71,7 +75,7 @@ def _next_step(task: Task, parts: Parts, options: TrainOptions) -> str:
     if options.is_transformer and not task.has_classes:
         return "`export`, which runs the transformer in int8 and without torch"
     if options.is_transformer:
-        return "`export --valid DATA --max-drop 1`, which runs only as much of it as a text needs"
+        return "`export`, and `classify --max-drop 1`, which runs only as much as a text needs"
     if task.pairs or not task.has_classes:
         return f"--encoder {_ENCODER}, which knows words that these texts do not teach"
     lacks_texts = len(parts.train) + len(parts.unlabelled) < _PLENTY

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from allennlp_budget.core.choosing import spans
+from allennlp_budget.core.familiarity import discount
 from allennlp_budget.core.fragment_text import fragment_texts
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.lexicon import Lexicon
@@ -104,6 +105,32 @@ class Batch:
             tuple(self.texts), offsets.values, words.values, words.lengths, fragmenter.unknown_row
         )
         return None if found is None else Packed(*found)
+
+    def spellings_by_word(self, fragmenter: Fragmenter) -> Packed:
+        """The same, with a length for each word of the batch."""
+        places = np.flatnonzero(self.word_ids.values == fragmenter.unknown_row)
+        rows, borders = (
+            self.word_ids.ends.searchsorted(places, "right"),
+            self.offsets.values[places],
+        )
+        words = [self.texts[row][a:b] for row, (a, b) in zip(rows, borders.tolist(), strict=True)]
+        ones, lengths = np.ones(len(words), np.int64), np.zeros(len(self.word_ids.values), np.int64)
+        word_ids, offsets = self.word_ids.values[places], borders - borders[:, :1]
+        alone = Batch(words, Packed(word_ids, ones), 1, self.rules, None, Packed(offsets, ones))
+        if not words or (found := alone.spellings(fragmenter)) is None:
+            return Packed(np.zeros(0, np.uint32), lengths)
+        lengths[places] = found.lengths
+        return Packed(found.values, lengths)
+
+    def discounted(
+        self, logits: Logits, fragmenter: Fragmenter, words: Packed | None = None
+    ) -> Logits:
+        """The same array, made less sure where many of the words, or of these, are unknown."""
+        if fragmenter.usual_share is not None:
+            own = self.word_ids if words is None else words
+            sizes = self.per_example(own.lengths)
+            discount(logits, own.values, sizes, fragmenter.unknown_row, fragmenter.usual_share)
+        return logits
 
     def cut(self, fragmenter: Fragmenter) -> "Fragments":
         fragments = Fragments(self, fragmenter, *fragmenter.select(self.word_ids, self.units))

@@ -30,6 +30,8 @@ class Dials:
     unknown_row: int
     pieces: Pieces | None = None
     """A transformer's. Then `vocab_size` counts these, and not words."""
+    usual_share: float | None = None
+    """How many of a new text's words the whole vocabulary should know."""
 
     @property
     def full_size(self) -> int:
@@ -52,5 +54,5 @@ class Dials:
         limit, rule = self.cutting.at(asked, self.quantiles[name])
         pieces = self.pieces and self.pieces.knowing(size)
         size = self.vocabulary.effective_size(None if pieces else size)
-        scorer = self.scorers[name]
-        return Fragmenter(scorer, limit, self.vocabulary, size, self.unknown_row, rule, pieces)
+        words = self.scorers[name], limit, self.vocabulary, size, self.unknown_row
+        return Fragmenter(*words, rule, pieces, self.usual_share if size is None else None)

@@ -32,6 +32,8 @@ class Fragmenter:
     rule: CutRule = PER_TEXT
     pieces: Pieces | None = None
     """A transformer's. `Batch.cut` fits each fragment to their window."""
+    usual_share: float | None = None
+    """Of known words. With it, `Batch.discounted` is less sure of a text that has fewer."""
 
     def known(self, texts: Packed) -> Packed:
         """The texts, with each word beyond `vocab_size` made unknown."""

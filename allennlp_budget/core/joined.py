@@ -59,6 +59,7 @@ class Joined:
         batch, fragmenter = fragments.batch, fragments.fragmenter
         spellings = batch.spellings(fragmenter, fragments.kept)
         logits = [self.linear.logits(fragments.word_ids, spellings), self.network(fragments)]
+        logits = [batch.discounted(each, fragmenter, fragments.word_ids) for each in logits]
         if self.encoder is not None:
             logits.append(self.encoder.network(self.encoder.cut(batch, fragmenter)))
         return logits

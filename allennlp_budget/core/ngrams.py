@@ -1,5 +1,6 @@
 """The linear stage's model: a weight for each n-gram that a text holds."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,43 @@ class NgramModel:
             texts.values, texts.lengths, self.weights
         )
         return effects
+
+    def word_shares(
+        self, texts: Packed, spellings: Packed, directions: Logits
+    ) -> NDArray[np.float64]:
+        """What each word adds to the product of its text's logits and its text's direction.
+
+        `spellings` has each word's. An n-gram's weight is shared equally among its words.
+        """
+        size, rows = len(texts.values), np.arange(len(texts)).repeat(texts.lengths)
+        found = [(~spellings.values.astype(np.int64), np.arange(size).repeat(spellings.lengths))]
+        runs, positions = np.zeros(size, np.int64), np.arange(size) - texts.starts[rows]
+        for back in range(MAX_ORDER):
+            ends = np.flatnonzero(positions >= back)
+            runs[ends] |= texts.values[ends - back] << back * ROW_BITS
+            found += [(runs[ends], ends - each) for each in range(back + 1)]
+        keys, words = map(np.concatenate, zip(*found, strict=True))
+        if not len(self.keys):
+            return np.zeros(size)
+        entries = self._order[self.keys.searchsorted(keys, sorter=self._order) % len(self.keys)]
+        entries, words = (each[self.keys[entries] == keys] for each in (entries, words))
+        held, places, parts = np.unique(
+            rows[words] * len(self.keys) + entries, return_inverse=True, return_counts=True
+        )
+        owners, entries = np.divmod(held, len(self.keys))
+        if len(self.bias) == 1:
+            directions = directions[:, 1:] - directions[:, :1]
+        masses = np.bincount(owners, self.masses[entries], len(texts))
+        sums = [
+            np.einsum("el,el->e", self.weights[entries[part]], directions[owners[part]])
+            for part in np.array_split(np.arange(len(held)), 1 + len(held) // 4096)
+        ]
+        shares = np.concatenate(sums) / np.sqrt(np.maximum(masses[owners], 1e-30)) / parts
+        return np.asarray(np.bincount(words, shares[places], size), np.float64)
+
+    @cached_property
+    def _order(self) -> NDArray[np.int64]:
+        return self.keys.argsort()
 
     def made_of(self, is_known: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Which n-grams have only these rows' words. Row 0 must be among them."""

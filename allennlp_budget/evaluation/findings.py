@@ -90,7 +90,7 @@ def gather(engine: Engine, records: Sequence[Record]) -> Findings:
         curves=curves,
         by_vocab_size=[*by_size, whole | {"vocab_size": vocabulary_size}],
         knows_pieces=pieces is not None,
-        auto=evaluator.at(Settings(AUTO)).figures if engine.auto else None,
+        auto=evaluator.at(Settings(AUTO)).figures if engine.is_for_auto else None,
         top_words=engine.top_words(60),
         examples=_examples(evaluator, ours),
     )

@@ -12,24 +12,25 @@ SETTINGS, TRAIN = "settings.json", "train.jsonl"
 _USUAL_REPEATS = 0.02
 
 
-def seen_warning(model: str, data: str, records: Sequence[Record]) -> str | None:
-    """If many are among the training texts of the run whose folder holds the model or the data."""
+def are_seen(model: str, data: str, records: Sequence[Record]) -> list[bool]:
+    """Which are among the training texts of the run whose folder holds the model or the data."""
     paths = [Path(each).expanduser() for each in (model, data)]
+    keys = [(each.texts, repr(each.label)) for each in records]
     for folder in paths[0], paths[0].parent, paths[1].parent:
         if (folder / SETTINGS).is_file() and (folder / TRAIN).is_file():
-            if (seen := _count_in(folder / TRAIN, records)) > _USUAL_REPEATS * len(records):
-                return (
-                    f"Warning: training saw {seen:,} of these {len(records):,} texts, so new ones "
-                    "may fare worse than they show"
-                )
+            # It may be no file of ours.
+            with (folder / TRAIN).open("rb") as file, suppress(ValueError, TypeError):
+                trained = map(Record.of, map(json.loads, file))
+                seen = set(keys).intersection((each.texts, repr(each.label)) for each in trained)
+                return [key in seen for key in keys]
             break
-    return None
+    return [False] * len(records)
 
 
-def _count_in(path: Path, records: Sequence[Record]) -> int:
-    keys = [(each.texts, repr(each.label)) for each in records]
-    with path.open("rb") as file, suppress(ValueError, TypeError):  # It may be no file of ours.
-        trained = map(Record.of, map(json.loads, file))
-        seen = set(keys).intersection((each.texts, repr(each.label)) for each in trained)
-        return sum(key in seen for key in keys)
-    return 0
+def seen_warning(seen: Sequence[bool]) -> str | None:
+    if sum(seen) <= _USUAL_REPEATS * len(seen):
+        return None
+    return (
+        f"Warning: training saw {sum(seen):,} of these {len(seen):,} texts, so new ones may fare "
+        "worse than they show"
+    )

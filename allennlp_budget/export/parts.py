@@ -37,9 +37,9 @@ class Parts:
         self.depths: Sequence[int] = ()
         self.precision = FLOAT
         """Of the model's own network."""
-        self._is_float = True
+        self.is_float = True
 
-    def add(self, model: BudgetedModel, with_encoder: bool) -> None:
+    def add(self, model: BudgetedModel) -> None:
         if isinstance(model, PieceModel):
             assert self._kept.dials.pieces is not None
             self.precision = self._add_transformer(model, self._kept.dials.pieces, GRAPH, {})
@@ -57,11 +57,11 @@ class Parts:
             self.precision = self._asked or best_precision(model, kept, self._valid, self._say)
         if self.precision != FLOAT:
             self.files = word_graphs(model, kept.rows, self.precision)
-        if with_encoder and source.network.encoder and model.frozen_encoder:
+        if source.network.encoder and model.frozen_encoder:
             self._add_transformer(
                 model.frozen_encoder, source.network.encoder.pieces, ENCODER_GRAPH, exact
             )
-        self._is_float &= self.precision == FLOAT
+        self.is_float &= self.precision == FLOAT
 
     def drop_small(self) -> None:
         self.files = {name: data for name, data in self.files.items() if name not in _SMALL}
@@ -70,7 +70,7 @@ class Parts:
         return self._kept.engine(self.files, self.depths)
 
     def check(self, export: Engine) -> None:
-        self._agreement.check(export, self._is_float)
+        self._agreement.check(export, self.is_float)
 
     def _add_transformer(self, model: Traced, pieces: Pieces, name: str, exact: Files) -> str:
         """`exact` has the other graphs in float."""
@@ -86,7 +86,7 @@ class Parts:
         )
         files, self.depths, precision = graphs.best(self._asked, check)
         self.files |= files
-        self._is_float = precision == FLOAT
+        self.is_float = precision == FLOAT
         return precision
 
     def _add_small(self, student: WordModel) -> None:

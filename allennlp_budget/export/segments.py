@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import onnx
 from onnx import TensorProto, helper
 
-_EARLIER = "earlier_states"
+from allennlp_budget.schema.export_format import EARLIER_STATES
 
 
 def exit_outputs(depth: int) -> tuple[str, str]:
@@ -26,7 +26,7 @@ def segments_of(model: onnx.ModelProto, exits: Sequence[int]) -> list[onnx.Model
 
 def repeats_work(segments: Sequence[onnx.ModelProto]) -> bool:
     """Whether one needs more of the earlier layers than their last states."""
-    kinds = "MatMul", "MatMulIntegerToFloat", "Attention", "QAttention"
+    kinds = "MatMul", "Attention"
     products = [n.output[0] for each in segments for n in each.graph.node if n.op_type in kinds]
     weights = [w.name for each in segments for w in each.graph.initializer if len(w.dims) == 2]
     return len(set(weights)) < len(weights) and len(set(products)) < len(products)
@@ -34,7 +34,7 @@ def repeats_work(segments: Sequence[onnx.ModelProto]) -> bool:
 
 def _segment(model: onnx.ModelProto, start: str | None, ends: Sequence[str]) -> onnx.ModelProto:
     names = dict(zip(ends, ("logits", "states"), strict=False)) | (
-        {start: _EARLIER} if start else {}
+        {start: EARLIER_STATES} if start else {}
     )
     nodes, like_states = [], _states_up_to(model.graph, start)
     wanted = set(ends)
@@ -48,7 +48,7 @@ def _segment(model: onnx.ModelProto, start: str | None, ends: Sequence[str]) -> 
             nodes.append(node)
     inputs = [each for each in model.graph.input if each.name in wanted]
     info = helper.make_tensor_value_info
-    inputs += [info(_EARLIER, TensorProto.FLOAT, ["batch", "pieces", "dim"])] if start else []
+    inputs += [info(EARLIER_STATES, TensorProto.FLOAT, ["batch", "pieces", "dim"])] if start else []
     outputs = [info(names[each], TensorProto.FLOAT, None) for each in ends]
     weights = [each for each in model.graph.initializer if each.name in wanted]
     graph = helper.make_graph(nodes[::-1], "transformer", inputs, outputs, weights)

@@ -47,7 +47,7 @@ class _Outputs(torch.nn.Module):
         def outputs(piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> tuple[Tensor, ...]:
             with states_after(model, exits) as states:
                 logits = model.logits_of(piece_ids, mask, type_ids)
-            early = zip(model.exits.logits(states, mask) if exits else [], states, strict=True)
+            early = [(model.exits.at(n, e, mask), e) for n, e in zip(exits, states, strict=True)]
             return logits, *(each for own in early for each in own)
 
         self.forward = outputs

@@ -8,7 +8,10 @@ import numpy as np
 from allennlp_budget.core.batch import Batch
 from allennlp_budget.core.depth import States
 from allennlp_budget.core.dials import Dials
-from allennlp_budget.inference.deciding import evidence, unsure_rows
+from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.inference.abstention import Levels, levels_of
+from allennlp_budget.inference.deciding import unsure_rows, weighted_sum
+from allennlp_budget.inference.explaining import strongest
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.prediction import Prediction, predictions_of
 from allennlp_budget.schema.settings import AUTO, Settings
@@ -20,9 +23,9 @@ from allennlp_budget.schema.tasks.task import Logits, Task
 class Step:
     stage: Stage
     weights: Sequence[float] = (1.0,)
-    """Of each stage's logits, up to this one's. Their weighted sum is its evidence."""
+    """Of each stage's logits, up to this one's. It decides on their weighted sum."""
     threshold: float = 0.0
-    """It answers if the evidence puts the best label at least this far ahead of the next."""
+    """It answers if that puts the best label at least this far ahead of the next."""
 
 
 Policy = Sequence[Step]
@@ -32,8 +35,17 @@ Policy = Sequence[Step]
 class Cascade:
     """A policy, with the other dials turned to `settings`."""
 
-    def __init__(self, policy: Policy, task: Task, dials: Dials, settings: Settings) -> None:
-        self._task, self._names_stage = task, settings.budget == AUTO
+    def __init__(
+        self,
+        policy: Policy,
+        task: Task,
+        lexicon: Lexicon,
+        dials: Dials,
+        settings: Settings,
+        least_levels: Levels | None = None,
+    ) -> None:
+        self.policy, self._task, self._lexicon, self._settings = policy, task, lexicon, settings
+        self._least_levels, self._names_stage = least_levels, settings.budget == AUTO
         self._steps = [(step, dials.fragmenter(settings, step.stage.budget)) for step in policy]
 
     def run(
@@ -47,9 +59,9 @@ class Cascade:
         `states` is where the last of them stopped, if this one goes on from there."""
         step, fragmenter = self._steps[len(earlier)]
         stage = step.stage
-        output = stage.resume(batch, fragmenter, states) if states else stage.run(batch, fragmenter)
+        output = stage.run(batch, fragmenter, states)
         logits, fragments = [*earlier, output.logits], output.fragments
-        total, read, spans = evidence(step.weights, logits), None, None
+        total, read, spans = weighted_sum(step.weights, logits), None, None
         if fragments is not None:
             read = batch.per_example(fragments.kept.lengths)
         if with_spans:
@@ -61,11 +73,40 @@ class Cascade:
             spans,
             stage.name if self._names_stage else None,
         )
-        if len(logits) < len(self._steps) and (unsure := unsure_rows(total, step.threshold)):
+        unsure = unsure_rows(total, step.threshold) if len(logits) < len(self._steps) else []
+        if unsure:
             rows, states = np.array(unsure), None
             if output.states and self._steps[len(logits)][0].stage.continues(stage):
                 states = output.states.take(unsure)
             later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits], states)
             for row, prediction in zip(unsure, later, strict=True):
                 predictions[row] = prediction
+        if self._least_levels is not None or self._settings.top_k or self._settings.explain:
+            rows = np.delete(np.arange(len(batch)), unsure)
+            if len(rows):
+                self._add_asked(
+                    [predictions[row] for row in rows], step, batch.take(rows), total[rows]
+                )
         return predictions
+
+    def _add_asked(
+        self, answers: list[Prediction], step: Step, batch: Batch, total: Logits
+    ) -> None:
+        if self._least_levels is not None:
+            for row in np.flatnonzero(levels_of(total) < self._least_levels[total.argmax(1)]):
+                answers[row].label = None
+        if count := self._settings.top_k:
+            for answer, probs in zip(answers, self._task.likeliest(total, count), strict=True):
+                answer.probs = probs
+        if self._settings.explain:
+            directions = self._task.directions(total)
+            weights = sum(
+                weight * own.stage.word_weights(batch, fragmenter, directions, self._lexicon)
+                for weight, (own, fragmenter) in zip(step.weights, self._steps, strict=False)
+            )
+            found = iter(strongest(batch, np.asarray(weights)))
+            for answer in answers:
+                if batch.sides == 1:
+                    answer.evidence = next(found)
+                else:
+                    answer.premise_evidence, answer.hypothesis_evidence = next(found), next(found)

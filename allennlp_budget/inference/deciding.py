@@ -13,8 +13,8 @@ _FLOAT32 = cython.declare(object, np.dtype(np.float32))
 _INFINITY = cython.declare(cython.float, float("inf"))
 
 
-def evidence(weights, logits):
-    """The weighted sum of each stage's float32 logits."""
+def weighted_sum(weights, logits):
+    """Of each stage's float32 logits."""
     if len(weights) != len(logits):
         raise ValueError("each stage so far needs one weight")
     rows, columns = logits[0].shape

@@ -14,8 +14,10 @@ from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.scorer import Ranking
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.inference.abstention import Levels
 from allennlp_budget.inference.cascade import Cascade, Policy, Step
 from allennlp_budget.inference.folder import Files
+from allennlp_budget.inference.frontier import Frontier
 from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.schema.checks import checked_fraction
 from allennlp_budget.schema.prediction import Prediction, output_line
@@ -34,7 +36,7 @@ class Engine:
     dials: Dials
     network: Joined
     task: Task
-    auto: Policy | None = None
+    frontier: Frontier | None = None
     stored: tuple[Row, Files] | None = None
     """An export's manifest and files."""
     batch_characters: int = 2**18
@@ -47,6 +49,11 @@ class Engine:
         """Those of its transformer, be that the network or an encoder beside it."""
         return self.network.encoder.pieces if self.network.encoder else self.dials.pieces
 
+    @property
+    def is_for_auto(self) -> bool:
+        """Whether it was exported with `--max-drop`. Then commands show auto unasked."""
+        return self.frontier is not None and self.frontier.stored.max_drop is not None
+
     def use_threads(self, count: int) -> None:
         self.batches_at_once = self.network.use_threads(count)
 
@@ -54,25 +61,32 @@ class Engine:
         """Raises `InputError` for settings that this model lacks."""
         if (known := self._cascades.get(settings)) is not None:
             return known
-        budget = self.dials.budget.fraction if settings.budget is None else settings.budget
-        if budget == AUTO and self.auto is None:
-            raise InputError(
-                'budget "auto" needs a folder from `allennlp-budget export ARCHIVE -o DIR --valid '
-                "DATA --max-drop POINTS`"
-            )
-        if self.auto is None or not isinstance(budget, str):
-            policy: Policy = [Step(NetworkStage(self.network, checked_fraction(budget)))]
-        elif budget == AUTO:
-            policy = self.auto
-        else:
-            raise InputError(
-                f'budget must be "auto", or a number above 0 and at most 1, not {shown(budget)}'
-            )
+        policy, least_levels = self._policy(settings)
         # A server's clients can ask for any number.
         if len(self._cascades) >= (_MOST_WITH_PIECES if self.dials.pieces else _MOST_CASCADES):
             self._cascades.clear()
-        made = self._cascades[settings] = Cascade(policy, self.task, self.dials, settings)
+        made = Cascade(policy, self.task, self.lexicon, self.dials, settings, least_levels)
+        self._cascades[settings] = made
         return made
+
+    def _policy(self, settings: Settings) -> tuple[Policy, Levels | None]:
+        budget = self.dials.budget.fraction if settings.budget is None else settings.budget
+        asked = settings.promise or 'budget "auto"'
+        if not self.task.has_classes and (settings.top_k or budget == AUTO):
+            raise InputError(f"{'top_k' if settings.top_k else asked} is for labels, not numbers")
+        if budget == AUTO and self.frontier is None:
+            raise InputError(
+                f"{asked} needs a frontier, which this model lacks; make one with "
+                "`allennlp-budget export ARCHIVE -o DIR --valid DATA --max-drop POINTS`"
+            )
+        if self.frontier is None or not isinstance(budget, str):
+            # A join discounts its own parts.
+            return [Step(NetworkStage(self.network, checked_fraction(budget), False))], None
+        if budget != AUTO:
+            raise InputError(
+                f'budget must be "auto", or a number above 0 and at most 1, not {shown(budget)}'
+            )
+        return self.frontier.for_settings(settings, self.dials, self.task.names)
 
     def record_of(self, row: Row, settings: Settings = NO_SETTINGS) -> Record:
         """An input line, with all that `predict` would refuse in it refused now."""

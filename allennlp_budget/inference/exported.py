@@ -4,7 +4,7 @@ import json
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Union
+from typing import Any
 from zipfile import BadZipFile
 
 import msgspec
@@ -18,7 +18,6 @@ from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.scorer import FirstWords, InContext, RandomWords, Ranking, Scorer
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, located, shown
-from allennlp_budget.inference.cascade import Step
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import (
     Arrays,
@@ -29,7 +28,7 @@ from allennlp_budget.inference.folder import (
     read_folder,
     write_folder,
 )
-from allennlp_budget.inference.stages.stage import Stage
+from allennlp_budget.inference.frontier import Frontier
 from allennlp_budget.inference.stored_parts import (
     load_linear,
     load_networks,
@@ -40,13 +39,9 @@ from allennlp_budget.inference.stored_parts import (
 )
 from allennlp_budget.schema import export_format as stored
 from allennlp_budget.schema.formats import FORMAT_VERSION, conforming
+from allennlp_budget.schema.frontier_format import packed
 from allennlp_budget.schema.rows import Row
-from allennlp_budget.schema.upgrades import upgraded_manifest
-
-
-def manifest_schema() -> Any:
-    """With every kind of stage."""
-    return stored.Manifest[Union[tuple(Stage.kinds)]]  # type: ignore[misc]  # noqa: UP007
+from allennlp_budget.schema.upgrades import upgraded_export
 
 
 def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None:
@@ -70,8 +65,8 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
     network: Any = stored.StoredWordNetwork()
     if dials.pieces:
         network = save_transformer(engine.network.network, dials.pieces, files)
-    steps = engine.auto or ()
-    stages = {step.stage.name: step.stage.stored() for step in steps}
+    if engine.frontier:
+        files[stored.FRONTIER] = packed(engine.frontier.stored)
     join = save_parts(engine.network, files)
     manifest = stored.Manifest(
         format=stored.EXPORT,
@@ -80,14 +75,14 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
         task=engine.task.stored(),
         network=network,
         join=join,
-        vocabulary=stored.StoredVocabulary(order.full_size, order.is_pruned, dials.unknown_row),
+        vocabulary=stored.StoredVocabulary(
+            order.full_size, order.is_pruned, dials.unknown_row, dials.usual_share
+        ),
         selectors=selectors,
         defaults=stored.StoredDefaults(
             *(dials.budget.fraction, dials.budget.max_words, dials.vocab_size, dials.selector),
             *(cutting.cut, cutting.unit, cutting.unit_rule),
         ),
-        stages=stages,
-        auto=[stored.StoredStep(s.stage.name, list(s.weights), s.threshold) for s in steps] or None,
         about=about,
         files=listed(files),
     )
@@ -103,13 +98,22 @@ def load_engine(folder: Path) -> Engine:
             raise InputError(f"it lacks {shown(error.args[0])}; export it again") from None
         except InputError:
             raise
-        except (ValueError, TypeError, IndexError, EOFError, BadZipFile, zlib.error) as error:
+        except (
+            ValueError,
+            TypeError,
+            IndexError,
+            EOFError,
+            OSError,
+            BadZipFile,
+            zlib.error,
+        ) as error:
             raise InputError(f"it is damaged ({error}); export it again") from None
 
 
 def engine_from(given: Row, files: Files) -> Engine:
-    manifest: stored.Manifest[Any]
-    manifest = conforming(upgraded_manifest(given), manifest_schema(), "its manifest")
+    as_stored = given, files
+    given, files = upgraded_export(given, files)
+    manifest = conforming(given, stored.Manifest, "its manifest")
     task, defaults, vocabulary = manifest.task.task(), manifest.defaults, manifest.vocabulary
     rankings, selectors, pieces = arrays_in(files[stored.RANKINGS]), manifest.selectors, None
     depths: list[int] = []
@@ -129,16 +133,14 @@ def engine_from(given: Row, files: Files) -> Engine:
         vocab_size=defaults.vocab_size,
         unknown_row=vocabulary.unknown_row,
         pieces=pieces,
+        usual_share=vocabulary.usual_share,
     )
     words = json.loads(files[stored.WORDS_FILE])
     rows = {form: row for row, form in enumerate(words) if form is not None}
     lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
     network = with_join(load_networks(files, dials, linear, depths), manifest.join, files)
-    stages = {
-        name: Stage.kinds[type(each)].load(each, network) for name, each in manifest.stages.items()
-    }
-    auto = [Step(stages[each.stage], each.weights, each.threshold) for each in manifest.auto or ()]
-    engine = Engine(lexicon, dials, network, task, auto or None, (given, files))
+    frontier = Frontier.load(files[stored.FRONTIER], network) if stored.FRONTIER in files else None
+    engine = Engine(lexicon, dials, network, task, frontier, as_stored)
     _check_fit(engine, len(words))
     return engine
 
@@ -153,9 +155,6 @@ def _check_fit(engine: Engine, rows: int) -> None:
         raise ValueError(f"the unknown word's row is past the last of {rows:,}")
     if (linear := engine.network.linear) and max(2, len(linear.bias)) != len(engine.task.names):
         raise ValueError("the stage 'linear' does not fit its labels")
-    for place, step in enumerate(engine.auto or ()):
-        if len(step.weights) != place + 1:
-            raise ValueError(f"the stage {shown(step.stage.name)} does not fit its policy")
 
 
 def _save_scorer(scorer: Scorer, number: int, rankings: Arrays) -> stored.StoredSelector:

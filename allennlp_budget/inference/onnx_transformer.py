@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from allennlp_budget.core.batch import Fragments
-from allennlp_budget.core.depth import States
-from allennlp_budget.core.pieces import Pieces
+from allennlp_budget.core.depth import Padded, States, through_layers
+from allennlp_budget.core.pieces import Inputs, Pieces
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.onnx_network import session_of
-from allennlp_budget.schema.export_format import graph_names
+from allennlp_budget.schema.export_format import EARLIER_STATES, graph_names
 from allennlp_budget.schema.tasks.task import Logits
 
 # The most padded pieces in a call, and what one more call costs, in pieces.
@@ -42,23 +40,16 @@ class OnnxTransformer:
     ) -> tuple[Logits, States | None]:
         first = 0 if states is None else self.depths.index(states.depth) + 1
         end = None if depth is None else self.depths.index(depth) + 1
-        order, outputs, reached = [], [], []
-        for rows, given in self._pieces.batches(fragments.encodings, *_BATCH):
-            inputs, is_piece = dict[str, Any](given), given["mask"] > 0
-            if states is not None:
-                own = np.concatenate(states.take(rows.tolist()).values)
-                inputs["earlier_states"] = np.zeros((*is_piece.shape, own.shape[1]), own.dtype)
-                inputs["earlier_states"][is_piece] = own
+
+        def run(given: Inputs, earlier: Padded | None) -> tuple[Logits, Padded | None]:
             for session, names in self._sessions[first:end]:
-                logits, *rest = session.run(None, {name: inputs[name] for name in names})
-                inputs["earlier_states"] = rest[0] if rest else None
-            order.append(rows)
-            outputs.append(logits)
-            if depth is not None:
-                reached += [each[own] for each, own in zip(rest[0], is_piece, strict=True)]
-        places = np.concatenate(order).argsort()
-        states = None if depth is None else States(depth, reached).take(places.tolist())
-        return np.concatenate(outputs)[places], states
+                inputs = {**given, EARLIER_STATES: earlier}
+                logits, *later = session.run(None, {name: inputs[name] for name in names})
+                earlier = later[0] if later else None
+            return logits, earlier
+
+        batches = self._pieces.batches(fragments.encodings, *_BATCH)
+        return through_layers(batches, run, depth, states)
 
     def use_threads(self, count: int) -> int:
         """Here the kernels share the work, so that a few texts gain as much as many do."""

@@ -8,7 +8,7 @@ import numpy as np
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.records import RECORD_KEYS, TEXT_KEYS
 from allennlp_budget.schema.rows import Row
-from allennlp_budget.schema.settings import SETTING_NAMES
+from allennlp_budget.schema.settings import LINE_SETTINGS
 
 
 def check_is_list(texts: object, caller: str) -> None:
@@ -30,7 +30,7 @@ def lines_of(batch: Any) -> list[Row]:
         )
     columns = {
         key: _values(batch[key])
-        for key in sorted(RECORD_KEYS - {"label"} | SETTING_NAMES)
+        for key in sorted(RECORD_KEYS - {"label"} | LINE_SETTINGS)
         if key in names
     }
     if TEXT_KEYS.isdisjoint(columns):

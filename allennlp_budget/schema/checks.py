@@ -19,6 +19,14 @@ def checked_fractions(values: object) -> list[float]:
     return sorted({checked_fraction(value) for value in values})
 
 
+def checked_percent(value: object, name: str, allows_zero: bool = True) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not 0 <= value <= 100 or not (value or allows_zero):  # type: ignore[operator]
+        span = "from 0 to 100" if allows_zero else "above 0 and at most 100"
+        raise InputError(f"{name} must be a number {span}, not {shown(value)}")
+    return float(str(value) if hasattr(value, "dtype") else value)  # type: ignore[arg-type]
+
+
 def checked_count(value: object, name: str) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)

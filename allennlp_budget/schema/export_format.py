@@ -1,11 +1,9 @@
-"""The schema of an export's `manifest.json`. Each kind of task and of stage adds its own part."""
+"""The schema of an export's `manifest.json`. Each kind of task adds its own part."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Final, Generic, Literal, TypeVar
+from typing import Any, Final, Literal
 
-from msgspec import Meta
-
-from allennlp_budget.schema.formats import Stored, Tagged, WordRules
+from allennlp_budget.schema.formats import Index, Stored, Tagged, WordRules
 from allennlp_budget.schema.tasks import StoredTask
 
 EXPORT: Final = "allennlp-budget export"
@@ -13,9 +11,9 @@ MANIFEST, GRAPH, TOKENIZER = "manifest.json", "network.onnx", "tokenizer.json"
 UNPADDED_GRAPH, ENCODER_GRAPH, LINEAR = "unpadded.npz", "encoder.onnx", "linear.npz"
 WORDS_FILE, RANKINGS = "words.json", "rankings.npz"
 SMALL_GRAPH, SMALL_UNPADDED = "small.onnx", "small-unpadded.npz"
-
-StageT = TypeVar("StageT")
-Index = Annotated[int, Meta(ge=0)]
+FRONTIER = "frontier.json.gz"
+EARLIER_STATES = "earlier_states"
+"""The input by which a transformer's graph goes on from an exit."""
 
 
 def graph_names(first: str, depths: Sequence[int]) -> list[str]:
@@ -83,11 +81,12 @@ StoredSelector = StoredRanking | StoredInContext | StoredFirstWords | StoredRand
 
 
 class StoredVocabulary(Stored):
-    """Of the rows in words.json."""
+    """Of the rows in words.json. `usual_share` is how many of a new text's words it should have."""
 
     size: Index
     is_pruned: bool
     unknown_row: Index
+    usual_share: float | None = None
 
 
 class StoredDefaults(Stored):
@@ -100,20 +99,12 @@ class StoredDefaults(Stored):
     unit_rule: str
 
 
-class StoredStep(Stored):
-    """One step of a policy. `stage` is a key of the manifest's `stages`."""
-
-    stage: str
-    weights: list[float]
-    threshold: float
-
-
 class StoredFile(Stored):
     bytes: Index
     sha256: str
 
 
-class Manifest(Stored, Generic[StageT], kw_only=True):
+class Manifest(Stored, kw_only=True):
     """The file has one more key, `sha256`: that of these fields as JSON with sorted keys."""
 
     format: Literal["allennlp-budget export"]
@@ -125,7 +116,5 @@ class Manifest(Stored, Generic[StageT], kw_only=True):
     vocabulary: StoredVocabulary
     selectors: dict[str, StoredSelector]
     defaults: StoredDefaults
-    stages: dict[str, StageT]
-    auto: list[StoredStep] | None
     about: dict[str, Any]
     files: dict[str, StoredFile]

@@ -15,6 +15,8 @@ WORD_RULES = 2
 """The version of the rules by which a new model splits its words."""
 WordRules = Annotated[int, msgspec.Meta(ge=1, le=WORD_RULES)]
 
+Index = Annotated[int, msgspec.Meta(ge=0)]
+
 T = TypeVar("T")
 
 

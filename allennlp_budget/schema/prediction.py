@@ -27,6 +27,9 @@ class _Slots:
     premise_spans = cython.declare(object, visibility="public")
     hypothesis_spans = cython.declare(object, visibility="public")
     stage = cython.declare(object, visibility="public")
+    evidence = cython.declare(object, visibility="public")
+    premise_evidence = cython.declare(object, visibility="public")
+    hypothesis_evidence = cython.declare(object, visibility="public")
     _label: object
     _probs: object
     _value: object
@@ -80,6 +83,9 @@ class Prediction(_Slots):
     premise_spans: list[list[int]] | None = None
     hypothesis_spans: list[list[int]] | None = None
     stage: str | None = None
+    evidence: list[list[float]] | None = None
+    premise_evidence: list[list[float]] | None = None
+    hypothesis_evidence: list[list[float]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without its batch."""
@@ -112,8 +118,9 @@ def predictions_of(columns, read, totals, spans, stage) -> list[Prediction]:
 
 def output_line(one: _Slots, record_id: Any = UNSET) -> dict[str, Any]:
     line: dict = {} if record_id is UNSET else {"id": record_id}
-    _add(line, "label", one._read(one._label, "label"))
-    _add(line, "probs", one._read(one._probs, "probs"))
+    probs = one._read(one._probs, "probs")
+    if probs is not None:  # Where it abstains, the label is null.
+        line["label"], line["probs"] = one._read(one._label, "label"), probs
     _add(line, "value", one._read(one._value, "value"))
     _add(line, "words_read", one.words_read)
     _add(line, "words_total", one.words_total)
@@ -121,6 +128,9 @@ def output_line(one: _Slots, record_id: Any = UNSET) -> dict[str, Any]:
     _add(line, "premise_spans", one.premise_spans)
     _add(line, "hypothesis_spans", one.hypothesis_spans)
     _add(line, "stage", one.stage)
+    _add(line, "evidence", one.evidence)
+    _add(line, "premise_evidence", one.premise_evidence)
+    _add(line, "hypothesis_evidence", one.hypothesis_evidence)
     return line
 
 

@@ -40,7 +40,7 @@ class Record(Struct, frozen=True, gc=False):
     @classmethod
     def to_answer(cls, row: Row, pairs: bool) -> "Record":
         """A row to predict for. Its label is not looked at."""
-        texts, settings = _texts(row, pairs), Settings.among(row)
+        texts, settings = _texts(row, pairs), Settings.of_line(row)
         return cls(texts, None, row.get("id", UNSET), row.get("phrases"), settings)
 
     def row(self) -> Row:

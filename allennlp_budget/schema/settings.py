@@ -8,9 +8,17 @@ from msgspec import Struct
 from msgspec.structs import astuple, force_setattr
 
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.checks import checked_count, checked_fraction, checked_size
+from allennlp_budget.schema.checks import (
+    checked_count,
+    checked_fraction,
+    checked_percent,
+    checked_size,
+)
 
 AUTO: Final = "auto"
+
+MaxError = float | frozenset[tuple[str, float]]
+"""In percent: of all the answers, or of those that give a label."""
 
 
 class Settings(Struct, frozen=True):
@@ -21,23 +29,48 @@ class Settings(Struct, frozen=True):
     max_words: int | None = None
     vocab_size: int | None = None
     selector: str | None = None
+    max_drop: float | None = None
+    max_error: Any = None
+    """A `MaxError`, once it has been checked."""
+    top_k: int | None = None
+    explain: bool | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.budget, str | None):
             force_setattr(self, "budget", checked_fraction(self.budget))
-        if self.max_words is not None:
-            force_setattr(self, "max_words", checked_count(self.max_words, "max_words"))
-        if self.vocab_size is not None:
-            force_setattr(self, "vocab_size", checked_size(self.vocab_size))
+        for name, check in _CHECKS.items():
+            if (value := getattr(self, name)) is not None:
+                force_setattr(self, name, check(value))
         if not isinstance(self.selector, str | None):
             raise InputError(
                 f"selector must be one of the model's names, not {shown(self.selector)}"
             )
+        if not isinstance(self.explain, bool | None):
+            raise InputError(f"explain must be true or false, not {shown(self.explain)}")
+        if self.promise and self.budget not in (None, AUTO):
+            raise InputError(
+                f'{self.promise} needs the budget "auto", or none, not {shown(self.budget)}'
+            )
+        if self.promise:
+            force_setattr(self, "budget", AUTO)
+
+    @property
+    def promise(self) -> str | None:
+        """The name of one that these settings ask for."""
+        if self.max_error is not None:
+            return "max_error"
+        return None if self.max_drop is None else "max_drop"
 
     @classmethod
     def among(cls, given: Mapping[str, Any]) -> "Settings":
-        """From a line, a request or a command's flags, which hold other things too."""
-        return NO_SETTINGS if SETTING_NAMES.isdisjoint(given) else cls(*map(given.get, _ORDER))
+        """From a request or a command's flags, which hold other things too."""
+        return cls(*map(given.get, _ORDER))
+
+    @classmethod
+    def of_line(cls, line: Mapping[str, Any]) -> "Settings":
+        if LINE_SETTINGS.isdisjoint(line):
+            return NO_SETTINGS
+        return cls(**{name: line.get(name) for name in LINE_SETTINGS})
 
     def over(self, others: "Settings") -> "Settings":
         """These settings, and the `others` where these say nothing."""
@@ -45,8 +78,26 @@ class Settings(Struct, frozen=True):
         return Settings(*(other if own is None else own for own, other in pairs))
 
 
+def _checked_error(value: Any) -> MaxError:
+    if not isinstance(value, Mapping | frozenset) or not value:
+        return checked_percent(value, "max_error", allows_zero=False)
+    return frozenset(
+        (str(label), checked_percent(each, f"max_error for {shown(label)}", allows_zero=False))
+        for label, each in dict(value).items()
+    )
+
+
+_CHECKS: dict[str, Any] = {
+    "max_words": lambda value: checked_count(value, "max_words"),
+    "vocab_size": checked_size,
+    "max_drop": lambda value: checked_percent(value, "max_drop"),
+    "max_error": _checked_error,
+    "top_k": lambda value: checked_count(value, "top_k"),
+}
 _ORDER = Settings.__struct_fields__
 SETTING_NAMES = frozenset(_ORDER)
+LINE_SETTINGS = frozenset(_ORDER[:4])
+"""Those that an input line may give. There the others' names are the user's own data."""
 NO_SETTINGS = Settings()
 _remembered = lru_cache(maxsize=256, typed=True)(Settings)
 
@@ -55,5 +106,5 @@ def settings_of(*values: Any) -> Settings:
     """`Settings(*values)`, whose checks take as long as the linear stage does for a short text."""
     try:
         return _remembered(*values)
-    except TypeError:  # A list, say, which the checks will name.
+    except TypeError:  # A dict or a list.
         return Settings(*values)

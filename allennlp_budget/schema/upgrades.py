@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from allennlp_budget.schema.export_format import FRONTIER
+from allennlp_budget.schema.frontier_format import packed
 from allennlp_budget.schema.rows import Row
 
 
@@ -16,8 +18,24 @@ def upgraded_word_list_header(header: Row) -> Row:
     return header | {"word_rules": 1} if header["format_version"] == 1 else header
 
 
-def upgraded_manifest(manifest: Row) -> Row:
-    return _manifest_from_1(manifest) if manifest["format_version"] == 1 else manifest
+def upgraded_export(manifest: Row, files: dict[str, bytes]) -> tuple[Row, dict[str, bytes]]:
+    if manifest["format_version"] > 1:
+        return manifest, files
+    frontier = {FRONTIER: packed(_frontier_from_1(manifest))} if manifest["auto"] else {}
+    return _manifest_from_1(manifest), files | frontier
+
+
+def _frontier_from_1(old: Row) -> Row:
+    """Its one policy, which was not certified."""
+    stages, steps = {}, []
+    for step in old["auto"]:
+        budget = step["budget"]
+        kind = "linear" if budget is None else "network"
+        name = kind if budget is None else f"{kind}@{budget:g}"
+        stages[name] = {"type": kind, "budget": budget}
+        steps.append(step | {"stage": name})
+    policies, nothing = [{"steps": steps, "max_drop": 0, "cost": 0}], {"tallies": [], "texts": 0}
+    return {"stages": stages, "policies": policies, "dials": None, "max_drop": 0, **nothing}
 
 
 def _manifest_from_1(old: Row) -> Row:
@@ -25,13 +43,6 @@ def _manifest_from_1(old: Row) -> Row:
     task: Row = {"type": "classification", "labels": outputs["names"]}
     if outputs["mean"] is not None:
         task = {"type": "regression", "targets": outputs["names"], **outputs}
-    stages, steps = {}, []
-    for step in old["auto"] or ():
-        budget = step["budget"]
-        kind = "linear" if budget is None else "network"
-        name = kind if budget is None else f"{kind}@{budget:g}"
-        stages[name] = {"type": kind, "budget": budget}
-        steps.append(step | {"stage": name})
     return old | {
         "word_rules": 1,
         "task": task | {"pairs": bool(pieces) and pieces["sides"] > 1},  # type: ignore[index]
@@ -43,6 +54,4 @@ def _manifest_from_1(old: Row) -> Row:
             "selector": old["selector"],
             **old["cutting"],
         },
-        "stages": stages,
-        "auto": steps or None,
     }

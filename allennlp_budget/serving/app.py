@@ -6,6 +6,7 @@ import hashlib
 import json
 import logging
 import re
+import time
 import traceback
 from collections.abc import Mapping
 from importlib.resources import files
@@ -14,9 +15,11 @@ from typing import TYPE_CHECKING, Any
 from allennlp_budget.errors import InputError
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.serving.batcher import Batcher
+from allennlp_budget.serving.bending import Bending
 from allennlp_budget.serving.jobs import job_of
 from allennlp_budget.serving.limits import Limits, Refusal
 from allennlp_budget.serving.lingering import Lingering
+from allennlp_budget.serving.metrics import Metrics
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -26,16 +29,17 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def app_of(engine: Engine, limits: Limits) -> "Starlette":
+def app_of(engine: Engine, limits: Limits, bending: Bending | None = None) -> "Starlette":
     from starlette.applications import Starlette
     from starlette.exceptions import HTTPException
     from starlette.middleware import Middleware
     from starlette.routing import Route
 
-    service = _Service(engine, limits)
+    service = _Service(engine, limits, bending)
     routes = [
         Route("/", service.page),
         Route("/health", service.health),
+        Route("/metrics", service.metrics),
         Route("/classify", service.classify, methods=["POST"]),
     ]
     return Starlette(
@@ -46,10 +50,12 @@ def app_of(engine: Engine, limits: Limits) -> "Starlette":
 
 
 class _Service:
-    def __init__(self, engine: Engine, limits: Limits) -> None:
-        self._engine, self._limits, self._batcher = engine, limits, Batcher(engine)
+    def __init__(self, engine: Engine, limits: Limits, bending: Bending | None) -> None:
+        self._engine, self._limits, self._batcher = engine, limits, Batcher(engine, bending)
         self._page = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         self._queue = 0
+        stages = list(engine.frontier.stages) if engine.frontier else []
+        self._metrics = Metrics(stages, lambda: self._queue)
 
     async def page(self, _: "Request") -> "Response":
         from starlette.responses import HTMLResponse
@@ -65,13 +71,25 @@ class _Service:
             "labels": engine.task.names,
             "selectors": sorted(engine.dials.scorers),
             "pairs": engine.task.pairs,
-            "auto": engine.auto is not None,
+            "auto": engine.frontier is not None,
             "max_vocab_size": engine.dials.full_size,
             "limits": {k: v for k, v in vars(limits).items() if k.startswith("max_")},
         }
         return _json(state, 503 if is_full else 200)
 
+    async def metrics(self, _: "Request") -> "Response":
+        from starlette.responses import Response
+
+        text, kind = self._metrics.page()
+        return Response(text, media_type=kind)
+
     async def classify(self, request: "Request") -> "Response":
+        start = time.monotonic()
+        response = await self._classified(request)
+        self._metrics.note_request(response.status_code, time.monotonic() - start)
+        return response
+
+    async def _classified(self, request: "Request") -> "Response":
         from starlette.requests import ClientDisconnect
 
         if self._queue >= self._limits.max_queue:
@@ -81,6 +99,7 @@ class _Service:
         try:
             job = job_of(await self._body(request), self._engine, self._limits)
             outputs = await self._batcher.answer(job)
+            self._metrics.note_answers(outputs)
             return _json(outputs[0] if job.is_single else {"results": outputs})
         except InputError as error:
             return _json({"error": str(error)}, getattr(error, "status", 400))
@@ -117,7 +136,9 @@ class _Service:
 
 
 async def _no_route(_: "Request", error: Any) -> "Response":
-    message = f"{error.detail.lower()}; the routes are POST /classify, GET /health and GET /"
+    message = (
+        f"{error.detail.lower()}; the routes are POST /classify, and GET /health, /metrics and /"
+    )
     return _json({"error": message}, error.status_code, error.headers)
 
 

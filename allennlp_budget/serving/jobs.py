@@ -9,7 +9,7 @@ from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.records import RECORD_KEYS, Record
 from allennlp_budget.schema.rows import Row
-from allennlp_budget.schema.settings import SETTING_NAMES, Settings
+from allennlp_budget.schema.settings import LINE_SETTINGS, SETTING_NAMES, Settings
 from allennlp_budget.serving.limits import Limits, Refusal
 
 _EXAMPLE = '{"text": "..."} or {"texts": ["...", "..."]}'
@@ -21,8 +21,6 @@ class Job:
     settings: Settings
     with_spans: bool
     is_single: bool
-    size: int
-    """The body's, in bytes."""
 
 
 def job_of(body: bytes, engine: Engine, limits: Limits) -> Job:
@@ -34,16 +32,16 @@ def job_of(body: bytes, engine: Engine, limits: Limits) -> Job:
         raise InputError(f'"spans" must be true or false, not {shown(spans)}')
     is_single = "texts" not in given
     if is_single:
-        _check_keys(given, RECORD_KEYS | {"texts", "spans"})
+        _check_keys(given, RECORD_KEYS | SETTING_NAMES | {"texts", "spans"})
         records = [engine.record_of(given, settings)]
     else:
-        _check_keys(given, {"texts", "spans"})
+        _check_keys(given, SETTING_NAMES | {"texts", "spans"})
         records = _records(given["texts"], engine, settings, limits)
     most = engine.dials.budget.max_words
     asked = max(each.max_words or 0 for each in [settings, *(each.settings for each in records)])
     if asked > most:  # Attention takes memory by the square of a fragment's length.
         raise InputError(f"max_words may be the model's {most:,} at most, not {shown(asked)}")
-    return Job(records, settings, spans is not False, is_single, len(body))
+    return Job(records, settings, spans is not False, is_single)
 
 
 def _records(texts: object, engine: Engine, settings: Settings, limits: Limits) -> list[Record]:
@@ -55,7 +53,7 @@ def _records(texts: object, engine: Engine, settings: Settings, limits: Limits) 
     for row, each in enumerate(texts):
         with located(f"texts[{row}]"):
             line = each if isinstance(each, dict) else {"text": each}
-            _check_keys(line, RECORD_KEYS | SETTING_NAMES)
+            _check_keys(line, RECORD_KEYS | LINE_SETTINGS)
             records.append(engine.record_of(line, settings))
     return records
 
@@ -63,7 +61,7 @@ def _records(texts: object, engine: Engine, settings: Settings, limits: Limits) 
 def _check_keys(given: Row, known: Set[str]) -> None:
     """A misspelt "budget" would otherwise read the whole text, unnoticed."""
     if unknown := sorted(set(given) - known):
-        allowed = ", ".join(sorted(known | SETTING_NAMES))
+        allowed = ", ".join(sorted(known))
         raise InputError(f"unknown keys {shown(unknown)}; here they can be: {allowed}")
 
 

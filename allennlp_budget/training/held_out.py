@@ -2,21 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from logging import getLogger
 from typing import Any
 
 import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
+from allennlp.data.data_loaders import SimpleDataLoader
 from allennlp.models import Model
 from allennlp.nn.util import dist_reduce_sum
+from more_itertools import interleave_longest
 
-from allennlp_budget.components.readers.fields import label_in
+from allennlp_budget.components.readers.fields import label_in, line_of
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.evaluation.promises.roles import by_role
+from allennlp_budget.schema.records import Record
 from allennlp_budget.training import workers
 
 logger = getLogger(__name__)
+
+_BATCH_SIZE = 256
 
 
 class HeldOut(DataLoader):
@@ -40,6 +47,21 @@ class HeldOut(DataLoader):
     def index_with(self, vocab: Vocabulary) -> None:
         self._check_labels(vocab)
         self._loader.index_with(vocab)
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """Those of all the workers."""
+        own = [Record.of(line_of(each)) for each in self.iter_instances()]
+        return list(interleave_longest(*workers.from_each(own)))
+
+    def for_choices(self, vocab: Vocabulary) -> "HeldOut":
+        """The texts that may choose an epoch or a weight. The others will certify the result."""
+        if not task_in(vocab).has_classes:
+            return self
+        choosing = {each.texts for each in by_role(self.records)[0]}
+        own = [each for each in self.iter_instances() if Record.of(line_of(each)).texts in choosing]
+        loader = SimpleDataLoader(own, _BATCH_SIZE, vocab=vocab)
+        return HeldOut(loader, self._path)
 
     @torch.no_grad()
     def metrics_of(self, model: Model, device: torch.device) -> dict[str, float]:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 import torch
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
@@ -33,6 +34,7 @@ from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.joining import fit_join
 from allennlp_budget.training.once import is_done, made_once, save
+from allennlp_budget.training.promising import frontiers, usual_share
 from allennlp_budget.training.sampling import corpus_of, sampled_corpus
 from allennlp_budget.training.schedule import Workload
 from allennlp_budget.training.shortfall import shortfall
@@ -119,6 +121,18 @@ class Phases(Trainer):
             raise ConfigurationError('"use_amp" needs a GPU; set "trainer.cuda_device"')
 
     def train(self) -> dict[str, Any]:
+        model = self._model
+        model.frontier.array = model.light_frontier.array = np.zeros(0, np.uint8)
+        metrics = self._learn()
+        if model.task.has_classes:
+            valid = [] if self._validation_loader is None else self._validation_loader.records
+            make = partial(frontiers, model.eval(), self._corpus, valid)
+            own, light = made_once(self._folder / "frontiers.th", make)
+            model.frontier.array, model.light_frontier.array = own.numpy(), light.numpy()
+        save(self._folder / "best.th", model.state_dict)
+        return metrics
+
+    def _learn(self) -> dict[str, Any]:
         self._model.task = self._model.task.fitted(self._corpus.labels)
         if not self._has_epochs and self._warm_start_trainer is None:
             self._model.without_epochs()
@@ -255,9 +269,13 @@ class Phases(Trainer):
         if not is_done(finished):
             self._calibrate()
             result = self._train_on_fragments() if self._has_epochs else {}
-            fit_join(self._model, self._corpus, self._validation_loader)
-            if self._model.join is not None or not self._has_epochs:
-                result |= self._validate()
+            if self._model.task.has_classes:
+                share = usual_share(self._corpus, self._model.lexicon.unknown_row)
+                self._model.usual_share.array = np.array([share])
+            fit_join(self._model, self._corpus, self._choosing_loader)
+            if self._model.task.has_classes or not self._has_epochs:
+                final = self._validate()
+                result |= final | {f"best_{k}": v for k, v in final.items() if self._has_epochs}
             result |= self._cross_validated
             result |= shortfall(self._model, self._corpus, self._validation_loader, result)
             save(best, self._model.state_dict)
@@ -280,7 +298,7 @@ class Phases(Trainer):
             model=self._model,
             serialization_dir=str(self._folder),
             data_loader=loader,
-            validation_data_loader=self._validation_loader,
+            validation_data_loader=self._choosing_loader,
             ddp_accelerator=self._accelerator(),
         )
         result = self._classifier_trainer.train()
@@ -313,6 +331,11 @@ class Phases(Trainer):
     def _sample(self) -> tuple[Corpus, int]:
         instances = self._make_loader(self._texts, f"{self._seed} corpus", None).iter_instances()
         return sampled_corpus(instances, self._model, self._sample_words)
+
+    @cached_property
+    def _choosing_loader(self) -> HeldOut | None:
+        own = self._validation_loader
+        return None if own is None else own.for_choices(self._model.vocab)
 
     @property
     def _corpus(self) -> Corpus:

@@ -104,7 +104,7 @@ def _train(folder: Path, config: Config, parts: Parts, progress: IO[str] | None)
     from allennlp_budget.training.progress import progress_bar
 
     config["train_data_path"] = str(folder / TRAIN)
-    validates = parts.valid and not parts.is_cross_validated and chooses_epoch(config, parts)
+    validates = parts.valid and not parts.is_cross_validated
     config["validation_data_path"] = str(folder / _VALID) if validates else None
     if parts.unlabelled:
         config["unlabelled_data_path"] = str(folder / _UNLABELLED)

@@ -18,7 +18,7 @@ from allennlp_budget.components.readers.fields import record_in
 from allennlp_budget.core.piece_vocabulary import PieceVocabulary
 from allennlp_budget.core.pieces import Encoding
 from allennlp_budget.schema.records import Record
-from allennlp_budget.training.once import made_once, save
+from allennlp_budget.training.once import made_once
 from allennlp_budget.training.phases import Phases
 from allennlp_budget.training.progress import counted
 from allennlp_budget.training.student import StudentTraining
@@ -36,17 +36,16 @@ class TransformerPhases(Phases):
         super().__init__(**kwargs)
         self._student = student
 
-    def train(self) -> dict[str, Any]:
+    def _learn(self) -> dict[str, Any]:
         model = self._model
         model.take_piece_order(made_once(self._folder / "pieces.th", self._piece_order).numpy())
-        metrics = super().train()
+        metrics = super()._learn()
         model.eval()
         if model.task.has_classes:
             model.exits.load_state_dict(made_once(self._folder / "exits.th", self._exits))
         if self._student is not None and model.student is not None:
             given = self._texts, self._validation_loader, self._sample_words, self._seed
             metrics |= self._student.train(self._folder / "student", model, *given)
-        save(self._folder / "best.th", model.state_dict)
         return metrics
 
     @cached_property

@@ -1,12 +1,14 @@
 """MiniLM, fine-tuned here."""
 
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from allennlp_budget.api import open_engine
+from allennlp_budget.core.batch import Batch
+from allennlp_budget.inference.cascade import Cascade
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.settings import AUTO, Settings
 from benchmarks.harness.data import Example, examples, file_of, texts_of, write
 from benchmarks.harness.models import exported
@@ -43,17 +45,21 @@ def prepare(run: Run) -> Rows:
 def stages(run: Run) -> Rows:
     """A stage's time is what the policy gains by it. The first has the splitting and the output."""
     engine, texts = open_engine(_chosen(run)[1], threads=1), texts_of(_scored(run))[:2048]
-    policy, auto = engine.auto or (), Settings(AUTO)
+    auto, jobs = Settings(AUTO), {}
+    policy = engine.cascade(auto).policy
     answered = Counter(each.stage for each in engine.answer(texts, auto, False))
-    jobs = {}
     for count, step in enumerate(policy, start=1):
-        answer = replace(engine, auto=policy[:count]).answer
-        jobs[step.stage.name] = partial(answer, settings=auto, with_spans=False), texts
+        cascade = Cascade(policy[:count], engine.task, engine.lexicon, engine.dials, auto)
+        jobs[step.stage.name] = partial(_through, engine, cascade), texts
     times = [0, *(1 / each["texts_per_second"] for each in speeds(jobs, 3).values())]
     return {
         name: {"answers": answered[name] / len(texts), "time_share": (after - before) / times[-1]}
         for name, (before, after) in zip(jobs, pairwise(times), strict=True)
     }
+
+
+def _through(engine: Engine, cascade: Cascade, texts: list[str]) -> object:
+    return cascade.run(Batch.read(texts, engine.lexicon, engine.dials.cutting.unit), False)
 
 
 def sizes(run: Run) -> Rows:

@@ -14,8 +14,17 @@ from allennlp_budget.inference.cascade import Step
 from allennlp_budget.inference.exported import load_engine, save_engine
 from allennlp_budget.inference.stages.network import NetworkStage
 from tests.corpus import planted, write_lines
+from tests.policies import frontier_with
 
-FILES = "manifest.json", "network.onnx", "unpadded.npz", "words.json", "rankings.npz", "linear.npz"
+FILES = (
+    "manifest.json",
+    "network.onnx",
+    "unpadded.npz",
+    "words.json",
+    "rankings.npz",
+    "linear.npz",
+    "frontier.json.gz",
+)
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +59,10 @@ def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data, tm
 def test_unsure_texts_go_on_and_say_what_was_read(export_path, tmp_path):
     engine = load_engine(export_path)
     small, whole = (NetworkStage(engine.network, budget) for budget in (0.2, 1.0))
-    linear = engine.auto[0].stage
-    engine.auto = [Step(linear, [1], 0.8), Step(small, [1, 0.1], 0.8), Step(whole, [1, 0, 1])]
+    linear = engine.frontier.stages["linear"]
+    engine.frontier = frontier_with(
+        Step(linear, [1], 0.8), Step(small, [1, 0.1], 0.8), Step(whole, [1, 0, 1])
+    )
     save_engine(
         tmp_path / "staged",
         engine,
@@ -87,7 +98,7 @@ def test_threads_change_neither_order_nor_answers(export_path):
 def test_a_small_validation_set_is_called_so(run, archive_path, tmp_path):
     few = write_lines(tmp_path / "few.jsonl", planted(20, seed=5))
     run("export", archive_path, "-o", tmp_path / "out", "--valid", few, "--max-drop", 0.5)
-    assert "too small to tell: 20 texts cannot rule out a drop of 13.53 points" in run.errors
+    assert "a max drop of 0.5 takes --valid with at least 897 rows" in run.errors
 
 
 def test_the_same_command_gives_the_same_files_whatever_the_clock_says(
@@ -150,10 +161,8 @@ def test_mistakes_are_named(run, archive_path, export_path, data, tmp_path):
     for args, message in [
         (["export", archive_path, "-o", export_path], "exists; name a new folder"),
         (["export", export_path, "-o", tmp_path / "out"], "is an export already"),
-        ([*export, "--max-drop", 1], "--max-drop needs --valid"),
         ([*export, "--valid", data, "--max-drop", "nan"], "from 0 to 100"),
         ([*export, "--valid", other], 'none of its labels ["x"]'),
-        (["classify", archive_path, data, "--budget", "auto"], "--max-drop POINTS"),
         (["classify", export_path, data, "--budget", "half"], '"half"'),
     ]:
         run(*args, status=1)

@@ -31,6 +31,7 @@ from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import SIGNAL_WORDS, planted, planted_pairs, read_lines, write_lines
+from tests.policies import frontier_with
 from tests.tiny_transformers import LABELS, WINDOW, original_probs, save_tiny
 
 ODD = ["", " ", "  Superb!<br /><br />It’s  W1,w2\n", "好 [SEP] x" + "y" * 300, "w3 w77 hollow"]
@@ -155,17 +156,44 @@ def test_auto_asks_the_transformer_where_it_has_no_linear_stage(tuned, tmp_path)
     assert np.mean([a.label == r["label"] for a, r in zip(answers, records, strict=True)]) > 0.9
 
 
+def half_stopping(engine, texts):
+    early, late = (TransformerStage(engine.network, 1.0, depth) for depth in (1, None))
+    first = early.run(engine.read(texts), engine.dials.fragmenter()).logits
+    return frontier_with(Step(early, [1.0], float(np.median(leads(first)))), Step(late, [0.0, 1.0]))
+
+
+def test_an_archive_stops_at_an_exit_and_goes_on_as_its_export_does(run, tuned, tmp_path):
+    run("export", tuned, "-o", tmp_path / "export", "--precision", "float", "--max-drop", 50)
+    engines = open_engine(tuned), open_engine(tmp_path / "export")
+    texts, rows = [Record((each["text"],)) for each in planted(40, seed=1)], Counter()
+    for engine in engines:
+        engine.frontier = half_stopping(engine, texts)
+    engines[0].predict(texts, Settings("auto"))
+    for depth, layer in enumerate(engines[0].network.network._layers):
+        layer.attention.register_forward_hook(lambda _, __, o, d=depth: rows.update({d: len(o[0])}))
+    ours, theirs = (engine.predict(texts, Settings("auto")) for engine in engines)
+    assert rows == {0: 40, 1: 20}
+    assert [each.stage for each in ours] == [each.stage for each in theirs]
+    assert probs_of(ours) == pytest.approx(probs_of(theirs), rel=1e-3)
+
+
+def test_a_transformer_explains_by_leaving_words_out(tuned):
+    text = "w1 w150 w3 " * 200 + "dreadful w2"
+    [answer] = load(tuned).predict([text], explain=True)
+    assert text[slice(*answer.evidence[0][:2])] == "dreadful"
+
+
 def test_a_text_that_goes_on_from_an_exit_is_not_computed_again(tuned, tmp_path):
     records, folder = planted(40, seed=1), tmp_path / "export"
     options = ExportOptions(precision="float", max_drop=50)
     export(model_in(Path(tuned)), folder, options, list(map(Record.of, records)))
     engine, texts = open_engine(folder), [Record((each["text"],)) for each in records]
-    early, late = (TransformerStage(engine.network, 1.0, depth) for depth in (1, None))
+    early = TransformerStage(engine.network, 1.0, 1)
     first = early.run(engine.read(texts), engine.dials.fragmenter()).logits
     whole = engine.predict(texts, Settings(1))
     assert np.mean(first.argmax(1) == probs_of(whole).argmax(1)) > 0.9
 
-    engine.auto = [Step(early, [1.0], float(np.median(leads(first)))), Step(late, [0.0, 1.0])]
+    engine.frontier = half_stopping(engine, texts)
     sessions, rows = engine.network.network._sessions, Counter()
     real = type(sessions[0][0]).run
 

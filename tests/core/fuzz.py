@@ -12,12 +12,13 @@ import numpy as np
 import pytest
 
 from allennlp_budget.core.choosing import best_places, spans
+from allennlp_budget.core.familiarity import discount
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.splitter import spell_forms, without_tags
 from allennlp_budget.core.words import normal_form, offsets_of, split_words, splitter_of
-from allennlp_budget.inference.deciding import evidence, unsure_rows
+from allennlp_budget.inference.deciding import unsure_rows, weighted_sum
 from tests.core import oracle
 
 # What the rules treat specially, in groups whose members act on each other.
@@ -92,10 +93,15 @@ def check_linear(draw):
     effects = [each * columns**0.5 for text in texts for each in oracle.word_effects(text, weights)]
     found = model.word_effects(Packed.of(list(map(np.int64, texts))))
     assert found.tolist() == pytest.approx(effects, abs=1e-4)
-    total = evidence([2, -0.5], [logits, logits])
+    total = weighted_sum([2, -0.5], [logits, logits])
     assert total == pytest.approx(1.5 * logits)
     ordered = np.sort(total.astype(float))
     assert unsure_rows(total, 3) == (ordered[:, -1] - ordered[:, -2] < 3).nonzero()[0].tolist()
+    packed, wanted = Packed.of(list(map(np.int64, texts))), total.copy()
+    for own, text in zip(wanted, texts, strict=True):
+        own *= min(1, (1 + len(text) - text.count(rows[0])) / (1 + len(text)) / 0.9) ** 2
+    discount(total, packed.values, packed.lengths, rows[0], 0.9)
+    assert total == pytest.approx(wanted, abs=1e-5)
     return model
 
 
@@ -116,7 +122,8 @@ def misuse(draw, model):
         lambda: splitter_of().spell(("ab c",), array().repeat(2), array(), array(), 1),
         lambda: best_places(array(np.float32), array(), array(), array(), array()),
         lambda: spans(array().repeat(2).reshape(-1, 2), array(), array()),
-        lambda: evidence([1, 1], [array(np.float32)[None], array(np.float32)[None]]),
+        lambda: discount(array(np.float32)[None], array(), array(), 1, 0.9),
+        lambda: weighted_sum([1, 1], [array(np.float32)[None], array(np.float32)[None]]),
     ):
         with suppress(ValueError):
             call()

@@ -8,27 +8,32 @@ import pytest
 
 from allennlp_budget import InputError, load
 from allennlp_budget.inference.cascade import Step
-from allennlp_budget.inference.exported import load_engine, manifest_schema, save_engine
+from allennlp_budget.inference.exported import load_engine, save_engine
 from allennlp_budget.inference.folder import arrays_in, file_of, listed, read_folder, write_folder
+from allennlp_budget.inference.frontier import frontier_schema
 from allennlp_budget.inference.stages.stage import Output, Stage
 from allennlp_budget.schema.archive_format import ArchiveHeader
+from allennlp_budget.schema.export_format import FRONTIER, Manifest
 from allennlp_budget.schema.formats import Tagged
+from allennlp_budget.schema.frontier_format import packed, unpacked
 from allennlp_budget.schema.word_list_format import WordListHeader
 from tests.manual import ROOT
+from tests.policies import frontier_with
 
 
 def schemas():
     """`python -m tests.inference.test_formats` writes these to docs/formats.schema.json."""
     kinds = {
-        "manifest.json": manifest_schema(),
+        "manifest.json": Manifest,
+        "frontier.json.gz": frontier_schema(),
         "header_tags.txt": ArchiveHeader,
         "a word list's first line": WordListHeader,
     }
     own, parts = msgspec.json.schema_components(kinds.values())
-    [generic] = [name for name in parts if name.startswith("Manifest")]
+    [generic] = [name for name in parts if name.startswith("StoredFrontier")]
     whole = {"anyOf": [{"title": name} | each for name, each in zip(kinds, own, strict=True)]}
-    parts[generic]["title"] = "Manifest"
-    return json.loads(json.dumps(whole | {"$defs": parts}).replace(generic, "Manifest"))
+    parts[generic]["title"] = "StoredFrontier"
+    return json.loads(json.dumps(whole | {"$defs": parts}).replace(generic, "StoredFrontier"))
 
 
 def test_the_published_schema_is_the_one_that_is_read_and_written():
@@ -44,11 +49,13 @@ def test_the_published_schema_is_the_one_that_is_read_and_written():
         ({"defaults": {"budget": 1}}, "missing required field `max_words`"),
         ({"stages": {}}, 'it lacks "linear"'),
         ({"join": {"weights": [1], "encoder": None}}, "the join's weights do not fit"),
-        ({"format_version": 1}, 'it lacks "outputs"'),
+        ({"format_version": 1}, 'it lacks "auto"'),
     ],
 )
 def test_a_manifest_that_does_not_fit_is_refused_by_name(export_path, tmp_path, change, message):
     manifest, files = read_folder(export_path)
+    files[FRONTIER] = packed(unpacked(files[FRONTIER]) | change)
+    manifest |= {"files": msgspec.to_builtins(listed(files))}
     write_folder(tmp_path / "copy", manifest | change, files)
     with pytest.raises(InputError, match=f"copy: .*{message}"):
         load(tmp_path / "copy")
@@ -92,10 +99,10 @@ def test_a_new_kind_of_stage_needs_no_change_elsewhere(export_path, tmp_path, mo
         def __init__(self, most):
             self.most = most
 
-        def run(self, batch, fragmenter):
+        def run(self, batch, fragmenter, states=None):
             return Output(np.outer(batch.word_ids.lengths <= self.most, [9, 0]).astype("f"))
 
-        def costs(self, batch, fragmenter):
+        def costs(self, batch, output):
             return np.zeros(len(batch))
 
         def stored(self):
@@ -106,7 +113,8 @@ def test_a_new_kind_of_stage_needs_no_change_elsewhere(export_path, tmp_path, mo
             return cls(stored.most)
 
     engine = load_engine(export_path)
-    engine.auto = [Step(LengthStage(2), [1], 1), Step(engine.auto[0].stage, [0, 1])]
+    linear = engine.frontier.stages["linear"]
+    engine.frontier = frontier_with(Step(LengthStage(2), [1], 1), Step(linear, [0, 1]))
     save_engine(
         tmp_path / "out", engine, {"network.onnx": (export_path / "network.onnx").read_bytes()}, {}
     )

@@ -7,6 +7,7 @@ from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect
+from prometheus_client.parser import text_string_to_metric_families
 
 from allennlp_budget import load
 from tests.corpus import planted, write_lines
@@ -175,3 +176,27 @@ def test_the_page_shows_the_words_read_as_the_slider_moves(server, browser):
     assert (tab.locator("img").count(), tab.title(), errors) == (0, "allennlp-budget", [])
     tab.get_by_label("Words known").fill("0")
     expect(tab.get_by_role("alert")).to_contain_text("vocab_size must be")
+
+
+def test_a_request_takes_promises_and_metrics_count_what_came_of_them(export_path):
+    with serving(export_path, "--under-load", 2) as server:
+        _, bent = server.ask({"text": "w1 superb", "top_k": 1, "explain": True})
+        assert (list(bent["probs"]), bent["evidence"][0][:2]) == (["pos"], [3, 9])
+        assert bent["max_drop"] == 0
+        _, answer = server.ask({"texts": ["superb lovely", "w1 moving"], "max_drop": 100})
+        assert [("max_drop" in e, e["stage"]) for e in answer["results"]] == [(False, "linear")] * 2
+        status, refusal = server.ask({"text": "w1", "max_error": {"pos": 0.1}})
+        assert (status, "validation rows" in refusal["error"]) == (400, True)
+        with urlopen(f"{server.url}/metrics") as response:
+            families = text_string_to_metric_families(response.read().decode())
+    found = {(e.name, *e.labels.values()): e.value for own in families for e in own.samples}
+    for (name, *labels), wanted in {
+        ("requests_total", "200"): 2,
+        ("requests_total", "400"): 1,
+        ("request_seconds_count",): 2,
+        ("texts_total", "linear"): 2,
+        ("texts_total", bent["stage"]): 1,
+        ("abstentions_total",): 0,
+        ("queue",): 0,
+    }.items():
+        assert found[(f"allennlp_budget_{name}", *labels)] == wanted

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Optional
 
+import numpy as np
 import torch
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
@@ -22,11 +23,13 @@ from allennlp_budget.components.models.join import Join
 from allennlp_budget.components.models.ngram_svm import NgramSvm
 from allennlp_budget.components.models.selector_set import SelectorSet
 from allennlp_budget.components.models.torch_network import TorchNetwork
+from allennlp_budget.components.models.torch_transformer import TorchTransformer
 from allennlp_budget.components.readers.fields import field_names
 from allennlp_budget.components.readers.header import check_format, header_in, stamp, task_in
 from allennlp_budget.components.readers.units import batch_of_words
 from allennlp_budget.components.selectors.phase import GatedClassifier
 from allennlp_budget.components.selectors.selector import Selector
+from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.core.batch import Batch, Fragments
 from allennlp_budget.core.budget import DEFAULT_BUDGETS, DEFAULT_MAX_WORDS, Budget
 from allennlp_budget.core.cut import PER_TEXT
@@ -82,7 +85,7 @@ class BudgetedModel(GatedClassifier):
     vocab_sizes : `list[int]`, optional
         Where validation and evaluation measure the accuracy-vocabulary curve.
     linear_stage : `NgramSvm`, optional
-        The n-gram model with which an export's `budget="auto"` answers the easy texts.
+        The n-gram model with which `budget="auto"` answers the easy texts.
     join : `Join`, optional
         With it, the linear stage and any frozen encoder have a say at every budget.
     frozen_encoder : `FrozenEncoder`, optional
@@ -140,6 +143,10 @@ class BudgetedModel(GatedClassifier):
                 '"linear_stage" and a "join"'
             )
         self.frozen_encoder = frozen_encoder
+        self.usual_share = StoredArray(np.zeros(0), optional=True)
+        self.frontier = StoredArray(np.zeros(0, np.uint8), optional=True)
+        self.light_frontier = StoredArray(np.zeros(0, np.uint8), optional=True)
+        """That of its parts without the frozen encoder."""
         own_dials = self.budget.fraction, self.vocab_size
         self._metrics = DialMetrics(own_dials, self.budgets, checked_sizes(vocab_sizes))
         self._analysis = Analysis() if analyse else None
@@ -164,6 +171,7 @@ class BudgetedModel(GatedClassifier):
             vocab_size=self.vocab_size,
             unknown_row=self.lexicon.unknown_row,
             pieces=self.pieces,
+            usual_share=next(iter(self.usual_share.array.tolist()), None),
         )
 
     def joined(self) -> Joined:
@@ -175,7 +183,7 @@ class BudgetedModel(GatedClassifier):
         light, weights = self.join.light_weights.array.tolist(), self.join.weights.array.tolist()
         if (frozen := self.frozen_encoder) is None or not weights:
             return Joined(network, linear, light)
-        encoder = Encoder(TorchNetwork(frozen.classify_cut), frozen.pieces)
+        encoder = Encoder(TorchTransformer(frozen), frozen.pieces)
         return Joined(network, linear, light, encoder, weights)
 
     def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> list[Tensor]:

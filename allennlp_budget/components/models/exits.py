@@ -23,8 +23,8 @@ class Exits(torch.nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.depths = StoredArray(np.zeros(0, np.int64))
-        self.heads = StoredArray(np.zeros(0, np.float32))
+        self.depths = StoredArray(np.zeros(0, np.int64), optional=True)
+        self.heads = StoredArray(np.zeros(0, np.float32), optional=True)
         """(exits, dim + 1, labels). The last row is the bias."""
 
     def fit(self, depths: Sequence[int], states: Sequence[Matrix], logits: Logits) -> None:
@@ -34,19 +34,11 @@ class Exits(torch.nn.Module):
         self.depths.array = np.array(depths, np.int64)
         self.heads.array = np.array([np.vstack([e.coef_.T, e.intercept_]) for e in fits], "f")
 
-    def logits(self, states: Sequence[Tensor], mask: Tensor) -> list[Tensor]:
-        """From the states after each of `depths`."""
-        return [
-            torch.nn.functional.linear(
-                mean_state(own, mask), *(torch.tensor(each) for each in (head[:-1].T, head[-1]))
-            )
-            for own, head in zip(states, self.heads.array, strict=True)
-        ]
-
-    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
-        for name, empty in Exits().state_dict().items():  # Format version 1 has no exits.
-            state.setdefault(prefix + name, empty)
-        super()._load_from_state_dict(state, prefix, *args)
+    def at(self, depth: int, states: Tensor, mask: Tensor) -> Tensor:
+        """The logits, from the states after so many layers."""
+        head = self.heads.array[self.depths.array.tolist().index(depth)]
+        weights, bias = (torch.tensor(each).to(states.device) for each in (head[:-1].T, head[-1]))
+        return torch.nn.functional.linear(mean_state(states, mask), weights, bias)
 
 
 def mean_state(states: Tensor, mask: Tensor) -> Tensor:
@@ -57,7 +49,7 @@ def mean_state(states: Tensor, mask: Tensor) -> Tensor:
 
 def layer_count(model: ReadsPieces) -> int:
     """It is 0 unless the layers are one list, and each gives a state for each piece of a text."""
-    depths = range(1, len(_layers(model)) + 1)
+    depths = range(1, len(layers_of(model)) + 1)
     [(_, given)] = model.pieces.batches(model.pieces.encode(["a b c"] * model.pieces.sides), 1, 0)
     inputs = [torch.from_numpy(each).to(model.transformer.device) for each in given.values()]
     with states_after(model, depths) as states, torch.no_grad():
@@ -72,15 +64,20 @@ def states_after(model: ReadsPieces, depths: Sequence[int]) -> Iterator[list[Ten
     found: list[Tensor] = []
 
     def note(_: object, __: object, output: Any) -> None:
-        found.append(output if isinstance(output, Tensor) else output[0])
+        found.append(states_in(output))
 
     with ExitStack() as hooks:
         for depth in depths:
-            hooks.enter_context(_layers(model)[depth - 1].register_forward_hook(note))
+            hooks.enter_context(layers_of(model)[depth - 1].register_forward_hook(note))
         yield found
 
 
-def _layers(model: ReadsPieces) -> list[torch.nn.Module]:
+def states_in(output: Any) -> Tensor:
+    """Of what a layer gives."""
+    return output if isinstance(output, Tensor) else output[0]
+
+
+def layers_of(model: ReadsPieces) -> list[torch.nn.Module]:
     count = getattr(model.transformer.config, "num_hidden_layers", 0)
     lists = (each for each in model.transformer.modules() if isinstance(each, torch.nn.ModuleList))
     fitting = [each for each in lists if len(each) == count]

@@ -1,14 +1,15 @@
 """Running a transformer on many texts at once, with the answers that it gives each alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from allennlp_budget.core.pieces import Encoding, Pieces
+from allennlp_budget.core.pieces import Encoding, Inputs, Pieces
 from allennlp_budget.errors import InputError
 
 # The most padded pieces in a call, and what one more call costs, in pieces.
@@ -17,6 +18,8 @@ _IN_TRAINING = 4096, 256  # Each call then makes a gradient for the whole table 
 
 _PROBES = "A good film, if a little too long for us.", "No", "a b", "b a", "", "", "b a", "a b"
 _GAP = 1e-4
+
+Batches = Iterable[tuple[NDArray[np.int64], Inputs]]
 
 
 class ReadsPieces(Protocol):
@@ -34,9 +37,13 @@ def run_in_batches(
     model: ReadsPieces, network: Callable[..., Tensor], encodings: Sequence[Encoding]
 ) -> Tensor:
     """`network` takes what `logits_of` takes, and gives a row for each example."""
+    return _run(model, network, batches_for(model, encodings))
+
+
+def batches_for(model: ReadsPieces, encodings: Sequence[Encoding]) -> Batches:
     on_cpu = _IN_TRAINING if model.transformer.training else _ON_CPU
     sizes = _ON_GPU if model.transformer.device.type == "cuda" else on_cpu
-    return _run(model, network, model.pieces, encodings, sizes)
+    return model.pieces.batches(encodings, *sizes)
 
 
 def safely_padded(model: ReadsPieces) -> Pieces:
@@ -48,7 +55,7 @@ def safely_padded(model: ReadsPieces) -> Pieces:
     encodings, kind = model.pieces.encode(_PROBES, truncate=True), type(transformer).__name__
 
     def logits(pieces: Pieces, most_pieces: int) -> Tensor:
-        return _run(model, model.logits_of, pieces, encodings, (most_pieces, 2**31)).float()
+        return _run(model, model.logits_of, pieces.batches(encodings, most_pieces, 2**31)).float()
 
     try:
         with torch.no_grad():
@@ -66,15 +73,9 @@ def safely_padded(model: ReadsPieces) -> Pieces:
     raise InputError(f"this {kind} answers otherwise for a text in a batch than for it alone")
 
 
-def _run(
-    model: ReadsPieces,
-    network: Callable[..., Tensor],
-    pieces: Pieces,
-    encodings: Sequence[Encoding],
-    sizes: tuple[int, int],
-) -> Tensor:
+def _run(model: ReadsPieces, network: Callable[..., Tensor], batches: Batches) -> Tensor:
     device, order, outputs = model.transformer.device, [], []
-    for rows, inputs in pieces.batches(encodings, *sizes):
+    for rows, inputs in batches:
         order.append(rows)
         outputs.append(network(*(torch.from_numpy(each).to(device) for each in inputs.values())))
     return torch.cat(outputs)[torch.from_numpy(np.concatenate(order).argsort()).to(device)]

@@ -16,7 +16,7 @@ from allennlp_budget.components.models.analysis import with_representation
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.models.exits import Exits
 from allennlp_budget.components.models.piece_batches import run_in_batches, safely_padded
-from allennlp_budget.components.models.torch_network import TorchNetwork
+from allennlp_budget.components.models.torch_transformer import TorchTransformer
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.components.selectors.stored_array import StoredArray
@@ -66,7 +66,7 @@ class PieceModel(BudgetedModel):
         super().__init__(vocab, **kwargs)
         self._dropout = dropout
         self.exits = Exits()
-        self.piece_order = StoredArray(np.zeros(0, np.int32))
+        self.piece_order = StoredArray(np.zeros(0, np.int32), optional=True)
         self.student: WordModel | None = None
         if student is not None and linear_stage is not None:
             built = student.construct(vocab=vocab, linear_stage=linear_stage)
@@ -93,9 +93,9 @@ class PieceModel(BudgetedModel):
 
     def joined(self) -> Joined:
         if (student := self.taught_student()) is None:
-            return super().joined()
+            return replace(super().joined(), network=TorchTransformer(self))
         parts = student.joined()
-        return Joined(TorchNetwork(self.classify_cut), parts.linear, small=parts.network)
+        return Joined(TorchTransformer(self), parts.linear, small=parts.network)
 
     def take_pieces(self, pieces: Pieces, from_archive: bool) -> None:
         """A subclass's last step. An archive's weights are still to come."""
@@ -112,11 +112,6 @@ class PieceModel(BudgetedModel):
         self.take_piece_order(self.piece_order.array)
         self.pieces = safely_padded(self)
         return result
-
-    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
-        # Format version 1 has no order of pieces.
-        state.setdefault(f"{prefix}piece_order._extra_state", torch.zeros(0, dtype=torch.int32))
-        super()._load_from_state_dict(state, prefix, *args)
 
     def _classifier_parts(self) -> set[torch.nn.Module]:
         return {each for each in super()._classifier_parts() if each is not self.student}

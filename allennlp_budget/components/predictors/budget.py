@@ -5,7 +5,7 @@ from allennlp.predictors import Predictor
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.predictors.engine import engine_of
-from allennlp_budget.components.readers.fields import label_in, row_in, words_in
+from allennlp_budget.components.readers.fields import line_of
 from allennlp_budget.errors import InputError, located
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import parse_row
@@ -18,7 +18,8 @@ class BudgetPredictor(Predictor):
 
     Registered as a `Predictor` with name "budget". It builds no `Instance`: a dropped word costs
     one look-up. `budget`, `max_words`, `vocab_size` and `selector` replace the model's values,
-    and an input line's own values replace these.
+    and an input line's own values replace these. `max_drop`, `max_error`, `top_k` and `explain`
+    are those of `Classifier.predict`.
     """
 
     _model: BudgetedModel
@@ -28,15 +29,20 @@ class BudgetPredictor(Predictor):
         model: Model,
         dataset_reader: DatasetReader,
         frozen: bool = True,
-        budget: float | None = None,
+        budget: float | str | None = None,
         max_words: int | None = None,
         selector: str | None = None,
         vocab_size: int | None = None,
+        max_drop: float | None = None,
+        max_error: float | dict[str, float] | None = None,
+        top_k: int | None = None,
+        explain: bool = False,
     ) -> None:
         if not isinstance(model, BudgetedModel):
             raise InputError(f"this predictor needs a budgeted model, not {type(model).__name__}")
         super().__init__(model, dataset_reader, frozen)
-        self._settings = Settings(budget, max_words, vocab_size, selector)
+        dials = budget, max_words, vocab_size, selector
+        self._settings = Settings(*dials, max_drop, max_error, top_k, explain)
         self._engine = engine_of(model)
         self._engine.cascade(self._settings)  # Checks them.
         self._lines_loaded = 0
@@ -60,15 +66,7 @@ class BudgetPredictor(Predictor):
         return self.predict_batch_instance([instance])[0]
 
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
-        return self.predict_batch_json([_line_of(instance) for instance in instances])
+        return self.predict_batch_json([line_of(instance) for instance in instances])
 
     def check(self, line: JsonDict) -> None:
         self._engine.record_of(line, self._settings)
-
-
-def _line_of(instance: Instance) -> JsonDict:
-    """The line behind an instance. Other packages' readers keep only its words and label."""
-    texts = tuple(map(" ".join, words_in(instance).values()))
-    return (
-        row_in(instance) or Record(texts, label_in(instance) if "label" in instance else None).row()
-    )

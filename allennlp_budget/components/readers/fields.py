@@ -124,6 +124,14 @@ def row_in(instance: Instance) -> Row | None:
     return dict(row) if isinstance(row, MetadataField) else None
 
 
+def line_of(instance: Instance) -> Row:
+    """That line, or else one made of the instance's words and label."""
+    if row := row_in(instance):
+        return row
+    texts = tuple(map(" ".join, words_in(instance).values()))
+    return Record(texts, label_in(instance) if "label" in instance else None).row()
+
+
 def record_in(instance: Instance) -> Record | None:
     row = row_in(instance)
     return None if row is None else Record.of(row)

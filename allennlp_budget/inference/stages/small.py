@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from allennlp_budget.core.batch import Batch, Network
+from allennlp_budget.core.depth import States
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.joined import Joined
 from allennlp_budget.inference.stages.network import NetworkStage
@@ -22,11 +23,11 @@ class SmallStage(Stage, stored_as=StoredSmallStage):
         self._own, self.budget = NetworkStage(network, budget), budget
         self.name = f"small@{budget:g}"
 
-    def run(self, batch: Batch, fragmenter: Fragmenter) -> Output:
+    def run(self, batch: Batch, fragmenter: Fragmenter, states: States | None = None) -> Output:
         return self._own.run(batch, replace(fragmenter, pieces=None))
 
-    def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs:
-        return self._own.costs(batch, replace(fragmenter, pieces=None))
+    def costs(self, batch: Batch, output: Output) -> Costs:
+        return self._own.costs(batch, output)
 
     def stored(self) -> StoredSmallStage:
         return StoredSmallStage(self.budget)

@@ -10,6 +10,8 @@ from allennlp_budget.core.batch import Batch, Fragments
 from allennlp_budget.core.depth import States
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.joined import Joined
+from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.inference.explaining import Weights, by_leaving_out
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.tasks.task import Logits
 
@@ -44,23 +46,27 @@ class Stage(ABC):
         Stage.kinds[stored_as] = cls
 
     @abstractmethod
-    def run(self, batch: Batch, fragmenter: Fragmenter) -> Output: ...
+    def run(self, batch: Batch, fragmenter: Fragmenter, states: States | None = None) -> Output:
+        """`states` are those of a stage that it continues."""
+
+    def word_weights(
+        self, batch: Batch, fragmenter: Fragmenter, directions: Logits, lexicon: Lexicon
+    ) -> Weights:
+        fragments = self.run(batch, fragmenter).fragments
+        assert fragments is not None
+        return by_leaving_out(fragments, lambda *own: self.run(*own).logits, directions, lexicon)
 
     def continues(self, earlier: "Stage") -> bool:
         """Whether that one's work is the first part of its own."""
         return False
-
-    def resume(self, batch: Batch, fragmenter: Fragmenter, states: States | None) -> Output:
-        """`run`, from the states of a stage that it continues."""
-        return self.run(batch, fragmenter)
 
     def may_follow(self, earlier: Sequence["Stage"]) -> bool:
         """Whether a policy that has these cheaper stages is worth trying with this one next."""
         return sum(type(each) is type(self) for each in earlier) < self.most_in_a_policy
 
     @abstractmethod
-    def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs:
-        """Those of `run`."""
+    def costs(self, batch: Batch, output: Output) -> Costs:
+        """Those of the `run` that gave this output, had it started from nothing."""
 
     @abstractmethod
     def stored(self) -> Tagged:

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from allennlp_budget.core.batch import Batch, Fragments
+from allennlp_budget.core.batch import Batch
 from allennlp_budget.core.depth import Layered, States
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.joined import Joined
@@ -34,11 +34,9 @@ class TransformerStage(Stage, stored_as=StoredTransformerStage):
         self.name = f"{'encoder' if parts.encoder else 'network'}@{budget:g}"
         self.name += "" if depth is None else f":layer{depth}"
 
-    def run(self, batch: Batch, fragmenter: Fragmenter) -> Output:
-        return self.resume(batch, fragmenter, None)
-
-    def resume(self, batch: Batch, fragmenter: Fragmenter, states: States | None) -> Output:
-        fragments = self._cut(batch, fragmenter)
+    def run(self, batch: Batch, fragmenter: Fragmenter, states: States | None = None) -> Output:
+        encoder = self._encoder
+        fragments = encoder.cut(batch, fragmenter) if encoder else batch.cut(fragmenter)
         logits, states = self._network.up_to(fragments, self.depth, states)
         return Output(logits, fragments, states)
 
@@ -50,8 +48,9 @@ class TransformerStage(Stage, stored_as=StoredTransformerStage):
         own = [each for each in earlier if isinstance(each, TransformerStage)]
         return all(map(self.continues, own)) or [each.depth for each in (*own, self)] == [None] * 2
 
-    def costs(self, batch: Batch, fragmenter: Fragmenter) -> Costs:
-        sizes = np.array(list(map(len, self._cut(batch, fragmenter).encodings)), float)
+    def costs(self, batch: Batch, output: Output) -> Costs:
+        assert output.fragments is not None
+        sizes = np.array(list(map(len, output.fragments.encodings)), float)
         share = 1 if self.depth is None else self.depth / self._network.depths[-1]
         return np.asarray(_COST_OF_A_PIECE * share * (sizes + _PIECES_FOR_AN_EXAMPLE))
 
@@ -61,6 +60,3 @@ class TransformerStage(Stage, stored_as=StoredTransformerStage):
     @classmethod
     def load(cls, stored: StoredTransformerStage, parts: Joined) -> "TransformerStage":
         return cls(parts, stored.budget, stored.depth)
-
-    def _cut(self, batch: Batch, fragmenter: Fragmenter) -> Fragments:
-        return self._encoder.cut(batch, fragmenter) if self._encoder else batch.cut(fragmenter)

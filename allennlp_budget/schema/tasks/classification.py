@@ -67,10 +67,20 @@ class Classification(Task):
     def column(self, name: str, logits: Logits) -> list[Any] | None:
         if name == "label":
             return best_names(logits, self.names)
-        if name == "probs":
-            powers = np.exp(logits - logits.max(1, keepdims=True))
-            return by_name(powers / powers.sum(1, keepdims=True), self.names)
-        return None
+        return by_name(_softmax(logits), self.names) if name == "probs" else None
+
+    def likeliest(self, logits: Logits, count: int) -> list[dict[str, float]]:
+        places = (-logits).argsort(axis=1, kind="stable")[:, : min(count, len(self.names))]
+        probs = np.take_along_axis(_softmax(logits), places, 1).tolist()
+        return [
+            dict(zip(map(self.names.__getitem__, own), shares, strict=True))
+            for own, shares in zip(places.tolist(), probs, strict=True)
+        ]
+
+    def directions(self, logits: Logits) -> Logits:
+        """The answer's logit, less the mean of the others'."""
+        is_answer = logits.argmax(1)[:, None] == np.arange(len(self.names))
+        return np.where(is_answer, 1, -1 / (len(self.names) - 1)).astype(np.float32)
 
     def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
         return {"probs": logits.softmax(1)}
@@ -130,6 +140,11 @@ class Classification(Task):
 
     def stored(self) -> StoredClassification:
         return StoredClassification(self.names, self.pairs)
+
+
+def _softmax(logits: Logits) -> Logits:
+    powers = np.exp(logits - logits.max(1, keepdims=True))
+    return np.asarray(powers / powers.sum(1, keepdims=True))
 
 
 def _macro_f1(pairs: NDArray[np.int64], counts: NDArray[np.int64], labels: int) -> float:

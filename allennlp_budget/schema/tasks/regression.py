@@ -80,6 +80,10 @@ class Regression(Task):
         rows = self.answers(logits).tolist()
         return [dict(zip(self.names, row, strict=True)) if row[1:] else row[0] for row in rows]
 
+    def directions(self, logits: Logits) -> Logits:
+        """Away from the training targets' mean."""
+        return np.asarray(logits / (np.linalg.norm(logits, axis=1, keepdims=True) + 1e-9))
+
     def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
         wide = logits.double()
         return {"value": wide.new_tensor(self.mean) + wide.new_tensor(self.scale) * wide}

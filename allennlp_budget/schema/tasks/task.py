@@ -85,6 +85,14 @@ class Task(ABC):
     def column(self, name: str, logits: Logits) -> list[Any] | None:
         """An output field's value for each example, or None if this task has no such field."""
 
+    def likeliest(self, logits: Logits, count: int) -> list[dict[str, float]]:
+        """For a task that has classes: `probs`, with only so many labels, in order."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def directions(self, logits: Logits) -> Logits:
+        """For each example, the way in which a change of the logits speaks for its answer."""
+
     @abstractmethod
     def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
         """An AllenNLP model's outputs beside `logits`."""

@@ -1,0 +1,35 @@
+"""Unknown words are evidence that is missing, so they make an answer less sure."""
+
+import cython
+
+if cython.compiled:
+    from cython.cimports.allennlp_budget.buffers import floats_at, longs_at, total_of
+else:
+    from allennlp_budget.buffers import floats_at, longs_at, total_of
+
+
+def discount(logits, rows, lengths, unknown_row: cython.longlong, usual: cython.double):
+    """Scale each example's float32 logits, in place, by the square of its share of known words.
+
+    The share counts one more known word, so that no answer is erased, and is taken against the
+    `usual` one, so that only a text which is stranger than most loses anything.
+    """
+    examples: cython.Py_ssize_t
+    columns: cython.Py_ssize_t
+    examples, columns = logits.shape
+    out: cython.p_float = floats_at(logits, examples * columns)
+    sizes: cython.p_longlong = longs_at(lengths, examples)
+    words: cython.p_longlong = longs_at(rows, total_of(sizes, examples))
+    start: cython.Py_ssize_t = 0
+    example: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    for example in range(examples):
+        known: cython.Py_ssize_t = 1
+        for at in range(start, start + sizes[example]):
+            known += words[at] != unknown_row
+        start += sizes[example]
+        wanted: cython.double = usual * (sizes[example] + 1)
+        if known < wanted:
+            scale: cython.double = (known / wanted) * (known / wanted)
+            for at in range(example * columns, (example + 1) * columns):
+                out[at] = out[at] * scale

@@ -1,0 +1,34 @@
+"""What a frontier can promise, in a few lines."""
+
+from math import ceil, log
+
+from allennlp_budget.inference.abstention import CERTIFYING_SHARE, RISK
+from allennlp_budget.inference.frontier import Frontier
+
+_DROPS = 0.5, 1, 2
+
+
+def promised(frontier: Frontier) -> str:
+    stored, usual = frontier.stored, frontier.usual_drop
+    if not stored.texts:
+        return f"Too few new validation texts to certify, so auto reads everything{_advice(usual)}"
+    best, parts = frontier.within(0), []
+    for drop in sorted({usual, *_DROPS}):
+        parts.append(f"{drop:g} at {100 * frontier.within(drop).cost / (best.cost or 1):.2g}%")
+    line = (
+        f"Certified on {stored.texts:,} texts, by max drop and share of the best policy's work: "
+        + ", ".join(parts).replace("1e+02", "100")
+    )
+    return line + (_advice(usual) if usual and stored.texts < _least_texts(usual) else "")
+
+
+def _least_texts(max_drop: float) -> int:
+    """Fewer cannot certify even a policy that changes none of their answers."""
+    return ceil(log(RISK) / log(1 - min(max_drop, 99) / 100))
+
+
+def _advice(max_drop: float) -> str:
+    if not max_drop:
+        return ""
+    rows = ceil(_least_texts(max_drop) / CERTIFYING_SHARE)
+    return f"; a max drop of {max_drop:g} takes --valid with at least {rows:,} rows"

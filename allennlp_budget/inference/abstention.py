@@ -1,0 +1,131 @@
+"""How sure an answer must be, for no more than a given share of the answers to be wrong.
+
+Levels are tested in a fixed sequence, from sure to unsure, and the first that fails ends it. So the
+last that passed is certified with no correction (Angelopoulos et al., 2021). Each test is exact.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from math import ceil, log, log1p
+
+import numpy as np
+from numpy.typing import NDArray
+
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.frontier_format import HIGHEST_LEVEL, LOWEST_LEVEL, StoredTally
+from allennlp_budget.schema.labels import known_spelling
+from allennlp_budget.schema.settings import MaxError
+from allennlp_budget.schema.tasks.task import Logits
+
+RISK = 0.05
+"""The most that the chance of a broken promise may be."""
+CERTIFYING_SHARE = 2 / 3
+"""Of the validation texts. The others make every choice."""
+_LEVELS = np.arange(HIGHEST_LEVEL, LOWEST_LEVEL - 1, -1)
+_PERCENTS = [*(tenths / 10 for tenths in range(1, 100)), *range(10, 101)]
+_MOST_ROWS = 10**6
+_MORE = "give more with --valid, to `train` or to `export`"
+
+Levels = NDArray[np.int64]
+
+
+def levels_of(logits: Logits) -> Levels:
+    gaps = np.sort(logits.astype(np.float64), axis=1)
+    others = np.exp(gaps[:, :-1] - gaps[:, -1:]).sum(1)
+    levels = np.floor(-10 * np.log(others + 1e-300))
+    return np.asarray(levels.clip(LOWEST_LEVEL, HIGHEST_LEVEL), np.int64)
+
+
+def least_levels(
+    tally: StoredTally, max_error: MaxError, labels: Sequence[str], texts: int, risk: float
+) -> Levels:
+    """For each label. The bounds of several labels share the risk, and so hold together."""
+    tables = [np.array(e, np.int64).reshape(-1, 4) for e in (tally.counts, tally.expected_counts)]
+    found = np.full(len(labels), LOWEST_LEVEL)
+    if isinstance(max_error, float):
+        found[:] = _Answers(tables[0], tables[1], texts, risk).least_level(max_error, "")
+        return found
+    for name, percent in sorted(max_error):
+        if (label := known_spelling(name, labels)) not in labels:
+            raise InputError(f"max_error names {shown(name)}, which is not among {shown(labels)}")
+        place = labels.index(label)
+        counts, expected = (each[each[:, 0] == place] for each in tables)
+        own = _Answers(counts, expected, texts, risk / len(max_error))
+        found[place] = max(found[place], own.least_level(percent, f" for {shown(label)}"))
+    return found
+
+
+class _Answers:
+    """Each array has an entry for each of `_LEVELS`: about the answers at or above that one."""
+
+    def __init__(self, counts: Levels, expected: Levels, texts: int, risk: float) -> None:
+        self._texts, self._risk = texts, risk
+        self._given, self._wrong = _totals(counts)
+        self._expected, wrong = _totals(expected)
+        # A few texts' mistakes are noisy, and the model's own doubts are biased.
+        doubts = np.diff(self._expected, prepend=0) / (1 + np.exp(_LEVELS / 10))
+        self._expected_wrong = (wrong + doubts.cumsum()) / 2
+
+    def least_level(self, percent: float, whose: str) -> int:
+        place = first = self._first(percent)
+        while place < len(_LEVELS) and self._passes(place, percent):
+            place += 1
+        if place == first:
+            raise InputError(
+                f"max_error {percent:g}{whose} cannot be certified: {self._what_can(percent)}; "
+                f"{self._what_would(percent)}"
+            )
+        # Of the levels that give the same answers here, the highest keeps out most strange texts.
+        highest = max(first, int(self._given.searchsorted(self._given[place - 1])))
+        return LOWEST_LEVEL if percent >= 100 else int(_LEVELS[highest])
+
+    def _first(self, percent: float) -> int:
+        """Where the test should have most power. Above there are too few answers to show much."""
+        room = percent / 100 * self._expected - self._expected_wrong
+        power = np.where(self._expected > 0, room / np.sqrt(self._expected + 1e-9), -np.inf)
+        return len(_LEVELS) - 1 if not self._expected[-1] else int(power.argmax())
+
+    def _passes(self, place: int, percent: float) -> bool:
+        return _rules_out(self._wrong[place], self._given[place], percent, self._risk)
+
+    def _what_can(self, percent: float) -> str:
+        if not self._texts:
+            return "no validation texts were left to certify anything"
+        least = next(e for e in _PERCENTS if e > percent and self._passes(self._first(e), e))
+        return f"its {self._texts:,} certifying texts allow {least:g}"
+
+    def _what_would(self, percent: float) -> str:
+        """If more texts fared as these did. Without any, if the model made no mistake."""
+        first = self._first(percent)
+        given, wrong = max(1, self._given[first]), self._wrong[first]
+
+        def is_enough(rows: int) -> bool:
+            scale = rows * CERTIFYING_SHARE / max(1, self._texts)
+            return _rules_out(ceil(scale * wrong), int(scale * given), percent, self._risk)
+
+        if not is_enough(_MOST_ROWS):
+            return (
+                f"{wrong:,} of its {given:,} surest answers were wrong, so it takes a better model "
+                f"or cleaner labels, or over {_MOST_ROWS:,} validation rows"
+            )
+        rows = bisect_left(range(_MOST_ROWS), True, key=is_enough)
+        step = 10 ** max(0, len(str(rows)) - 2)
+        about = "about" if self._given[first] else "at least"
+        return f"it would take {about} {ceil(rows / step) * step:,} validation rows; {_MORE}"
+
+
+def _totals(counts: Levels) -> list[Levels]:
+    places = HIGHEST_LEVEL - counts[:, 1]
+    return [np.bincount(places, each, len(_LEVELS)).cumsum().astype(int) for each in counts.T[2:]]
+
+
+def _rules_out(wrong: int, given: int, percent: float, risk: float) -> bool:
+    """Whether, with more than `percent` wrong, so few mistakes have a chance of at most `risk`."""
+    if percent >= 100:
+        return True
+    share, counts = percent / 100, np.arange(wrong)
+    if wrong >= share * given:
+        return False
+    steps = np.log((given - counts) / (counts + 1)) + log(share) - log1p(-share)
+    terms = given * log1p(-share) + np.append(0, steps.cumsum())
+    return bool(np.logaddexp.reduce(terms) <= log(risk))

@@ -1,0 +1,124 @@
+"""The policies that a model stores, and which of them a promise gets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Union
+
+from msgspec import structs
+
+from allennlp_budget.core.dials import Dials
+from allennlp_budget.core.joined import Joined
+from allennlp_budget.errors import InputError, shown
+from allennlp_budget.inference.abstention import RISK, Levels, least_levels
+from allennlp_budget.inference.cascade import Policy, Step
+from allennlp_budget.inference.stages.stage import Stage
+from allennlp_budget.schema.formats import conforming
+from allennlp_budget.schema.frontier_format import (
+    StoredDials,
+    StoredFrontier,
+    StoredPolicy,
+    StoredTally,
+    unpacked,
+)
+from allennlp_budget.schema.settings import NO_SETTINGS, MaxError, Settings
+
+USUAL_DROP = 0.5
+# A policy that abstains may give up this share of the error that it is allowed.
+_DROP_FOR_AN_ERROR = 0.1
+
+
+def frontier_schema() -> Any:
+    """With every kind of stage."""
+    return StoredFrontier[Union[tuple(Stage.kinds)]]  # type: ignore[misc]  # noqa: UP007
+
+
+def stored_dials(dials: Dials, settings: Settings = NO_SETTINGS) -> StoredDials:
+    """All but the budget that has a say in an answer."""
+    cutting, size = dials.cutting, settings.vocab_size or dials.vocab_size
+    return StoredDials(
+        settings.max_words or dials.budget.max_words,
+        size if size and size < dials.full_size else None,
+        settings.selector or dials.selector,
+        *(cutting.cut, cutting.unit, cutting.unit_rule),
+    )
+
+
+@dataclass(frozen=True)
+class Frontier:
+    stored: StoredFrontier[Any]
+    stages: Mapping[str, Stage]
+
+    @classmethod
+    def load(cls, data: bytes, parts: Joined) -> "Frontier":
+        stored = conforming(unpacked(data), frontier_schema(), "its frontier")
+        return cls.over(stored, parts)
+
+    @classmethod
+    def over(cls, stored: StoredFrontier[Any], parts: Joined) -> "Frontier":
+        kinds = stored.stages.items()
+        own = cls(stored, {name: Stage.kinds[type(each)].load(each, parts) for name, each in kinds})
+        for policy in *stored.policies, *(each.policy for each in stored.tallies):
+            for place, step in enumerate(own.steps(policy)):
+                if len(step.weights) != place + 1:
+                    raise ValueError(f"the stage {shown(step.stage.name)} does not fit its policy")
+        return own
+
+    @property
+    def usual_drop(self) -> float:
+        """What "auto" alone may give up."""
+        return USUAL_DROP if self.stored.max_drop is None else self.stored.max_drop
+
+    @property
+    def is_certified(self) -> bool:
+        return self.stored.dials is not None
+
+    def with_usual_drop(self, max_drop: float | None) -> "Frontier":
+        return replace(self, stored=structs.replace(self.stored, max_drop=max_drop))
+
+    def steps(self, policy: StoredPolicy) -> Policy:
+        return [Step(self.stages[s.stage], s.weights, s.threshold) for s in policy.steps]
+
+    def within(self, max_drop: float | None) -> StoredPolicy:
+        """The cheapest that is certified to lose no more."""
+        most, (best, *others) = (
+            self.usual_drop if max_drop is None else max_drop,
+            self.stored.policies,
+        )
+        return [best, *(each for each in others if each.max_drop <= most)][-1]
+
+    def holds_at(self, dials: Dials, settings: Settings = NO_SETTINGS) -> bool:
+        return stored_dials(dials, settings) == self.stored.dials
+
+    def for_settings(
+        self, settings: Settings, dials: Dials, labels: Sequence[str]
+    ) -> tuple[Policy, Levels | None]:
+        """And, if it is to abstain, the least level at which it gives each label."""
+        if settings.promise:
+            self._check_holds(settings, dials)
+        if settings.max_error is None:
+            return self.steps(self.within(settings.max_drop)), None
+        tally, risk = self._tally(settings.max_error, settings.max_drop)
+        levels = least_levels(tally, settings.max_error, labels, self.stored.texts, risk)
+        return self.steps(tally.policy), levels
+
+    def _tally(self, max_error: MaxError, max_drop: float | None) -> tuple[StoredTally, float]:
+        """If the certifying texts have a say in which it is, each gets a share of the risk."""
+        tallies = self.stored.tallies
+        if max_drop is not None:
+            return [e for e in tallies if e.policy.max_drop <= max_drop][-1], RISK / len(tallies)
+        least = max_error if isinstance(max_error, float) else min(dict(max_error).values())
+        return [e for e in tallies if e.expected_drop <= _DROP_FOR_AN_ERROR * least][-1], RISK
+
+    def _check_holds(self, settings: Settings, dials: Dials) -> None:
+        if self.stored.dials is None:
+            raise InputError(
+                f"{settings.promise} needs a certified frontier, which this export is too old to "
+                "have; export its archive again, with --valid"
+            )
+        asked = structs.asdict(stored_dials(dials, settings))
+        for name, own in structs.asdict(self.stored.dials).items():
+            if asked[name] != own:
+                raise InputError(
+                    f"{settings.promise} is certified only at the model's own {name}, not at "
+                    f"{shown(asked[name])}; `export --valid` certifies a model as it exports it"
+                )

@@ -1,0 +1,74 @@
+"""The schema of a frontier, which an archive and an export both hold as gzipped JSON."""
+
+import gzip
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+
+from allennlp_budget.schema.formats import Index, Stored
+
+LOWEST_LEVEL, HIGHEST_LEVEL = -70, 160
+Level = Annotated[int, msgspec.Meta(ge=LOWEST_LEVEL, le=HIGHEST_LEVEL)]
+"""How sure an answer is: ten times the log-odds of its label, rounded down."""
+
+StageT = TypeVar("StageT")
+
+
+class StoredStep(Stored):
+    """One step of a policy. `stage` is a key of the frontier's `stages`."""
+
+    stage: str
+    weights: list[float]
+    threshold: float
+
+
+class StoredPolicy(Stored):
+    """`max_drop` is its certified bound in points, and `cost` its mean cost for a text."""
+
+    steps: Annotated[list[StoredStep], msgspec.Meta(min_length=1)]
+    max_drop: float
+    cost: float
+
+
+class StoredTally(Stored):
+    """How a policy fared, from which a `max_error` gets its thresholds.
+
+    Each of `counts` is a label's place, a level, and the numbers of such answers and of wrong ones
+    among the certifying texts. The choosing texts gave `expected_counts` and `expected_drop`.
+    """
+
+    policy: StoredPolicy
+    counts: list[tuple[Index, Level, Index, Index]]
+    expected_counts: list[tuple[Index, Level, Index, Index]]
+    expected_drop: float
+
+
+class StoredDials(Stored):
+    max_words: int
+    vocab_size: int | None
+    selector: str
+    cut: str
+    unit: str
+    unit_rule: str
+
+
+class StoredFrontier(Stored, Generic[StageT]):
+    """`policies` and `tallies` fall in cost, and were certified on so many `texts`, at `dials`.
+
+    Without `dials` nothing was. `max_drop` is the export's flag of that name.
+    """
+
+    stages: dict[str, StageT]
+    policies: Annotated[list[StoredPolicy], msgspec.Meta(min_length=1)]
+    tallies: list[StoredTally]
+    texts: Index
+    dials: StoredDials | None
+    max_drop: float | None = None
+
+
+def packed(frontier: Any) -> bytes:
+    return gzip.compress(msgspec.json.encode(frontier), mtime=0)
+
+
+def unpacked(data: bytes) -> Any:
+    return msgspec.json.decode(gzip.decompress(data))

@@ -1,0 +1,1 @@
+"""Whether `max_drop` and `max_error` hold, and what they cost."""

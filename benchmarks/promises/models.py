@@ -1,0 +1,15 @@
+"""The models that `allennlp-budget train` gives, with each set's own validation texts."""
+
+from pathlib import Path
+
+from benchmarks.harness.data import file_of
+from benchmarks.harness.models import trained_by_default
+from benchmarks.harness.run import Run
+
+_FROZEN = "--encoder", "sentence-transformers/all-MiniLM-L6-v2", "--frozen"
+
+
+def default_model(run: Run, frozen: bool = False) -> Path:
+    train, valid = (file_of(run.cache, run.data, part) for part in ("train", "validation"))
+    name, flags = f"{run.data}-promises{'-frozen' * frozen}", _FROZEN if frozen else ()
+    return trained_by_default(run.cache, name, run.seed, train, "--valid", valid, *flags)

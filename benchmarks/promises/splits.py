@@ -1,0 +1,101 @@
+"""How often each promise is broken, over random draws of the texts that calibrate it.
+
+Every stage reads the held-out texts once. A draw's policies are then judged on all of them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from allennlp_budget.api import open_engine
+from allennlp_budget.errors import InputError
+from allennlp_budget.evaluation.promises.candidates import Sample, stages_of
+from allennlp_budget.evaluation.promises.certifying import certified
+from allennlp_budget.evaluation.promises.ordering import proposals_of
+from allennlp_budget.inference.abstention import CERTIFYING_SHARE, levels_of
+from allennlp_budget.inference.cascade import Policy
+from allennlp_budget.inference.deciding import leads, weighted_sum
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.inference.frontier import stored_dials
+from allennlp_budget.schema.frontier_format import HIGHEST_LEVEL
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
+from benchmarks.harness.result import Rows
+from benchmarks.harness.run import Run
+from benchmarks.promises.models import default_model
+from benchmarks.promises.uncorrected import cheapest_of_all, picked_level
+
+CALIBRATING = 1500
+_MOST_TEXTS = 10_000
+_DROPS, _ERRORS = (0.5, 1, 2), (2, 5)
+_OURS, _PEER = "Certified", "Uncorrected"
+
+Figures = dict[str, float]
+
+
+def splits(run: Run) -> Rows:
+    engine = open_engine(default_model(run), threads=1)
+    records = [Record((each.text,), each.label) for each in run.held_out()[:_MOST_TEXTS]]
+    return over_draws(engine, Sample.of(records, stages_of(engine), engine), run.flags.draws)
+
+
+def over_draws(engine: Engine, pool: Sample, draws: int, size: int = CALIBRATING) -> Rows:
+    found: defaultdict[str, list[Figures]] = defaultdict(list)
+    for seed in range(draws):
+        rows = np.random.default_rng(seed).permutation(len(pool.truths))[:size]
+        for name, figures in _one_draw(engine, pool, rows):
+            found[name].append(figures)
+    return {name: {k: fmean(e[k] for e in own) for k in own[0]} for name, own in found.items()}
+
+
+def _one_draw(
+    engine: Engine, pool: Sample, rows: NDArray[np.int64]
+) -> Iterator[tuple[str, Figures]]:
+    count, whole = round(CERTIFYING_SHARE * len(rows)), _part(pool, rows)
+    certifier, chooser = _part(pool, rows[:count]), _part(pool, rows[count:])
+    proposals = proposals_of(chooser, count)
+    frontier = certified(proposals, chooser, certifier, stored_dials(engine.dials))
+    best, others = cheapest_of_all(whole, _DROPS)
+    for drop, other in zip(_DROPS, others, strict=True):
+        ours = frontier.steps(frontier.within(drop))
+        yield f"Max drop {drop}; {_OURS}", _dropping(pool, ours, proposals[0].policy, drop)
+        yield f"Max drop {drop}; {_PEER}", _dropping(pool, other, best, drop)
+    for error in _ERRORS:
+        ours, least = best, HIGHEST_LEVEL + 1  # A refusal answers nothing.
+        with suppress(InputError):
+            own = frontier.for_settings(Settings(max_error=error), engine.dials, engine.task.names)
+            ours, least = own[0], np.max(own[1])
+        yield f"Max error {error}; {_OURS}", _abstaining(pool, ours, least, error)
+        least = picked_level(whole, best, error)
+        yield f"Max error {error}; {_PEER}", _abstaining(pool, best, least, error)
+
+
+def _part(pool: Sample, rows: NDArray[np.int64]) -> Sample:
+    logits = {stage: own[rows] for stage, own in pool.logits.items()}
+    return Sample(pool.truths[rows], logits, {s: own[rows] for s, own in pool.costs.items()})
+
+
+def _dropping(pool: Sample, policy: Policy, best: Policy, max_drop: float) -> Figures:
+    own, top = (100 * (pool.answered_by(e).argmax(1) == pool.truths).mean() for e in (policy, best))
+    whole = max(each.mean() for each in pool.costs.values())
+    return {"broken": top - own > max_drop, "accuracy": own, "work": _cost(pool, policy) / whole}
+
+
+def _abstaining(pool: Sample, policy: Policy, least: int, max_error: float) -> Figures:
+    logits = pool.answered_by(policy)
+    is_wrong = (logits.argmax(1) != pool.truths)[levels_of(logits) >= least]
+    is_broken = 100 * is_wrong.sum() > max_error * len(is_wrong)
+    return {"broken": is_broken, "answers": len(is_wrong) / len(logits)}
+
+
+def _cost(pool: Sample, policy: Policy) -> float:
+    is_open, cost = np.ones(len(pool.truths), bool), 0.0
+    for count, step in enumerate(policy, start=1):
+        cost += pool.costs[step.stage] @ is_open
+        total = weighted_sum(step.weights, [pool.logits[each.stage] for each in policy[:count]])
+        is_open &= leads(total) < step.threshold
+    return float(cost / len(is_open))

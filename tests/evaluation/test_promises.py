@@ -1,0 +1,134 @@
+"""Both promises, on stages whose true accuracy is known."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from allennlp_budget.core.ngrams import NgramModel
+from allennlp_budget.errors import InputError
+from allennlp_budget.evaluation.promises.candidates import Sample
+from allennlp_budget.evaluation.promises.certifying import certified
+from allennlp_budget.evaluation.promises.ordering import proposals_of
+from allennlp_budget.evaluation.promises.roles import are_certifying
+from allennlp_budget.inference.abstention import least_levels, levels_of
+from allennlp_budget.inference.stages.linear import LinearStage
+from allennlp_budget.inference.stages.network import NetworkStage
+from allennlp_budget.schema.frontier_format import StoredTally
+from allennlp_budget.schema.records import Record
+
+LINEAR = LinearStage(NgramModel(np.zeros(0, int), np.zeros((0, 1)), np.zeros(1)))
+COSTS = {LINEAR: 1.0, NetworkStage(None, 0.2): 20.0, NetworkStage(None, 1.0): 100.0}
+SIGNALS = 0.8, 0.6, 1.0
+LABELS = ["a", "b"]
+
+
+def sample(size, seed):
+    """Three independent witnesses of each label."""
+    generator = np.random.default_rng(seed)
+    truths = generator.integers(2, size=size)
+    scores = (each * (2 * truths - 1) + generator.normal(size=size) for each in SIGNALS)
+    logits = {s: np.stack([-e, e], 1).astype("f") for s, e in zip(COSTS, scores, strict=True)}
+    return Sample(truths, logits, {stage: np.full(size, cost) for stage, cost in COSTS.items()})
+
+
+def frontier(size, seed):
+    chooser, certifier = sample(size // 2, [seed, 0]), sample(size, [seed, 1])
+    proposals = proposals_of(chooser, size)
+    return certified(proposals, chooser, certifier, None), proposals[0].policy
+
+
+@pytest.fixture(scope="module")
+def population():
+    return sample(60_000, 99)
+
+
+@pytest.fixture(scope="module")
+def frontiers():
+    return [frontier(1000, seed) for seed in range(60)]
+
+
+def accuracy(policy, texts):
+    return 100 * (texts.answered_by(policy).argmax(1) == texts.truths).mean()
+
+
+def test_a_looser_promise_is_cheaper_and_more_texts_make_it_cheaper_still(frontiers):
+    own, _ = frontiers[0]
+    costs = [own.within(drop).cost for drop in (0, 2, 5, 100)]
+    assert costs == sorted(set(costs), reverse=True)
+    assert (costs[0], costs[-1]) == (121, 1)
+    assert frontier(20_000, 0)[0].within(1).cost < own.within(1).cost
+
+
+def test_max_drop_holds_on_new_texts_and_uses_what_it_is_given(frontiers, population):
+    # Φ(√(0.8² + 0.6² + 1²)), since evidence adds up.
+    assert accuracy(frontiers[0][1], population) == pytest.approx(92.1, abs=0.5)
+    drops = np.array(
+        [
+            accuracy(best, population) - accuracy(own.steps(own.within(2)), population)
+            for own, best in frontiers
+        ]
+    )
+    assert (drops > 2).mean() <= 0.05
+    assert drops.mean() > 0.5
+
+
+@pytest.mark.parametrize("max_error", [3.0, frozenset([("b", 3.0)])])
+def test_max_error_holds_on_new_texts_and_answers_most(frontiers, population, max_error):
+    errors, shares = [], []
+    for own, _ in frontiers:
+        tally = own.stored.tallies[0]
+        logits = population.answered_by(own.steps(tally.policy))
+        try:
+            least = least_levels(tally, max_error, LABELS, 1000, 0.05)
+        except InputError:
+            continue
+        answers = logits.argmax(1)
+        is_given = levels_of(logits) >= least[answers]
+        if max_error != 3:
+            assert is_given[answers == 0].all()
+            is_given &= answers == 1
+        errors.append(100 * (answers != population.truths)[is_given].mean())
+        shares.append(is_given.mean() * (1 if max_error == 3 else 2))
+    assert len(errors) >= 45
+    assert np.sum(np.greater(errors, 3)) <= 3
+    assert np.mean(shares) > 0.65
+
+
+def tally_of(*counts):
+    return StoredTally(None, list(counts), list(counts), 0)
+
+
+def test_a_level_passes_exactly_where_the_binomial_test_does():
+    assert binom.cdf(4, 456, 0.02) <= 0.05 < binom.cdf(4, 455, 0.02)
+    for given, wanted in (156, 20), (155, 50):
+        tally = tally_of((0, 50, 300, 0), (1, 20, given, 4), (0, 10, 50, 25))
+        assert least_levels(tally, 2.0, LABELS, 506, 0.05).tolist() == [wanted] * 2
+
+
+def test_several_labels_share_the_risk():
+    tally = tally_of((0, 50, 300, 0), (1, 50, 300, 0))
+    least_levels(tally, frozenset([("a", 1.0)]), LABELS, 600, 0.05)
+    with pytest.raises(InputError, match='for "a" cannot be certified'):
+        least_levels(tally, frozenset([("a", 1.0), ("b", 1.0)]), LABELS, 600, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("counts", "texts", "message"),
+    [
+        ([(0, 50, 100, 0)], 100, r"100 certifying texts allow 3; it would take about 450 valid"),
+        ([(0, 50, 1000, 30)], 1000, r"allow 4\.1; 30 of its 1,000 surest .* a better model"),
+        ([], 0, r"no validation texts .* at least 450 validation rows"),
+    ],
+)
+def test_a_refusal_says_what_can_be_promised_and_how_many_rows_would_do(counts, texts, message):
+    with pytest.raises(InputError, match=message):
+        least_levels(tally_of(*counts), 1.0, LABELS, texts, 0.05)
+
+
+def test_a_text_s_role_depends_on_nothing_but_its_words():
+    records = [Record((f"text {number}",)) for number in range(900)]
+    roles = are_certifying(records)
+    assert np.mean(roles) == pytest.approx(2 / 3, abs=0.04)
+    others = [Record((f" TEXT  {number}",), "a") for number in range(100)]
+    assert are_certifying(others[::-1]) == roles[:100][::-1]
+    assert not any(are_certifying(records[:29]))
