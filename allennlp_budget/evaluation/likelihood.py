@@ -26,18 +26,23 @@ def fitted_weights(
     `truths` has each text's probabilities, or its label's code. A code below 0 is a label that no
     logit stands for. The fewer the texts, the nearer the weights stay to `start`.
     """
-    # Shape: (texts, labels, stages)
-    stacked = np.stack(logits, axis=2).astype(np.float64)
+    # Shape: (stages, texts, labels)
+    stacked = np.stack(logits).astype(np.float64)
     if truths.ndim == 1:
-        stacked = stacked[truths >= 0]
-        truths = truths[truths >= 0, None] == np.arange(stacked.shape[1])
-    wanted = np.einsum("tl,tls->s", truths, stacked)
+        stacked = stacked[:, truths >= 0]
+        truths = truths[truths >= 0, None] == np.arange(stacked.shape[2])
+    flat, shares = stacked.reshape(len(logits), -1), truths.sum(1)
+    wanted = flat @ truths.ravel()
     ridge, usual = (_RIDGE, 0.0) if start is None else (_RIDGE_TO_A_START, np.array(start))
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        log_probs, gaps = log_softmax(stacked @ weights, axis=1), weights - usual
-        slopes = np.einsum("tl,tls->s", np.exp(log_probs), stacked) - wanted
-        return ridge * gaps @ gaps - (truths * log_probs).sum(), slopes + 2 * ridge * gaps
+        totals, gaps = (weights @ flat).reshape(truths.shape), weights - usual
+        highest = totals.max(1, keepdims=True)
+        probs = np.exp(totals - highest)
+        sums = probs.sum(1)
+        probs *= (shares / sums)[:, None]
+        own = shares @ (np.log(sums) + highest[:, 0]) - weights @ wanted
+        return own + ridge * gaps @ gaps, flat @ probs.ravel() - wanted + 2 * ridge * gaps
 
     first, bounds = np.ones(len(logits)), [(1e-3, None)] * len(logits)
     return [round(each, 4) for each in minimize(loss, first, jac=True, bounds=bounds).x.tolist()]

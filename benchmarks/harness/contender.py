@@ -18,14 +18,16 @@ class Contender(NamedTuple):
     path: Path
     budget: Any = None
     selector: str | None = None
+    max_drop: float | None = None
 
     def open(self, threads: int = 1) -> Classify:
         if self.kind == "ours":
             from allennlp_budget import load
 
-            predict, budget, selector = load(self.path, threads).predict, self.budget, self.selector
+            predict, (budget, selector, drop) = load(self.path, threads).predict, self[2:]
             return lambda texts: [
-                each.label for each in predict(texts, budget, selector=selector, spans=False)
+                each.label
+                for each in predict(texts, budget, selector=selector, max_drop=drop, spans=False)
             ]
         if self.kind == "tfidf":
             import pickle

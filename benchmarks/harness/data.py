@@ -38,7 +38,7 @@ def local(path: str) -> Path | None:
 
 
 def file_of(cache: Cache, data: str, part: str) -> Path:
-    """JSON lines. Besides train, validation and test, SST has the part "phrases"."""
+    """JSON lines. SST also has the part "phrases", and CLINC150 "out_of_scope_test"."""
     return cache.file("data", f"{data}-{part}.jsonl", lambda to: write(to, _read(data, part)))
 
 
@@ -78,4 +78,7 @@ def _clinc(part: str) -> list[Example]:
     from allennlp.common.file_utils import cached_path
 
     parts = json.loads(Path(cached_path(_CLINC)).read_bytes())
-    return [Example(*each) for each in parts[part.replace("validation", "val")]]
+    return [
+        Example(*each)
+        for each in parts[part.replace("validation", "val").replace("out_of_scope", "oos")]
+    ]

@@ -28,6 +28,7 @@ from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.promises.models import default_model
 from benchmarks.promises.uncorrected import cheapest_of_all, picked_level
+from benchmarks.words.taught import trainings
 
 CALIBRATING = 1500
 _MOST_TEXTS = 10_000
@@ -38,7 +39,8 @@ Figures = dict[str, float]
 
 
 def splits(run: Run) -> Rows:
-    engine = open_engine(default_model(run), threads=1)
+    archive = trainings(run)[1].archive(run) if run.data == "imdb" else default_model(run)
+    engine = open_engine(archive, threads=1)
     records = [Record((each.text,), each.label) for each in run.held_out()[:_MOST_TEXTS]]
     return over_draws(engine, Sample.of(records, stages_of(engine), engine), run.flags.draws)
 

@@ -44,9 +44,9 @@ def agreements(run: Run) -> Rows:
 def _entries(run: Run) -> Entries:
     archive = distilbert_without_labels(run)
     export = partial(exported, run.cache, archive)
-    autos = {drop: export(without_labels(run, "validation"), max_drop=drop) for drop in (1, 3)}
+    path = export(without_labels(run, "validation"), max_drop=0.5)
     return stock_entries(run, archive) | {
-        "Export, budget 1": ours(autos[1], 1),
-        **{f"Auto, max drop {drop}": ours(path, AUTO) for drop, path in autos.items()},
+        "Export, budget 1": ours(path, 1),
+        **{f"Auto, max drop {drop}": ours(path, AUTO, max_drop=drop) for drop in (3, 5)},
         "Light export": ours(export(light=True), 1),
     }

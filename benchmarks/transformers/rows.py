@@ -34,8 +34,10 @@ def stock_entries(run: Run, archive: Path) -> Entries:
     }
 
 
-def ours(path: Path, budget: Any, selector: str | None = None) -> Opener:
-    return path, Contender("ours", path, budget, selector).open
+def ours(
+    path: Path, budget: Any, selector: str | None = None, max_drop: float | None = None
+) -> Opener:
+    return path, Contender("ours", path, budget, selector, max_drop).open
 
 
 @cache

@@ -10,7 +10,7 @@ from allennlp_budget.core.batch import Batch
 from allennlp_budget.inference.cascade import Cascade
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.settings import AUTO, Settings
-from benchmarks.harness.data import Example, examples, file_of, texts_of, write
+from benchmarks.harness.data import Example, examples, file_of, texts_of
 from benchmarks.harness.models import exported
 from benchmarks.harness.peers import TFIDF, tfidf
 from benchmarks.harness.result import Rows
@@ -28,7 +28,7 @@ from benchmarks.transformers.rows import (
     timed,
 )
 
-_DROPS = 2, 1.5, 1, 0.5
+_DROPS = 3, 2.5, 2, 1.5, 1, 0.5
 _PIECES = 8000, 4000, 2000, 1000
 
 
@@ -44,8 +44,8 @@ def prepare(run: Run) -> Rows:
 
 def stages(run: Run) -> Rows:
     """A stage's time is what the policy gains by it. The first has the splitting and the output."""
-    engine, texts = open_engine(_chosen(run)[1], threads=1), texts_of(_scored(run))[:2048]
-    auto, jobs = Settings(AUTO), {}
+    engine, texts = open_engine(certified_export(run), threads=1), texts_of(_scored(run))[:2048]
+    auto, jobs = Settings(max_drop=_chosen_drop(run)), {}
     policy = engine.cascade(auto).policy
     answered = Counter(each.stage for each in engine.answer(texts, auto, False))
     for count, step in enumerate(policy, start=1):
@@ -97,25 +97,33 @@ def _stock(run: Run) -> Path:
 
 def _entries(run: Run) -> Entries:
     archive, peer = minilm(run, run.data), tfidf(run.cache, run.data)
-    (drop, path), budget = _chosen(run), 0.2 if run.data == "imdb" else 0.5
+    path, budget = certified_export(run), 0.2 if run.data == "imdb" else 0.5
+    drops = sorted({0.5, _chosen_drop(run)})
     return stock_entries(run, _stock(run)) | {
         TFIDF: (peer.path, peer.open),
         "Export, budget 1": ours(path, 1),
         f"Export, budget {budget}": ours(path, budget),
-        f"Auto, max drop {drop}": ours(path, AUTO),
+        **{f"Auto, max drop {drop}": ours(path, AUTO, max_drop=drop) for drop in drops},
         "Light export": ours(exported(run.cache, archive, light=True), 1),
     }
 
 
-def _chosen(run: Run) -> tuple[float, Path]:
-    """The export with the largest max drop that is within half a point of stock on validation
-    texts. On reviews stock is far below the linear stage, so there it is the smallest."""
-    archive, is_long = minilm(run, run.data), run.data == "imdb"
-    valid = examples(run.cache, run.data, "validation")[: 1000 if is_long else None]
-    file = run.cache.file("data", f"{run.data}-calibration.jsonl", lambda to: write(to, valid))
-    for drop in () if is_long else _DROPS[:-1]:
-        path = exported(run.cache, archive, file, max_drop=drop)
-        entries = {STOCK: stock_entries(run, _stock(run))[STOCK], AUTO: ours(path, AUTO)}
-        if scores(run, entries, valid, "validation")[AUTO]["gap"] >= -0.5:
-            return drop, path
-    return _DROPS[-1], exported(run.cache, archive, file, max_drop=_DROPS[-1])
+def certified_export(run: Run) -> Path:
+    valid = file_of(run.cache, run.data, "validation")
+    return exported(run.cache, minilm(run, run.data), valid)
+
+
+def _chosen_drop(run: Run) -> float:
+    """The largest that is within half a point of stock on validation texts. On reviews stock is
+    far below the linear stage, so there it is fixed."""
+    if run.data == "imdb":
+        return 1
+    path, valid = certified_export(run), examples(run.cache, run.data, "validation")
+    stock = {STOCK: stock_entries(run, _stock(run))[STOCK]}
+
+    def gap(drop: float) -> float:
+        name = f"Auto, max drop {drop}"
+        entries = stock | {name: ours(path, AUTO, max_drop=drop)}
+        return float(scores(run, entries, valid, "validation")[name]["gap"])
+
+    return next((drop for drop in _DROPS if gap(drop) >= -0.5), _DROPS[-1])

@@ -20,11 +20,16 @@ _LARGER = (
 )
 
 
-def taught(run: Run) -> dict[str, Entry]:
+def trainings(run: Run) -> tuple[Training, Training]:
+    """Without the help, and with it."""
     larger = f"(import 'lstm_dag.jsonnet') + recipes.{run.data} + {_LARGER}"
     helps = f"recipes.in_context + recipes.joined + {json.dumps({'vectors': _VECTORS})}"
     plain = Training("plain", f"{larger} + recipes.untaught")
-    helped = Training("taught", f"{larger} + {helps}", validates=True)
+    return plain, Training("taught", f"{larger} + {helps}", validates=True)
+
+
+def taught(run: Run) -> dict[str, Entry]:
+    plain, helped = trainings(run)
     rows: dict[str, Entry] = {}
     for budget in 1, BUDGETS[run.data]:
         own = {"budget": budget}

@@ -128,7 +128,7 @@ def test_probabilities_are_calibrated(model, settings):
 
 
 def test_one_known_word_among_unknown_ones_is_not_sure(model):
-    texts = ["w0 w1 lottery prize w2", "my lottery tree is slowly dying"]
+    texts = ["w0 w1 lottery prize w2", "my old lottery tree in the garden is slowly dying"]
     for settings in {}, {"max_drop": 100}, {"max_drop": 0}:
         usual, strange = model.predict(texts, **settings)
         assert usual.probs["spam"] > 0.95

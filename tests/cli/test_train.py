@@ -51,7 +51,7 @@ def test_a_few_hundred_rows_give_a_good_model_and_a_baseline(run, data, tmp_path
         flags = "--valid", valid, "--precision", "float", "--max-drop", 5
         run("export", tmp_path / "out", "-o", tmp_path / name, *flags)
         assert re.findall(r"training saw (\d+)", run.errors) == wanted
-        assert ("texts that training saw cannot measure" in run.errors) == bool(wanted)
+        assert ("Too few new validation texts to certify" in run.errors) == bool(wanted)
         # Training never saw these spellings.
         answers = allennlp_budget.load(tmp_path / name).predict(["splendidd", "dreadfull"], "auto")
         assert [each.label for each in answers] == ["pos", "neg"]

@@ -148,7 +148,7 @@ def test_the_export_is_int8_has_auto_and_a_report_and_needs_no_torch(run, tuned,
 
 def test_auto_asks_the_transformer_where_it_has_no_linear_stage(tuned, tmp_path):
     model, records = model_in(Path(tuned)), planted(200, seed=1)
-    model.student = None
+    model.student, model.frontier.array = None, model.frontier.array[:0]
     export(model, tmp_path / "export", ExportOptions(max_drop=3), list(map(Record.of, records)))
     answers = load(tmp_path / "export").predict([each["text"] for each in records], "auto")
     assert all(each.stage.startswith("network@") for each in answers)
@@ -178,9 +178,9 @@ def test_an_archive_stops_at_an_exit_and_goes_on_as_its_export_does(run, tuned, 
 
 
 def test_a_transformer_explains_by_leaving_words_out(tuned):
-    text = "w1 w150 w3 " * 200 + "dreadful w2"
+    text = "w1 w150 w3 " * 200 + "superb w2"
     [answer] = load(tuned).predict([text], explain=True)
-    assert text[slice(*answer.evidence[0][:2])] == "dreadful"
+    assert text[slice(*answer.evidence[0][:2])] == "superb"
 
 
 def test_a_text_that_goes_on_from_an_exit_is_not_computed_again(tuned, tmp_path):

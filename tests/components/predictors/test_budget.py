@@ -98,7 +98,7 @@ def test_the_dataset_reader_gives_the_same_lines(predict):
     ("value", "named"), [(0, "0"), (-1, "-1"), (1.5, "1.5"), (math.nan, "NaN"), ("abc", '"abc"')]
 )
 def test_a_bad_budget_is_named_in_each_form(predict, value, named):
-    message = f"budget must be a number above 0 and at most 1, not {named}$"
+    message = f'budget must be ("auto", or )?a number above 0 and at most 1, not {named}$'
     with pytest.raises(InputError, match=f"^input 2: {message}"):
         predict([{"text": "x"}, {"text": "x", "budget": value}])
     with pytest.raises(InputError, match=message):

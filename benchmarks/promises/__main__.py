@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+
+from benchmarks import promises
+from benchmarks.harness.run import Table, main
+from benchmarks.promises.abstaining import abstaining
+from benchmarks.promises.labeller import labeller
+from benchmarks.promises.overload import overload
+from benchmarks.promises.speed import contenders, speed
+from benchmarks.promises.splits import splits
+
+SHORT_SETS = "ag_news", "clinc150"
+TABLES = {
+    "splits": Table(splits, ["imdb", *SHORT_SETS], [13]),
+    "speed": Table(speed, SHORT_SETS, [13], prepare=contenders),
+    "abstaining": Table(abstaining, ["clinc150"], [13]),
+    "labeller": Table(labeller, SHORT_SETS, [3], "model-labelled"),
+    "overload": Table(overload, ["sst"], [3]),
+}
+
+if __name__ == "__main__":
+    parser = ArgumentParser(description=promises.__doc__)
+    parser.add_argument("--draws", type=int, default=200, help="for `splits`")
+    parser.add_argument("--seconds", type=float, default=20, help="of load, for `overload`")
+    main("promises", TABLES, parser)
