@@ -59,7 +59,8 @@ def check(python: str, version: str, requirement: str, folder: Path) -> None:
             sys.exit("Without AllenNLP, the command did not print the line that adds it.")
         shell(allennlp, folder)
     for line in job:
-        if noise := re.findall(r".*(?:\wWarning|Traceback|nltk|C compiler).*", shell(line, folder)):
+        said = shell(line, folder).replace("Warning: training saw", "")  # So few all train.
+        if noise := re.findall(r".*(?:Warning|Traceback|nltk|C compiler).*", said):
             sys.exit(f"It printed: {noise}")
     found = [row.partition(",")[0] for row in (folder / "labels.csv").read_text().split()[1:]]
     if found != wanted:

@@ -23,7 +23,7 @@ CERTIFYING_SHARE = 2 / 3
 """Of the validation texts. The others make every choice."""
 _LEVELS = np.arange(HIGHEST_LEVEL, LOWEST_LEVEL - 1, -1)
 _PERCENTS = [*(tenths / 10 for tenths in range(1, 100)), *range(10, 101)]
-_MOST_ROWS = 10**6
+_MOST_ANSWERS = 10**5
 _MORE = "give more with --valid, to `train` or to `export`"
 
 Levels = NDArray[np.int64]
@@ -97,20 +97,20 @@ class _Answers:
     def _what_would(self, percent: float) -> str:
         """If more texts fared as these did. Without any, if the model made no mistake."""
         first = self._first(percent)
-        given, wrong = max(1, self._given[first]), self._wrong[first]
+        given, wrong = self._given[first], self._wrong[first]
 
-        def is_enough(rows: int) -> bool:
-            scale = rows * CERTIFYING_SHARE / max(1, self._texts)
-            return _rules_out(ceil(scale * wrong), int(scale * given), percent, self._risk)
+        def is_enough(answers: int) -> bool:
+            return _rules_out(ceil(answers * wrong / max(1, given)), answers, percent, self._risk)
 
-        if not is_enough(_MOST_ROWS):
+        if wrong and not is_enough(_MOST_ANSWERS):
             return (
                 f"{wrong:,} of its {given:,} surest answers were wrong, so it takes a better model "
-                f"or cleaner labels, or over {_MOST_ROWS:,} validation rows"
+                "or cleaner labels, more than it takes rows"
             )
-        rows = bisect_left(range(_MOST_ROWS), True, key=is_enough)
+        answers = bisect_left(range(_MOST_ANSWERS), True, key=is_enough)
+        rows = ceil(answers * max(1, self._texts) / max(1, given) / CERTIFYING_SHARE)
         step = 10 ** max(0, len(str(rows)) - 2)
-        about = "about" if self._given[first] else "at least"
+        about = "about" if given and answers < _MOST_ANSWERS else "at least"
         return f"it would take {about} {ceil(rows / step) * step:,} validation rows; {_MORE}"
 
 

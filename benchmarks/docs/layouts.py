@@ -41,12 +41,14 @@ def stacked(name: str, sets: Mapping[str, Sequence[str]], columns: Sequence[str]
     return _table("", grid, columns, results)
 
 
-def crossed(name: str, sets: Sequence[str], columns: Sequence[str]) -> str:
-    """A row that is named "a; b" goes to row a and column b."""
+def crossed(name: str, sets: Sequence[str], columns: Sequence[str], start: str = "") -> str:
+    """A row that is named "a; b" goes to row a and column b, if its name has that `start`."""
     results = measured(name, sets)
     grid: _Grid = {}
     for result in results:
         for row, figures in result.rows.items():
+            if not row.startswith(start):
+                continue
             first, second = row.split("; ")
             title = f"{result.title}: {first}" if sets[1:] else first
             grid.setdefault(title, {})[second.replace("budget", "Budget")] = figures

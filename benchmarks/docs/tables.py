@@ -10,6 +10,7 @@ from benchmarks.docs.layouts import beside, crossed, stacked
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SPEED_SETS = "imdb", "ag_news", "sst", "clinc150"
 WORD_SETS = "sst", "imdb", "ag_news"
+SHORT_SETS = "ag_news", "clinc150"
 OWN_SETS = "sst", "ag_news", "snips", "atis", "dbpedia", "clinc150"
 
 _AT_BUDGETS = "Ours, budget 0.5", "Ours, budget 0.2"
@@ -84,6 +85,26 @@ TABLES: dict[str, Callable[[], str]] = {
     "pieces": partial(beside, "transformers/pieces", ["clinc150"], ["size_mb", "accuracy", "gap"]),
     "long": partial(beside, "transformers/long", ["imdb"], _GAINS),
     "distilbert": partial(stacked, "transformers/distilbert", {"imdb": _DISTILBERT}, _GAINS),
+    "splits-drop": partial(
+        crossed, "promises/splits", ["imdb", *SHORT_SETS], ["broken", "work"], "Max drop"
+    ),
+    "splits-error": partial(
+        crossed, "promises/splits", ["imdb", *SHORT_SETS], ["broken", "answers"], "Max error"
+    ),
+    "promised-speed": partial(beside, "promises/speed", SHORT_SETS, _SPEED),
+    "abstaining": partial(
+        beside,
+        "promises/abstaining",
+        ["clinc150"],
+        ["accuracy", "answers", "error", "auroc", "strange_answers"],
+    ),
+    "labeller": partial(beside, "promises/labeller", SHORT_SETS, ["saved", "error"]),
+    "overload": partial(
+        beside,
+        "promises/overload",
+        ["sst"],
+        ["requests_per_second", "refusals", "p50_ms", "p99_ms", "accuracy", "mean_drop"],
+    ),
     "server": partial(
         beside,
         "deployment/server",

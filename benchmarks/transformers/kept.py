@@ -1,12 +1,15 @@
 """A DistilBERT that others fine-tuned on SST-2, kept as it is."""
 
+from collections.abc import Callable
 from functools import partial
 
 from allennlp_budget.schema.settings import AUTO
+from benchmarks.harness.contender import Classify
 from benchmarks.harness.data import Example, texts_of
 from benchmarks.harness.models import exported
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
+from benchmarks.harness.scores import accuracy
 from benchmarks.transformers.plan import distilbert, distilbert_without_labels, without_labels
 from benchmarks.transformers.rows import STOCK, Entries, ours, scores, stock_entries, timed
 
@@ -32,13 +35,20 @@ def unlabelled(run: Run) -> Rows:
 def agreements(run: Run) -> Rows:
     """With the stock model's answers, beside the accuracy."""
     entries, held_out = _entries(run), run.held_out()
-    (path, open_stock), texts = entries[STOCK], texts_of(held_out)
-    labels = run.cache.score(f"labels {run.part}", lambda: open_stock()(texts), path)
-    agreed = scores(run, entries, list(map(Example, texts, labels)), f"{run.part} agreement")
-    return {
-        name: {"agreement": agreed[name]["accuracy"], "accuracy": figures["accuracy"]}
-        for name, figures in scores(run, entries, held_out).items()
+    texts = texts_of(held_out)
+    found = {
+        name: run.cache.score(f"{name} labels {run.part}", partial(_labels, open_it, texts), path)
+        for name, (path, open_it) in entries.items()
     }
+    stock = list(map(Example, texts, found[STOCK]))
+    return {
+        name: {"agreement": accuracy(labels, stock), "accuracy": accuracy(labels, held_out)}
+        for name, labels in found.items()
+    }
+
+
+def _labels(open_it: Callable[[], Classify], texts: list[str]) -> list[str]:
+    return list(open_it()(texts))
 
 
 def _entries(run: Run) -> Entries:

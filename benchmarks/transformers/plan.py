@@ -20,6 +20,8 @@ from benchmarks.harness.run import Run
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _SENTENCES = 10_000
+# With these two, DistilBERT teaches for a quarter of an hour on one core, and not for an hour.
+_PHRASES, _FEWER_COPIES = 20_000, " + { student_training+: { most_words: 150000 } }"
 # IMDB's two models get one phase each, with about the same number of pieces. In one pass over the
 # data there is nothing for dropout to prevent, and it takes a third of the time.
 _IMDB = """{
@@ -46,7 +48,10 @@ def minilm(run: Run, recipe: str) -> Path:
 
 def distilbert_without_labels(run: Run) -> Path:
     options = TrainOptions(seed=run.seed, classifier=_DISTILBERT, labels=_label_names(run))
-    snippet = _as_train_would(run, without_labels(run, "phrases"), options)
+    sentences, phrases = (texts_of(examples(run.cache, run.data, e)) for e in ("train", "phrases"))
+    texts = list(dict.fromkeys([*sentences, *phrases[:_PHRASES]]))
+    path = run.cache.file("data", f"{run.data}-unlabelled.jsonl", partial(_write_texts, texts))
+    snippet = _as_train_would(run, path, options) + _FEWER_COPIES
     return trained(run.cache, f"{run.data}-distilbert-taught", snippet, run.seed)
 
 

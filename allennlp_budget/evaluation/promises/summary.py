@@ -12,12 +12,11 @@ def promised(frontier: Frontier) -> str:
     stored, usual = frontier.stored, frontier.usual_drop
     if not stored.texts:
         return f"Too few new validation texts to certify, so auto reads everything{_advice(usual)}"
-    best, parts = frontier.within(0), []
-    for drop in sorted({usual, *_DROPS}):
-        parts.append(f"{drop:g} at {100 * frontier.within(drop).cost / (best.cost or 1):.2g}%")
+    drops, best = sorted({usual, *_DROPS}), frontier.within(0).cost or 1
+    shares = (f"{frontier.within(each).cost / best:.1%}" for each in drops)
     line = (
-        f"Certified on {stored.texts:,} texts, by max drop and share of the best policy's work: "
-        + ", ".join(parts).replace("1e+02", "100")
+        f"Certified on {stored.texts:,} texts: a max drop of {' / '.join(f'{e:g}' for e in drops)} "
+        f"takes {' / '.join(shares)} of the best policy's work"
     )
     return line + (_advice(usual) if usual and stored.texts < _least_texts(usual) else "")
 
