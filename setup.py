@@ -16,6 +16,10 @@ class WithStartup(build_py):
         installed = self.get_finalized_command("install").install_lib
         folder = installed if self.editable_mode else self.build_lib
         self.copy_file("allennlp_budget_startup.pth", folder)
+        if not self.editable_mode:  # Not through the link, which some checkouts make a plain file.
+            self.copy_tree(
+                "training_configs", str(Path(folder, "allennlp_budget/training_configs"))
+            )
 
 
 sources = [

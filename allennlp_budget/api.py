@@ -12,7 +12,7 @@ from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.locating import archive_at, is_export
 from allennlp_budget.inference.streaming import output_batches, predict_texts
-from allennlp_budget.inference.tables import check_is_list, columns_of, lines_of
+from allennlp_budget.inference.tables import columns_of, lines_of, listed
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.schema.prediction import Prediction
@@ -57,7 +57,7 @@ class Classifier:
         percentage of its answers, or of a label's, is wrong. It is faster without `spans`.
         """
         if type(texts) is not list:
-            check_is_list(texts, "predict")
+            texts = listed(texts, "predict")
         settings = settings_of(
             budget, max_words, vocab_size, selector, max_drop, max_error, top_k, explain
         )
@@ -76,14 +76,14 @@ class Classifier:
         top_k: int | None = None,
         explain: bool = False,
         spans: bool = False,
-    ) -> dict[str, list[Any]]:
-        """For Ray Data's `map_batches`: from input lines' columns to those of `classify`."""
+    ) -> dict[str, Any]:
+        """For Ray Data's `map_batches`: a batch's columns, with those of `classify` added."""
         settings = Settings(
             budget, max_words, vocab_size, selector, max_drop, max_error, top_k, explain
         )
         records = [self._engine.record_of(line, settings) for line in lines_of(batch)]
         batches = output_batches(self._engine, records, settings, spans)
-        return columns_of([line for lines in batches for line in lines])
+        return columns_of(batch, [line for lines in batches for line in lines])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An export travels with its files, so that another machine needs no copy of them."""
@@ -118,6 +118,8 @@ def load(model: str | os.PathLike[str], threads: int | None = None) -> Classifie
 
 def open_engine(model: str | os.PathLike[str], threads: int | None = None) -> Engine:
     """Only an archive needs torch, and only an export ONNX Runtime."""
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"the model must be a path, not {shown(model)}")
     path = Path(model).expanduser()
     threads = None if threads is None else checked_count(threads, "threads")
     if is_export(path):

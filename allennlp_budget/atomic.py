@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -10,12 +10,17 @@ from pathlib import Path
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or a new folder, and move it to `path` on success."""
     scratch = path.with_name(f".{path.name}.partial")
-    _remove(scratch)
     try:
+        _remove(scratch)
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and (error.filename is None or scratch.name in str(error.filename)):
+            error.filename, error.filename2 = str(path), None
+        raise
     finally:
-        _remove(scratch)
+        with suppress(OSError):
+            _remove(scratch)
 
 
 def _remove(path: Path) -> None:

@@ -22,3 +22,9 @@ def located(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Torch and ONNX Runtime say so only in words."""
+    words = "can't allocate memory", "out of memory", "bad_alloc", "Failed to allocate memory"
+    return isinstance(error, MemoryError) or any(each in str(error) for each in words)

@@ -16,7 +16,7 @@ from allennlp_budget.api import load
 from allennlp_budget.data.labels import Labels
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.locating import ARCHIVE
-from allennlp_budget.inference.tables import check_is_list
+from allennlp_budget.inference.tables import listed
 from allennlp_budget.schema.checks import checked_fraction
 from allennlp_budget.schema.labels import CLASSIFICATION
 from allennlp_budget.schema.prediction import Prediction
@@ -67,8 +67,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.budget != AUTO:
             checked_fraction(self.budget)
         is_promising = Settings(max_drop=self.max_drop, max_error=self.max_error).promise
-        _check_none_is_missing(y)
-        texts, y = _texts(X), column_or_1d(y, warn=True)
+        texts, y = _texts(X), _labels(y)
         if not texts or len(texts) != len(y):
             raise InputError(f"X has {len(texts)} texts, and y has {len(y)} labels")
         check_classification_targets(y)
@@ -105,7 +104,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The share of the texts that get their label. To abstain is to miss."""
         if self.max_error is None:
             return float(super().score(X, y, sample_weight))
-        return float(np.average(self.predict(X) == column_or_1d(y), weights=sample_weight))
+        return float(np.average(self.predict(X) == _labels(y), weights=sample_weight))
 
     def _answers(self, X: Iterable[str]) -> list[Prediction]:
         check_is_fitted(self)
@@ -156,11 +155,14 @@ def _generators_kept() -> Iterator[None]:
         np.random.set_state(numpy)  # noqa: NPY002
 
 
-def _check_none_is_missing(y: Any) -> None:
-    """Among strings, NumPy would turn NaN into the label "nan"."""
+def _labels(y: Any) -> NDArray[Any]:
+    """Among strings NumPy would turn NaN into the label "nan", and pandas' Int64 into floats."""
+    y = y.to_pylist() if hasattr(y, "to_pylist") else y
+    y = y.astype(object).to_numpy().tolist() if hasattr(y, "iloc") else y
     for row, label in enumerate(np.ravel(np.asarray(y, object)) if y is not None else ()):
-        if label is None or (isinstance(label, float) and np.isnan(label)):
+        if label is None or str(label != label) != "False":  # For pandas' NA that is NA again.
             raise InputError(f"y[{row}] must be a label, not {shown(label)}")
+    return np.asarray(column_or_1d(y, warn=True))
 
 
 def _names_of(classes: NDArray[Any]) -> list[str]:
@@ -178,8 +180,7 @@ def _texts(X: Any) -> list[str]:
         if X.shape[1] != 1:
             raise InputError(f"X must have one column of texts, not {X.shape[1]}")
         X = np.asarray(X)[:, 0]
-    check_is_list(X, "BudgetClassifier")
-    texts = list(X)
+    texts = listed(X, "BudgetClassifier")
     for row, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"X[{row}] must be a string, not {shown(text)}")

@@ -1,10 +1,9 @@
 """Label each text of DATA, in order, on standard output."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
-
-from msgspec import UNSET
 
 from allennlp_budget.collector import collector_relaxed
 from allennlp_budget.commands.console import described, say, say_notes
@@ -12,15 +11,17 @@ from allennlp_budget.commands.data_arguments import (
     DATA_HELP,
     MODEL_HELP,
     add_data_arguments,
+    check_places,
     options_of,
 )
 from allennlp_budget.commands.output_lines import ranked, write_csv, write_json
 from allennlp_budget.commands.promise_arguments import add_promise_arguments, settings_in
 from allennlp_budget.data.dataset import STANDARD_INPUT, Dataset, open_dataset
-from allennlp_budget.errors import located
+from allennlp_budget.errors import InputError, located
 from allennlp_budget.schema.checks import checked_count, checked_fraction
-from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.records import Record, id_of
+from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import LINE_SETTINGS, Settings
 
 if TYPE_CHECKING:
     from allennlp_budget.inference.engine import Engine
@@ -40,6 +41,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_promise_arguments(parser)
     parser.add_argument("--top-k", type=int, metavar="K", help="give only the K likeliest labels")
     parser.add_argument("--explain", action="store_true", help="give the words behind each answer")
+    parser.add_argument(
+        "--ignore-settings",
+        action="store_true",
+        help="take a line's fields such as budget for data, and not for its settings",
+    )
     parser.add_argument("--threads", type=int, metavar="N", help="the default is all cores")
     parser.add_argument("--spans", action="store_true", help="give the offsets of what was read")
     parser.add_argument("--format", choices=["jsonl", "csv"], default="jsonl")
@@ -53,13 +59,17 @@ def run(args: Namespace) -> None:
     checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
     checked_count(1 if args.threads is None else args.threads, "--threads")
     settings = settings_in(args)
-    with (
-        open_dataset(args.data, options_of(args), wants_label=False) as dataset,
-        collector_relaxed(),
-    ):
-        engine = open_engine(args.model, args.threads)
+    check_places(args)
+    engine = open_engine(args.model, args.threads)
+    engine.cascade(settings)  # Bad ones are refused before any wait for input.
+    options = options_of(args, None, engine.columns)
+    with open_dataset(args.data, options, wants_label=False) as dataset, collector_relaxed():
         say(described(dataset))
-        batches = output_batches(engine, _checked(dataset, engine, settings), settings, args.spans)
+        records = _checked(dataset, engine, settings, args.ignore_settings)
+        batches: Iterator[list[Row]] = chain.from_iterable(
+            output_batches(engine, each, settings, args.spans)
+            for each in _bursts(records, dataset.layout.has_caught_up)
+        )
         if args.format == "csv":
             [example] = engine.output_lines([engine.blank()], settings, args.spans)
             example |= {"stage": None} if engine.is_for_auto else {}  # Any line may ask for "auto".
@@ -78,13 +88,37 @@ def _budget(text: str) -> float | str:
         return text
 
 
-def _checked(dataset: Dataset, engine: "Engine", settings: Settings) -> Iterator[Record]:
+def _bursts(
+    records: Iterator[Record], has_caught_up: Callable[[], bool] | None
+) -> Iterator[Iterator[Record]]:
+    """One ends wherever a pipe pauses, so that no answer waits for the next line."""
+
+    def burst(first: Record, is_over: Callable[[], bool]) -> Iterator[Record]:
+        yield first
+        while not is_over() and (record := next(records, None)) is not None:
+            yield record
+
+    if has_caught_up is None:
+        return iter([records])
+    return (burst(each, has_caught_up) for each in records)
+
+
+def _checked(
+    dataset: Dataset, engine: "Engine", settings: Settings, ignores_settings: bool
+) -> Iterator[Record]:
     """Only here is a line's place still known."""
     takes_texts = not engine.task.pairs
     for number, line in dataset.rows():
         if takes_texts and "text" in line and line.keys() <= _PLAIN_KEYS:
-            yield Record((line["text"],), None, line.get("id", UNSET))  # `rows` has checked it.
+            yield Record((line["text"],), None, id_of(line))  # `rows` has checked it.
             continue
+        plain = {key: value for key, value in line.items() if key not in LINE_SETTINGS}
         with located(dataset.place(number)):
-            record = engine.record_of(line, settings)
+            record = engine.record_of(plain, settings)
+            try:
+                if len(plain) < len(line) and not ignores_settings:
+                    record = engine.record_of(line, settings)
+            except InputError as error:
+                advice = "if that field is your own, add --ignore-settings"
+                raise InputError(f"{error}; {advice}") from None
         yield record

@@ -19,9 +19,9 @@ def say(line: str) -> None:
 
 def described(dataset: Dataset) -> str:
     parts = [f"{dataset.name}: read as {dataset.layout.format}"]
-    if columns := dataset.layout.columns:
+    if (columns := dataset.layout.columns) and columns.texts:
         parts.append(f"text from {', '.join(map(shown, columns.texts))}")
-        parts += [f"label from {shown(columns.label)}"] if columns.label else []
+        parts += [f"label from {', '.join(map(shown, columns.labels))}"] if columns.labels else []
         parts += [f"id from {shown(columns.id)}"] if columns.id else []
     return "; ".join(parts)
 

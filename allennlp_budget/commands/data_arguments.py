@@ -1,9 +1,14 @@
 """The flags that say how to read DATA, which every command shares."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.data.unpacking import split_place
+from allennlp_budget.errors import InputError
+from allennlp_budget.inference.locating import is_model
+from allennlp_budget.schema.formats import NO_NAMES, ColumnNames
 from allennlp_budget.schema.labels import TASKS
 from allennlp_budget.schema.records import Record
 
@@ -11,7 +16,7 @@ if TYPE_CHECKING:
     from allennlp_budget.schema.tasks import Task
 
 MODEL_HELP = "an exported folder, a model.tar.gz, or the folder that holds one"
-DATA_HELP = "a file, a folder, ARCHIVE!FILE, WORKBOOK!SHEET, or - for standard input"
+DATA_HELP = "a file, a folder, ARCHIVE!FILE, WORKBOOK!SHEET, JSON!KEY, or - for standard input"
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
@@ -21,15 +26,33 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="a name, or a number from 1; repeat it to join columns",
+        help="a name, a path such as data.text, or a number from 1; repeat it to join columns",
     )
-    group.add_argument("--label-column", metavar="NAME", help="a name, or a number from 1")
+    group.add_argument(
+        "--label-column",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the same; repeat it for several targets",
+    )
     group.add_argument("--task", choices=TASKS)
     group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
 
 
-def options_of(args: Namespace, task: str | None = None) -> ReadOptions:
-    return ReadOptions(tuple(args.text_column), args.label_column, args.task or task, args.encoding)
+def options_of(
+    args: Namespace, task: str | None = None, remembered: ColumnNames = NO_NAMES
+) -> ReadOptions:
+    columns = tuple(args.text_column), tuple(args.label_column)
+    return ReadOptions(*columns, args.task or task, args.encoding, remembered)
+
+
+def check_places(args: Namespace) -> None:
+    """Of MODEL and DATA, before the one takes its time to load."""
+    model, (data, _) = Path(args.model).expanduser(), split_place(args.data)
+    if is_model(data) and not is_model(model):
+        raise InputError(f"{args.data} is the model; give it first, and {args.model} after it")
+    if is_model(model) and args.data != "-" and not data.exists():
+        raise InputError(f"{args.data}: No such file or directory")
 
 
 def read_all(

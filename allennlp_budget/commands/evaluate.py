@@ -9,6 +9,7 @@ from allennlp_budget.commands.data_arguments import (
     DATA_HELP,
     MODEL_HELP,
     add_data_arguments,
+    check_places,
     options_of,
     read_all,
 )
@@ -40,11 +41,12 @@ def model_and_data(args: Namespace) -> tuple["Engine", list[Record], str | None]
     from allennlp_budget.api import open_engine
     from allennlp_budget.evaluation.seen import are_seen, seen_warning
 
+    check_places(args)
     engine = open_engine(args.model, threads=1)
     kind = engine.task.kind
     if args.task not in (None, kind):
         raise InputError(f"--task is {args.task}, but {args.model} was trained for {kind}")
-    records = read_all(args.data, options_of(args, kind))[1]
+    records = read_all(args.data, options_of(args, kind, engine.columns))[1]
     if warning := seen_warning(are_seen(args.model, args.data, records)):
         say(warning)
     return engine, records, warning

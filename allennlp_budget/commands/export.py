@@ -54,7 +54,9 @@ def run(args: Namespace) -> None:
     model, valid, seen = model_in(path), list[Record](), list[bool]()
     if args.valid is not None:
         _, valid = read_all(
-            args.valid, replace(options_of(args), task=model.task.kind), not model.pieces
+            args.valid,
+            replace(options_of(args, None, model.columns), task=model.task.kind),
+            not model.pieces,
         )
         if warning := seen_warning(seen := are_seen(args.archive, args.valid, valid)):
             say(warning)

@@ -54,7 +54,7 @@ def _summary(dataset: Dataset) -> dict[str, Any]:
         "task": dataset.labels.task if is_labelled else None,
         "format": dataset.layout.format,
         "text_columns": list(columns.texts) if columns else [],
-        "label_column": columns.label if columns else None,
+        "label_column": (columns.label or list(columns.labels) or None) if columns else None,
         "mean_characters": round(characters / rows, 1),
         "examples": examples,
         "notes": dataset.notes.lines(),

@@ -21,7 +21,7 @@ from allennlp_budget.commands import (
     words,
 )
 from allennlp_budget.commands.console import say
-from allennlp_budget.errors import InputError
+from allennlp_budget.errors import InputError, is_out_of_memory
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,7 +44,7 @@ def parser_of() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     args = parser_of().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     try:
         args.run(args)
         sys.stdout.flush()
@@ -60,6 +60,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("allennlp-budget: interrupted")
         return 128 + signal.SIGINT
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        say("allennlp-budget: out of memory; try fewer or shorter texts, or a smaller model")
+        return 1
     return 0
 
 

@@ -72,6 +72,7 @@ def _write(template: str, columns: list[Cells]) -> None:
     *befores, end = map(repeat, template.split(_CELL))
     parts = chain.from_iterable(zip(befores, columns, strict=True))
     sys.stdout.write("".join(chain.from_iterable(zip(*parts, end, strict=False))))
+    sys.stdout.flush()
 
 
 def _names_under(key: str, line: Row) -> list[str]:

@@ -82,7 +82,9 @@ def _bound(host: str, port: int) -> socket.socket:
     # asyncio turns off Nagle's delay only if the socket names its protocol.
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    # On Windows, SO_REUSEADDR would let a second server take a port that is in use.
+    reuse = getattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_REUSEADDR)
+    listener.setsockopt(socket.SOL_SOCKET, reuse, 1)
     try:
         listener.bind((host, port))
     except (OSError, TypeError) as error:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import (
     DATA_HELP,
@@ -81,9 +83,10 @@ def run(args: Namespace) -> None:
     # A classifier's labels may be numbers, which would otherwise be taken for a regression's.
     options = options_of(args, CLASSIFICATION if args.classifier else None)
     keeps_others = chosen.config is None or chosen.is_frozen or bool(args.unlabelled)
-    task, records, others = read_training_data(
+    task, records, others, columns = read_training_data(
         args.data, options, not args.classifier, keeps_others
     )
+    options = replace(options, remembered=columns)
     is_labelled = records[0].label is not None
     if is_labelled:
         check_trainable(task, records, ", ".join(args.data))
@@ -95,7 +98,8 @@ def run(args: Namespace) -> None:
     parts = replace(
         parts, unlabelled=others + read_unlabelled(args.unlabelled, options, records[0])
     )
-    config = config_for(task, parts, chosen)
+    config = config_for(task, parts, chosen, say)
+    config["model"].setdefault("columns", msgspec.json.decode(msgspec.json.encode(columns)))
     if parts.unlabelled and chosen.is_transformer and not config["model"].get("student"):
         if args.unlabelled:
             raise InputError(

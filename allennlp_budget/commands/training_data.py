@@ -6,9 +6,11 @@ from dataclasses import replace
 from msgspec import structs
 
 from allennlp_budget.commands.console import described, say, say_notes
+from allennlp_budget.data.columns import Columns
 from allennlp_budget.data.dataset import open_dataset
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.formats import NO_NAMES, ColumnNames
 from allennlp_budget.schema.labels import CLASSIFICATION, label_key
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
@@ -17,8 +19,8 @@ from allennlp_budget.schema.tasks import Task, task_over
 
 def read_training_data(
     places: Sequence[str], options: ReadOptions, needs_labels: bool, keeps_others: bool
-) -> tuple[Task, list[Record], list[Record]]:
-    """The task, the labelled rows, and with `keeps_others` the rows that have no label.
+) -> tuple[Task, list[Record], list[Record], ColumnNames]:
+    """The task, the labelled rows, with `keeps_others` the rest, and the first columns' names.
 
     If no row has a label and none need have, all count as labelled. The first file that has labels
     settles the task, and the first spelling of a label holds in every file.
@@ -28,6 +30,8 @@ def read_training_data(
     for place in places:
         with open_dataset(place, options) as dataset:
             say(described(dataset))
+            if options.remembered == NO_NAMES:
+                options = replace(options, remembered=_names_in(dataset.layout.columns))
             rest: list[Row] = []
             own = []
             if dataset.labels.count or (needs_labels and not (keeps_others and len(places) > 1)):
@@ -45,19 +49,35 @@ def read_training_data(
         say(f"{len(others):,} rows without a label are left out")
     records = _respelled(labelled) or others
     task = task_over(options.task or CLASSIFICATION, records)
-    return task, records, _with_text(others) if labelled and keeps_others else []
+    return (
+        task,
+        records,
+        _with_text(others) if labelled and keeps_others else [],
+        options.remembered,
+    )
 
 
 def read_unlabelled(places: Sequence[str], options: ReadOptions, like: Record) -> list[Record]:
     found: list[Record] = []
     for place in places:
-        with open_dataset(place, replace(options, label_column=None), wants_label=False) as dataset:
+        with open_dataset(place, replace(options, label_columns=()), wants_label=False) as dataset:
             say(described(dataset))
             own = [Record.of(each | {"label": None}) for each in dataset.texts()]
             say_notes(dataset)
             _check_alike(place, own[0], [like])
             found += own
     return _with_text(found)
+
+
+def _names_in(columns: Columns | None) -> ColumnNames:
+    """A column's number is no name, and a pair's or probabilities' names are always found."""
+    if columns is None:
+        return NO_NAMES
+    texts, labels = (
+        () if any(map(str.isdecimal, own)) else own for own in (columns.texts, columns.labels)
+    )
+    is_usual = labels in (("label",), (columns.probs,))
+    return ColumnNames(() if columns.is_pair else texts, () if is_usual else labels)
 
 
 def _with_text(records: list[Record]) -> list[Record]:

@@ -4,6 +4,7 @@ That loader unpacks any path, runs the config as Jsonnet, calls any class that t
 and on torch 1.12 runs whatever the weights' pickle says.
 """
 
+import gzip
 import json
 import pickle
 import re
@@ -25,6 +26,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.models import Model
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.data.unpacking import check_whole
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.quiet import silenced
 
@@ -50,7 +52,7 @@ def model_in(path: Path) -> BudgetedModel:
         with _LOADING, located(str(path)), silenced():
             try:
                 return _model(folder).eval()
-            except InputError:
+            except (InputError, MemoryError):
                 raise
             except Exception as error:  # A config, a vocabulary or weights may be at fault.
                 cause = str(error).strip().partition("\n")[0]
@@ -72,7 +74,8 @@ def _unpack(path: Path, folder: Path) -> None:
                 if member.isfile() and _MEMBER.fullmatch(name):
                     with archive.extractfile(member) as file, (folder / name).open("wb") as copy:  # type: ignore[union-attr]
                         shutil.copyfileobj(file, copy, 2**20)
-    except (tarfile.TarError, EOFError, zlib.error):
+            check_whole(archive)
+    except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error):
         is_whole = False
     if not (is_whole and (folder / "config.json").exists() and (folder / "weights.th").exists()):
         raise InputError(f"{path}: this is not a whole model archive (model.tar.gz)")

@@ -15,6 +15,11 @@ LABEL_NAMES = (
     {"class", "category", "target", "intent", "sentiment", "topic", "polarity", "emotion", "y"},
     {"tag", "tags", "rating", "stars", "score", "type", "value"},
 )
+_CLASS_NAMES = {
+    *("class", "category", "subcategory", "intent", "topic", "tag", "type", "code", "group"),
+    *("department", "queue", "cluster", "section"),
+}
+_PARTS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
 PAIR_NAMES = ("premise", "hypothesis"), ("sentence1", "sentence2"), ("sentence a", "sentence b")
 
 
@@ -38,6 +43,23 @@ def rank_of(name: str, groups: tuple[set[str], ...]) -> int | None:
 
 def is_text_name(name: str) -> bool:
     return rank_of(name, TEXT_NAMES) in (0, 1, 2)
+
+
+def is_label_name(name: str) -> bool:
+    return rank_of(name, LABEL_NAMES[:2]) is not None
+
+
+def is_class_name(name: str) -> bool:
+    """Whether numbers under it are codes, and no measurements."""
+    return rank_of(name, (_CLASS_NAMES,)) is not None or any(
+        plain_name(name) == f"{each} {end}"
+        for each in _CLASS_NAMES
+        for end in ("id", "no", "number")
+    )
+
+
+def is_part_name(name: str) -> bool:
+    return not _PARTS.isdisjoint(plain_name(name).split())
 
 
 def is_id_name(name: str) -> bool:

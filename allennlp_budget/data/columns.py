@@ -1,8 +1,9 @@
 """Which columns hold the text, the label and the id."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from allennlp_budget.data import column_names as known
@@ -20,17 +21,24 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|\S*[^\W\d_]\
 @dataclass(frozen=True)
 class Columns:
     texts: tuple[str, ...]
-    label: str | None = None
+    labels: tuple[str, ...] = ()
+    """Several are a regression's targets."""
     id: str | None = None
     is_pair: bool = False
     probs: str | None = None
     """The column of a teacher's probabilities. It may be the label's too."""
+
+    @property
+    def label(self) -> str | None:
+        """The only one."""
+        return self.labels[0] if len(self.labels) == 1 else None
 
 
 @dataclass(frozen=True)
 class _Profile:
     name: str
     values: list[str]
+    is_nested: bool
 
     @property
     def is_varied(self) -> bool:
@@ -59,8 +67,10 @@ class _Profile:
 def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: bool) -> Columns:
     """Go by the user's choice, then by names, then by content. Stop where two would do."""
     names = list(dict.fromkeys(name for row in sample for name in row))
-    profiles = [_Profile(n, [v for row in sample if (v := _cell(row.get(n)))]) for n in names]
-    label = None if options.label_column is None else _named(options.label_column, names)
+    profiles = [_profile(name, [row.get(name) for row in sample]) for name in names]
+    options = _with_remembered(options, names, wants_label)
+    labels = list(dict.fromkeys(_named(name, names) for name in options.label_columns))
+    label = labels[0] if labels else None
     by_plain = {known.plain_name(name): name for name in names}
     probs = _probs(profiles, label, options.task) if wants_label else None
     profiles = [each for each in profiles if each.name != probs]
@@ -71,9 +81,9 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: boo
     elif pair and is_pair:
         texts = [by_plain[name] for name in pair]
     else:
-        texts = _texts([each for each in profiles if each.name != label], names)
-    if label in texts:
-        raise InputError(f"the column {shown(label)} cannot be both the text and the label")
+        texts = _texts([each for each in profiles if each.name not in labels], names)
+    if both := [name for name in labels if name in texts]:
+        raise InputError(f"the column {shown(both[0])} cannot be both the text and the label")
     others = [each for each in profiles if each.name not in texts]
     ids = [each.name for each in others if known.is_id_name(each.name) and each.is_varied]
     if label is None and wants_label:
@@ -82,7 +92,22 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: boo
             possible = _best_named(possible, known.LABEL_NAMES[:2])
         label = _label(possible, len(sample)) or (probs if probs in names else None)
     id_name = by_plain.get("id") or next(iter(ids), None)
-    return Columns(tuple(texts), label, id_name, is_pair, probs)
+    return Columns(tuple(texts), tuple(labels or filter(None, [label])), id_name, is_pair, probs)
+
+
+def _with_remembered(options: ReadOptions, names: list[str], wants_label: bool) -> ReadOptions:
+    plain = Counter(map(known.plain_name, names))
+
+    def present(own: tuple[str, ...]) -> tuple[str, ...]:
+        is_there = all(name in names or plain[known.plain_name(name)] == 1 for name in own)
+        return own if is_there and not set(own) & set(options.columns) else ()
+
+    texts, labels = options.remembered.texts, options.remembered.labels if wants_label else ()
+    return replace(
+        options,
+        text_columns=options.text_columns or present(texts),
+        label_columns=options.label_columns or present(labels),
+    )
 
 
 def _probs(profiles: list[_Profile], label: str | None, task: str | None) -> str | None:
@@ -97,8 +122,9 @@ def _probs(profiles: list[_Profile], label: str | None, task: str | None) -> str
     return NAME if may_come else None
 
 
-def _cell(value: object) -> str:
-    return "" if value is None else str(value).strip()
+def _profile(name: str, values: list[object]) -> _Profile:
+    cells = [str(each).strip() for each in values if each is not None]
+    return _Profile(name, list(filter(None, cells)), any(type(e) in (list, dict) for e in values))
 
 
 def _named(wanted: str, names: list[str]) -> str:
@@ -117,6 +143,7 @@ def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
     if len(surest) == 1:
         return [surest[0].name]
     worded = [each for each in profiles if each.values and not each.is_numeric]
+    worded = [each for each in worded if not each.is_nested] or worded
     worded = [each for each in worded if not known.is_id_name(each.name)] or worded
     has_header = names != [str(place) for place in range(1, len(names) + 1)]
     free = [each for each in worded if each.is_varied]
@@ -128,7 +155,8 @@ def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
         or [each for each in worded if each.is_prose and not known.is_id_name(each.name)]
         or _best_named(free or worded, known.TEXT_NAMES)
         or [each for each in free if known.rank_of(each.name, known.LABEL_NAMES) is None]
-        or (profiles if len(profiles) == 1 else worded)
+        or (profiles if len(names) == 1 else [])
+        or [e for e in worded or profiles * (len(profiles) == 1) if not known.is_label_name(e.name)]
     )
     if len(found) > 1 and len(named := _best_named(found, known.TEXT_NAMES)) == 1:
         # A name decides, unless another column has far more to say.
@@ -136,7 +164,9 @@ def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
     if len(found) == 1:
         return [found[0].name]
     if not found:
-        raise InputError(f"found no text among the columns {_listed(names)}; give --text-column")
+        raise InputError(
+            f"there is no text column among {_listed(names)}; if one is, give --text-column"
+        )
     raise InputError(
         f"the text could be in any of {_listed([each.name for each in found])}; choose with "
         "--text-column, which can be repeated"
@@ -150,8 +180,8 @@ def _label(profiles: list[_Profile], rows: int) -> str | None:
     found = _best_named(profiles, known.LABEL_NAMES) or repeating or possible
     if len(found) > 1:
         raise InputError(
-            f"the label could be in any of {_listed([each.name for each in found])}; choose one "
-            "with --label-column (a text can have only one label)"
+            f"the label could be in any of {_listed([each.name for each in found])}; choose "
+            "with --label-column, which can be repeated for several targets"
         )
     return found[0].name if found else None
 

@@ -10,15 +10,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
 
-from allennlp_budget.data import folders, imdb, workbook
+from allennlp_budget.data import folders, imdb, parquet, workbook
+from allennlp_budget.data.column_names import is_class_name
 from allennlp_budget.data.formats import text_layout
+from allennlp_budget.data.labelling_tools import with_plain_labels
 from allennlp_budget.data.labels import Labels
-from allennlp_budget.data.layout import Layout, Table
+from allennlp_budget.data.layout import Layout
 from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.data.other_formats import READ, check_is_read
 from allennlp_budget.data.probs import probs_of
-from allennlp_budget.data.unpacking import is_packed, is_workbook, split_place, unpacked
+from allennlp_budget.data.unpacking import is_packed, is_parquet, is_workbook, split_place, unpacked
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.schema.labels import CLASSIFICATION, REGRESSION, Probs
 from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, PAIR, Row, check_text_size
@@ -35,7 +38,8 @@ class Dataset:
         self.notes = Notes(layout.unit)
         columns = layout.columns
         has_only_probs = columns and columns.probs and columns.probs == columns.label
-        self._task = task or (CLASSIFICATION if has_only_probs else None)
+        has_codes = columns and columns.label and is_class_name(columns.label)
+        self._task = task or (CLASSIFICATION if has_only_probs or has_codes else None)
         self._has_probs = False
         """Known once `labels` is."""
 
@@ -101,10 +105,11 @@ class Dataset:
         if not rows:
             raise InputError(f"{self.name}: the file holds no texts")
         if first is None:
-            raise InputError(
-                f"{self.name}: found no labels (it was read as {self.layout.format}); if it has "
-                "some, give --label-column"
+            columns, kind = self.layout.columns, self.layout.format
+            advice = (
+                "if it has some, give --label-column" if columns else f"we read labels from {READ}"
             )
+            raise InputError(f"{self.name}: found no labels (it was read as {kind}); {advice}")
 
     def _given(self, number: int, record: Row) -> tuple[object, dict[object, float] | None]:
         """A row's label and probabilities. Without a label of its own it has the likeliest."""
@@ -152,11 +157,11 @@ def _label(record: Row) -> object:
 
 @contextmanager
 def open_dataset(place: str, options: ReadOptions, wants_label: bool = True) -> Iterator[Dataset]:
-    """`place` is a file, a folder, `ARCHIVE!INNER`, `WORKBOOK!SHEET`, or "-" for standard input."""
+    """`place` is a file, a folder, "-" for standard input, or `FILE!PART`."""
     name = "standard input" if place == STANDARD_INPUT else place
     with TemporaryDirectory(prefix="allennlp-budget-") as folder:
         layout = _layout(place, options, wants_label, Path(folder), name)
-        if options.columns and layout.columns is None and not isinstance(layout, Table):
+        if options.columns and layout.columns is None:
             raise InputError(
                 f"{name}: it was read as {layout.format}, which has no columns to choose"
             )
@@ -178,10 +183,19 @@ def _layout(
             shutil.copyfileobj(stream, copy)
     if inner.startswith("aclImdb/"):  # Unpacking its 25,000 files would take long.
         return imdb.layout(Path(f"{path}!{inner}"))
+    if path.is_file():
+        check_is_read(path, wants_label, name)
     found = unpacked(path, inner, scratch / "unpacked", name)
+    part = inner if found == path else ""
     if found.is_dir():
         return folders.layout(found, options.encoding, name)
+    check_is_read(found, wants_label, name)
     if is_workbook(found):
-        table = workbook.table(found, inner if found == path else "", options.columns, name)
+        return workbook.table(found, part, options.mentioned, name).chosen(
+            options, wants_label, name
+        )
+    if is_parquet(found) and not part:
+        table = parquet.table(found, name)
+        table = with_plain_labels(table, options, name) if wants_label else table
         return table.chosen(options, wants_label, name)
-    return text_layout(Source(found, name, options.encoding), options, wants_label)
+    return text_layout(Source(found, name, options.encoding), options, wants_label, part)

@@ -47,7 +47,7 @@ class Decoder:
     def _decoded(self, file: io.BufferedIOBase) -> Iterator[str]:
         chunks = iter(lambda: file.read1(_CHUNK_BYTES), b"")
         while self.encoding is None and (chunk := next(chunks, b"")):
-            if not chunk.isascii():  # Its first accent must not be cut in two.
+            if not (chunk.isascii() or chunk.endswith(b"\n")):  # No accent may be cut in two.
                 chunk += file.readline(_CHUNK_BYTES)
             self.encoding = _encoding_of(chunk)
             if self.encoding is None:
@@ -73,7 +73,7 @@ def _encoding_of(chunk: bytes) -> str | None:
     choices = [*_READ, *_SUGGESTED.split()]
     found = chardet.detect(sample, include_encodings=choices, compat_names=False)["encoding"]
     if found is None:
-        raise UnicodeError("this is no text; save it as CSV, JSON Lines or xlsx")
+        raise UnicodeError("this is no text; save it as CSV, JSON Lines, xlsx or Parquet")
     if chunk.isascii() and found not in _WIDE:
         return None
     if found not in _READ:

@@ -5,13 +5,13 @@ from itertools import zip_longest
 from pathlib import Path
 
 from allennlp_budget.data import imdb
+from allennlp_budget.data.column_names import is_part_name
 from allennlp_budget.data.layout import Layout
 from allennlp_budget.data.lines import Source, read_lines
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.unpacking import contents
 from allennlp_budget.errors import InputError, shown
 
-_PARTS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".zip", ".parquet"}
 
 
@@ -21,7 +21,7 @@ def layout(folder: Path, encoding: str | None, name: str) -> Layout:
     if imdb.is_part(folder):
         return imdb.layout(folder)
     found = contents(folder)
-    parts = [e.name for e in found if e.stem.lower() in _PARTS]
+    parts = [e.name for e in found if e.stem.isalpha() and is_part_name(e.stem.lower())]
     tables = [each.name for each in found if each.suffix.lower() in {*_TABLES, ".gz"}]
     if len(parts) > 1 or (tables and not any(each.is_dir() for each in found)):
         raise InputError(f"{name}: it holds several sets, {shown(tables or parts)}; name one")

@@ -15,20 +15,24 @@ from allennlp_budget.data.delimited import (
     is_table,
 )
 from allennlp_budget.data.grid import Grid
+from allennlp_budget.data.labelling_tools import with_plain_labels
 from allennlp_budget.data.layout import Layout, Table
 from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.errors import InputError, shown
 
 
-def text_layout(source: Source, options: ReadOptions, wants_label: bool) -> Layout:
-    layout = _layout(source, options, wants_label)
+def text_layout(source: Source, options: ReadOptions, wants_label: bool, part: str = "") -> Layout:
+    """`part` is a key of a JSON file that holds several sets."""
+    layout = _layout(source, options, wants_label, part)
+    layout = replace(layout, has_caught_up=None if source.path else source.has_caught_up)
     source.release()
     is_guessed = options.encoding is None and source.decoder.encoding == "cp1252"
     return replace(layout, format=f"{layout.format}, in Windows-1252") if is_guessed else layout
 
 
-def _layout(source: Source, options: ReadOptions, wants_label: bool) -> Layout:
+def _layout(source: Source, options: ReadOptions, wants_label: bool, part: str) -> Layout:
     name, path, head = source.name, source.path, source.head
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
     plain = Layout("plain lines", lambda _: line_formats.plain_lines(source.lines()))
@@ -36,9 +40,18 @@ def _layout(source: Source, options: ReadOptions, wants_label: bool) -> Layout:
         return plain
     is_json = re.match(r'\s*(\{\s*["}]|\[\s*(\{|\[|\]\s*$|"))', "".join(lines))
     if is_json or suffix in (".json", ".jsonl", ".ndjson"):
-        return json_values.table(source, suffix).chosen(options, wants_label, name)
-    if sum(bool(line_formats.FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2:
-        return Layout("fastText", lambda notes: line_formats.fasttext_lines(source.lines(), notes))
+        table = replace(json_values.table(source, suffix, part), has_caught_up=source.has_caught_up)
+        table = with_plain_labels(table, options, name) if wants_label else table
+        return table.chosen(options, wants_label, name)
+    if part:
+        raise InputError(f"{name}: it holds nothing named {shown(part)}")
+    if line_formats.is_fasttext(lines):
+        read = (
+            line_formats.fasttext_table
+            if line_formats.has_tabs(lines)
+            else line_formats.fasttext_lines
+        )
+        return Layout("fastText", lambda notes: read(source.lines(), notes))
     if path and re.match(r"\s*\(\d (\(\d |\S+\)$)", lines[0]):
         return Layout("SST trees", lambda notes: sst.read_trees(path, notes), is_published=True)
     if path and re.match(r"([\d.]+ ){4}[\d.]+\t", lines[0]):
@@ -57,13 +70,15 @@ def _layout(source: Source, options: ReadOptions, wants_label: bool) -> Layout:
 
 def _delimited(source: Source, dialect: Dialect, options: ReadOptions, wants_label: bool) -> Layout:
     name, head = source.name, list(dialect.rows(source.head, Notes()))
-    grid = Grid.of(head, options.columns)
+    grid = Grid.of(head, options.mentioned, dialect.separator)
     title = "a table"
     if dialect.separator in SEPARATORS:
         title += f", separated by {SEPARATORS[dialect.separator]}"
     layout = Table(
         title if grid.header else f"{title}, without a header",
         lambda notes: grid.records(dialect.rows(source.lines(), notes, name), notes, name),
+        has_caught_up=source.has_caught_up,
+        names=grid.header or (),
     ).chosen(options, wants_label, name)
     has_classes = len(head) < 3 or len({cells[0] for _, cells in head}) < len(head)
     if re.match(r'"\d+","', source.head[0]) and has_classes and layout.columns:

@@ -8,6 +8,7 @@ from allennlp_budget.data.column_names import is_exact_name, is_known_name
 from allennlp_budget.data.delimited import Rows
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.numbers import is_number
+from allennlp_budget.data.spills import Spill
 from allennlp_budget.errors import InputError, shown
 
 _MOST_TITLE_ROWS = 10
@@ -19,9 +20,12 @@ class Grid:
     """A column with no name of its own has its number, counted from 1."""
     header: list[str] | None
     header_number: int
+    spill: Spill | None = None
 
     @classmethod
-    def of(cls, sample: Sequence[tuple[int, list[str]]], given: Sequence[str]) -> "Grid":
+    def of(
+        cls, sample: Sequence[tuple[int, list[str]]], given: Sequence[str], separator: str = ","
+    ) -> "Grid":
         """`given` are the column names that the user has mentioned."""
         rows = [(number, cells) for number, cells in sample if _filled(cells)]
         width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0] if rows else 1
@@ -41,12 +45,20 @@ class Grid:
         if found is None:
             return cls(_names([""] * width), None, 0)
         number, header = found
-        return cls(_names(header + [""] * (width - len(header))), header, number)
+        names = _names(header + [""] * (width - len(header)))
+        spill = Spill.of(header, [cells for at, cells in rows if at > number], separator)
+        if spill and set(given).isdisjoint(names[spill.width :]):
+            return cls(names[: spill.width], header[: spill.width], number, spill)
+        return cls(names, header, number)
 
     def records(self, rows: Rows, notes: Notes, name: str) -> Numbered:
         names, header, start, width = self.names, self.header, self.header_number, len(self.names)
         not_usual = {"", header[0] if header else ""}
         for number, cells in rows:
+            if self.spill:
+                cells, note = self.spill.mended(cells)
+                if note and number > start:
+                    notes.add(note, number)
             if len(cells) == width and number > start and cells[0].strip() not in not_usual:
                 yield number, dict(zip(names, cells))  # noqa: B905  (A keyword slows it by a third.)
             elif not _filled(cells):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from allennlp_budget.data.column_names import is_text_name
+from allennlp_budget.data.column_names import is_part_name, is_text_name
 from allennlp_budget.data.layout import Table
 from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Numbered
@@ -19,11 +19,14 @@ _TOKEN = re.compile(r"[^\s,\ufeff]")
 _MAX_VALUE_CHARACTERS = 10 * MAX_TEXT_CHARACTERS
 
 
-def table(source: Source, suffix: str) -> Table:
+def table(source: Source, suffix: str, part: str = "") -> Table:
     name, head = source.name, source.head
-    if _is_lines(head) or (suffix == ".jsonl" and len(head) > 1 and head[0].strip() not in "[{"):
+    is_named = suffix == ".jsonl" and len(head) > 1 and head[0].strip() not in "[{"
+    if not part and (is_named or _is_lines(head)):
         return Table("JSON Lines", lambda _: _lines(source.lines(), name), keeps_others=True)
-    return Table("JSON", lambda _: _document(source.pieces(), name), "item", keeps_others=True)
+    return Table(
+        "JSON", lambda _: _document(source.pieces(), name, part), "item", keeps_others=True
+    )
 
 
 def _is_lines(head: list[str]) -> bool:
@@ -33,7 +36,7 @@ def _is_lines(head: list[str]) -> bool:
         first = parse_row(lines[0])
     except InputError:
         return False
-    return len(lines) > 1 or _unwrapped(first) is None
+    return len(lines) > 1 or (_unwrapped(first) is None and not _parts_of(first))
 
 
 def _lines(lines: Iterator[str], name: str) -> Numbered:
@@ -49,9 +52,9 @@ def _lines(lines: Iterator[str], name: str) -> Numbered:
             yield number, row
 
 
-def _document(pieces: Iterator[str], name: str) -> Numbered:
+def _document(pieces: Iterator[str], name: str, part: str) -> Numbered:
     """An array of objects or strings; objects one after another; or an object that wraps them."""
-    for number, item in enumerate(_items(pieces, name), start=1):
+    for number, item in enumerate(_items(pieces, name, part), start=1):
         if isinstance(item, list):
             item = {str(place): cell for place, cell in enumerate(item, start=1)}
         if not isinstance(item, dict | str):
@@ -59,7 +62,7 @@ def _document(pieces: Iterator[str], name: str) -> Numbered:
         yield number, {"text": item} if isinstance(item, str) else item
 
 
-def _items(pieces: Iterator[str], name: str) -> Iterator[Any]:
+def _items(pieces: Iterator[str], name: str, part: str) -> Iterator[Any]:
     """The streaming parsers refuse what `json` itself writes (NaN), or a comma at the end."""
     text, line, wanted = "", 1, 0
     bracket = "["  # The one that may come next: an array opens only at the very start.
@@ -75,10 +78,11 @@ def _items(pieces: Iterator[str], name: str) -> Iterator[Any]:
                     continue
                 value, place = _DECODER.raw_decode(text, token.start())
                 bracket = "]" if bracket == "]" else ""
-                wrapped = None if bracket or not isinstance(value, dict) else _unwrapped(value)
-                yield from [value] if wrapped is None else wrapped
+                yield from _records_in(value, name, part, is_item=bool(bracket))
             if piece is None and bracket == "]":
                 raise json.JSONDecodeError("Expecting value", text, len(text))
+        except InputError:
+            raise
         except (ValueError, RecursionError) as error:
             if piece is None or len(text) - place > _MAX_VALUE_CHARACTERS:
                 line += text.count("\n", 0, getattr(error, "pos", place))
@@ -87,6 +91,36 @@ def _items(pieces: Iterator[str], name: str) -> Iterator[Any]:
                 raise InputError(f"{name}, line {line}: {cause} ({detail})") from None
         line, text = line + text.count("\n", 0, place), text[place:]
         wanted = 2 * len(text)  # Doubling keeps the work linear in a long value.
+
+
+def _records_in(value: Any, name: str, part: str, is_item: bool) -> list[Any]:
+    is_wrapper = isinstance(value, dict) and not is_item
+    parts = _parts_of(value) if is_wrapper else []
+    if part and not (is_wrapper and part in value):
+        raise InputError(
+            f"{name}: it holds nothing named {shown(part)}; its sets are {shown(parts)}"
+        )
+    if part:
+        own = value[part]
+        return own if isinstance(own, list) else _records_in(own, name, "", False)
+    if parts:
+        raise InputError(
+            f"{name}: it holds several sets, {shown(parts)}; choose one, as in '{name}!{parts[0]}'"
+        )
+    wrapped = _unwrapped(value) if is_wrapper else None
+    return [value] if wrapped is None else wrapped
+
+
+def _parts_of(value: Row) -> list[str]:
+    """The keys of its sets, if it has several."""
+    held = {key: own for key, own in value.items() if isinstance(own, list | dict) and own}
+    are_tables = [isinstance(e, list) and isinstance(e[0], list | dict) for e in held.values()]
+    named = [key for key in held if is_part_name(key)]
+    if len(named) > 1:
+        return [
+            key for key, is_table in zip(held, are_tables, strict=True) if is_table or key in named
+        ]
+    return list(held) if len(held) == len(value) > 1 and all(are_tables) else []
 
 
 def _unwrapped(value: Row) -> list[Any] | None:

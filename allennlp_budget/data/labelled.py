@@ -41,7 +41,7 @@ def read_unlabelled(path: Path, options: ReadOptions = _USUAL) -> Iterator[Row]:
 
 def _logged(dataset: Dataset, records: Iterator[Row]) -> Iterator[Row]:
     if columns := dataset.layout.columns:
-        logger.info("%s: text from %s, label from %r", dataset.name, columns.texts, columns.label)
+        logger.info("%s: text from %s, label from %s", dataset.name, columns.texts, columns.labels)
     yield from records
     for note in dataset.notes.lines():
         logger.warning("%s: %s", dataset.name, note)

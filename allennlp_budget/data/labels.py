@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from allennlp_budget.data.numbers import decimal_mark, is_number, with_point
@@ -17,8 +17,12 @@ from allennlp_budget.schema.labels import (
 )
 
 _MOST_RATINGS = 12
-_MISSING_NUMBERS = {"na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_MISSING_NUMBERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"}
 _LIST = re.compile(r"\[.+,.+\]")
+
+
+class Cells(dict[str, Any]):
+    """A label that is spread over several columns."""
 
 
 class Labels:
@@ -27,17 +31,24 @@ class Labels:
     def __init__(self, found: Iterable[tuple[str, Any]], task: str | None) -> None:
         counts: Counter[str] = Counter()
         places: dict[str, str] = {}
-        has_targets = 0
+        has_targets, cells = 0, set[str]()
         for place, value in found:
             value = _only(value)
             if isinstance(value, dict) or (isinstance(value, list) and task == REGRESSION):
                 has_targets += 1
+                cells.update(
+                    e
+                    for e in (value.values() if isinstance(value, Cells) else ())
+                    if type(e) is str
+                )
                 continue
             with located(place):
                 label = _spelling(value)
             if label is not None:
                 counts[label] += 1
                 places.setdefault(label, place)
+        self._missing = _missing_among(counts)
+        counts = Counter({name: n for name, n in counts.items() if name not in self._missing})
         self.count = has_targets + counts.total()
         if task is None:
             _check_numbered_lists(places)
@@ -46,7 +57,7 @@ class Labels:
         self._usual: dict[str, str] = {}
         if self.task == REGRESSION:
             with located(next((places[label] for label in counts if "," in label), "")):
-                self._mark = decimal_mark(counts)
+                self._mark = decimal_mark([*counts, *sorted(cells)])
             return
         spellings = defaultdict(list)
         for label, _ in counts.most_common():
@@ -73,13 +84,28 @@ class Labels:
         value = _only(value)
         if self.task == CLASSIFICATION:
             label = _spelling(value)
+            label = None if label in self._missing else label
             usual = self._usual.get(label or "", label)
             return usual, usual != label
-        if isinstance(value, str):
-            if not value.strip() or value.strip().lower() in _MISSING_NUMBERS:
-                return None, False
-            value = with_point(value, self._mark)
-        return (None if value != value else targets_of({"label": value})), False
+        if isinstance(value, Cells):  # Without one of its targets, a row has no label.
+            value = {name: self._number(each) for name, each in value.items()}
+            return (None if None in value.values() else targets_of({"label": value})), False
+        return targets_of({"label": self._number(value)}), False
+
+    def _number(self, value: Any) -> Any:
+        if not isinstance(value, str):
+            return None if value != value else value
+        is_missing = not value.strip() or value.strip().lower() in _MISSING_NUMBERS
+        return None if is_missing else with_point(value, self._mark)
+
+
+def _missing_among(labels: Collection[str]) -> set[str]:
+    """Beside numbers or truth values, "NA" is an empty cell. Beside words it may be a class."""
+    found = {each for each in labels if each.lower() in _MISSING_NUMBERS}
+    others = [each.lower() for each in labels if each not in found]
+    if others[1:] and all(each in ("true", "false") or is_number(each) for each in others):
+        return found
+    return {each for each in found if each in ("#N/A", "<NA>")}
 
 
 def _only(value: Any) -> Any:

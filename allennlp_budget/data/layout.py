@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
-from more_itertools import constrained_batches
-
+from allennlp_budget.data.column_names import is_id_name
 from allennlp_budget.data.columns import Columns, choose_columns
+from allennlp_budget.data.labels import Cells
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.data.paths import as_columns, value_at
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.schema.rows import PAIR, Row
 
@@ -28,6 +30,8 @@ class Layout:
     columns: Columns | None = None
     is_published: bool = False
     """A public corpus, whose labels need no cleaning."""
+    has_caught_up: Callable[[], bool] | None = None
+    """For a stream: whether its next row has yet to arrive."""
 
 
 @dataclass(frozen=True)
@@ -36,20 +40,31 @@ class Table(Layout):
 
     keeps_others: bool = False
     """Whether a record also keeps the fields that were not chosen."""
+    label: str | None = None
+    """The column that the format itself makes the label's."""
+    names: Sequence[str] = ()
+    """Those of its header."""
 
     def chosen(self, options: ReadOptions, wants_label: bool, name: str) -> Layout:
         """Its rows, with the text, the label and the id under the usual keys."""
         rows = (row for _, row in self.records(Notes()))
-        sample = _spread(rows if wants_label else _first(rows))
+        sample = _spread(rows if wants_label else _first(rows, self.has_caught_up))
         if not sample:
-            return self
+            return replace(self, columns=Columns((), id=next(filter(is_id_name, self.names), None)))
+        if self.label and not options.label_columns:
+            options = replace(options, label_columns=(self.label,))
         with located(name):
-            columns = choose_columns(sample, options, wants_label)
+            columns = choose_columns(as_columns(sample, options.mentioned), options, wants_label)
+        if not any(columns.id in row for row in sample):  # A nested id is something else's.
+            columns = replace(columns, id=None)
         return Layout(self.format, lambda n: self._renamed(columns, n, name), self.unit, columns)
 
     def _renamed(self, columns: Columns, notes: Notes, name: str) -> Numbered:
-        only = columns.texts[0] if len(columns.texts) == 1 else None
+        only, label = columns.texts[0] if len(columns.texts) == 1 else None, columns.label
+        paths = [e for e in (*columns.texts, *columns.labels) if "." in e]
         for number, row in self.records(notes):
+            if paths:
+                row = row | {path: value_at(row, path) for path in paths}
             if only is not None and isinstance(text := row.get(only), str):
                 record: Row = {"text": text}
             else:
@@ -62,8 +77,10 @@ class Table(Layout):
                     if columns.is_pair
                     else {"text": "\n".join(texts)}
                 )
-            if columns.label is not None:
-                record["label"] = row.get(columns.label)
+            if label is not None:
+                record["label"] = row.get(label)
+            elif columns.labels:
+                record["label"] = Cells((each, row.get(each)) for each in columns.labels)
             if columns.probs is not None:
                 record["probs"] = row.get(columns.probs)
             if columns.id in row:
@@ -84,12 +101,15 @@ def _text(row: Row, name: str) -> str:
     return text if isinstance(text, str) else json.dumps(text)
 
 
-def _first(rows: Iterator[Row]) -> Iterator[Row]:
+def _first(rows: Iterator[Row], has_caught_up: Callable[[], bool] | None) -> Iterator[Row]:
     """Bounded in size too, since what is read of a stream is held in memory."""
-    batches = constrained_batches(
-        rows, _SAMPLE_CHARACTERS, SAMPLE_ROWS, lambda row: len(str(row)), strict=False
-    )
-    return iter(next(batches, ()))
+    size = 0
+    for row in islice(rows, SAMPLE_ROWS):
+        yield row
+        if (size := size + len(str(row))) > _SAMPLE_CHARACTERS or (
+            has_caught_up and has_caught_up()
+        ):
+            return
 
 
 def _spread(rows: Iterator[Row]) -> list[Row]:

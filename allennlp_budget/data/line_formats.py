@@ -1,12 +1,14 @@
 """Formats with one example on each line, and no quoting."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from allennlp_budget.data.delimited import Dialect
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.errors import InputError
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_BEFORE_TAB = re.compile(r"(__label__\S+ )*__label__\S+ ?\t")
 _SICK_COLUMNS = {
     "pair_ID": "id",
     "sentence_A": "premise",
@@ -24,11 +26,31 @@ def plain_lines(lines: Iterator[str]) -> Numbered:
         yield number, {"text": line.removesuffix("\n")}
 
 
+def is_fasttext(lines: Sequence[str]) -> bool:
+    """Of lines that are not blank. A quoted text may take several."""
+    count = sum(bool(_LABEL.search(line)) for line in lines)
+    return count > len(lines) / 2 or (bool(_BEFORE_TAB.match(lines[0])) and has_tabs(lines))
+
+
+def has_tabs(lines: Sequence[str]) -> bool:
+    """Whether it was written as a table, as for Flair."""
+    return all(_BEFORE_TAB.match(line) for line in lines if _LABEL.search(line))
+
+
+def fasttext_table(lines: Iterator[str], notes: Notes) -> Numbered:
+    rows = Dialect("\t", width=2).rows(lines, notes)
+    return _labelled(((number, "\t".join(cells)) for number, cells in rows), notes)
+
+
 def fasttext_lines(lines: Iterator[str], notes: Notes) -> Numbered:
-    for number, line in enumerate(lines, start=1):
+    return _labelled(enumerate(lines, start=1), notes)
+
+
+def _labelled(rows: Iterator[tuple[int, str]], notes: Notes) -> Numbered:
+    for number, line in rows:
         if line.strip():
-            labels = list(dict.fromkeys(FASTTEXT_LABEL.findall(line)))
-            yield number, {"text": FASTTEXT_LABEL.sub("", line).strip(), "label": labels}
+            labels = list(dict.fromkeys(_LABEL.findall(line)))
+            yield number, {"text": _LABEL.sub("", line).strip(), "label": labels}
         else:
             notes.add("empty rows left out", number)
 

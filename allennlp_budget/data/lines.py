@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import cached_property
-from itertools import chain, islice, tee
+from itertools import chain, count, islice, tee
 from pathlib import Path
+from select import select
 
 from allennlp_budget.data.decoding import Decoder
 from allennlp_budget.data.unpacking import check_gzip_size, opened, reading
@@ -32,18 +33,26 @@ class Source:
         self._origin = origin
         self._stream = self._read()
         self._is_held = True
+        self._pieces_read = self._pieces_given = 0
+        self._block, self._block_end = io.StringIO(), 0
         if self.path:
             check_gzip_size(self.path, name)
 
     @cached_property
     def head(self) -> list[str]:
-        """The first lines, which are whole unless the very first is longer than the head."""
+        """The first lines, which are whole unless the very first is longer than the head.
+
+        Of a stream that pauses, they are those that have arrived.
+        """
         text = ""
         for piece in self.pieces():
-            if len(text := text + piece) > _HEAD_CHARACTERS:
+            text += piece
+            if len(text) > _HEAD_CHARACTERS or ("\n" in text.lstrip() and self._is_idle(0.1)):
                 text = text[: text.rfind("\n") + 1] or text
                 break
-        return list(islice(_lines([text], self.name), _HEAD_LINES))
+        return list(
+            islice(chain.from_iterable(map(_lines, _blocks([text], self.name))), _HEAD_LINES)
+        )
 
     def release(self) -> None:
         """The next reading of a stream is its last, and keeps nothing."""
@@ -53,10 +62,32 @@ class Source:
         if self.path:
             return self._read()
         self._stream, copy = tee(self._stream) if self._is_held else (iter(()), self._stream)
-        return copy
+        return map(self._given, copy, count(1))
 
     def lines(self) -> Iterator[str]:
-        return _lines(self.pieces(), self.name)
+        return chain.from_iterable(map(self._opened, _blocks(self.pieces(), self.name)))
+
+    def has_caught_up(self) -> bool:
+        """Whether a stream's lines so far have all been given, and no more are on their way."""
+        return 0 < self._block_end <= self._block.tell() and self._is_idle(0.002)
+
+    def _is_idle(self, seconds: float) -> bool:
+        if self.path or self._pieces_given < self._pieces_read:
+            return False
+        try:
+            return not select([self._origin], [], [], seconds)[0]
+        except io.UnsupportedOperation:  # It is in memory.
+            return False
+        except OSError:  # Windows can ask this only of a socket.
+            return True
+
+    def _given(self, piece: str, number: int) -> str:
+        self._pieces_given, self._pieces_read = number, max(number, self._pieces_read)
+        return piece
+
+    def _opened(self, block: str) -> io.StringIO:
+        self._block, self._block_end = _lines(block), max(1, len(block.rstrip()))
+        return self._block
 
     def whole(self) -> str:
         """All of it, as one text."""
@@ -72,10 +103,9 @@ class Source:
                 yield from self.decoder.pieces(file)
 
 
-def _lines(pieces: Iterable[str], name: str) -> Iterator[str]:
+def _lines(block: str) -> io.StringIO:
     # Files that were joined with `cat` can have a byte-order mark on any line.
-    blocks = (re.sub("(?m)^\ufeff+", "", b) if "\ufeff" in b else b for b in _blocks(pieces, name))
-    return chain.from_iterable(map(io.StringIO, blocks))
+    return io.StringIO(re.sub("(?m)^\ufeff+", "", block) if "\ufeff" in block else block)
 
 
 def _blocks(pieces: Iterable[str], name: str) -> Iterator[str]:

@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.schema.formats import NO_NAMES, ColumnNames
 from allennlp_budget.schema.labels import TASKS
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     text_columns: tuple[str, ...] = ()
-    label_column: str | None = None
+    label_columns: tuple[str, ...] = ()
     task: str | None = None
     encoding: str | None = None
+    remembered: ColumnNames = NO_NAMES
+    """A model's. They stand in for those that are not given, in a file that has them."""
 
     def __post_init__(self) -> None:
         if self.task not in (None, *TASKS):
@@ -25,4 +28,9 @@ class ReadOptions:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.text_columns, *filter(None, [self.label_column])]
+        return [*self.text_columns, *self.label_columns]
+
+    @property
+    def mentioned(self) -> list[str]:
+        """Names that show which row is the header."""
+        return [*self.columns, *self.remembered.texts, *self.remembered.labels]

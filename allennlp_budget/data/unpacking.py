@@ -18,7 +18,7 @@ from allennlp_budget.errors import InputError, shown
 MAX_UNPACKED_BYTES = 2 * 2**30
 """Past this, a file is far more likely a mistake than data."""
 
-_GZIP, _ZIP = b"\x1f\x8b", (b"PK\3\4", b"PK\5\6")
+_GZIP, _ZIP, _PARQUET = b"\x1f\x8b", (b"PK\3\4", b"PK\5\6"), b"PAR1"
 _DAMAGE = tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError
 _SYSTEM_FILE = re.compile(r"\..*|~\$.*|__MACOSX|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE)
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
@@ -54,7 +54,7 @@ def check_gzip_size(path: Path, name: str) -> None:
 
 
 def is_packed(head: bytes) -> bool:
-    return head.startswith((_GZIP, *_ZIP)) or head[257:262] == b"ustar"
+    return head.startswith((_GZIP, *_ZIP, _PARQUET + b"\x15")) or head[257:262] == b"ustar"
 
 
 def is_hidden(name: str) -> bool:
@@ -66,6 +66,10 @@ def contents(folder: Path, paperwork: bool = False) -> list[Path]:
     with reading(str(folder)):
         found = sorted(each for each in folder.iterdir() if not is_hidden(each.name))
     return [each for each in found if paperwork or not _PAPERWORK.fullmatch(each.name)]
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix == ".parquet" or _starts_with(path, _PARQUET + b"\x15")
 
 
 def is_workbook(path: Path) -> bool:
@@ -86,6 +90,8 @@ def unpacked(path: Path, inner: str, scratch: Path, name: str) -> Path:
                 return path
             _unpack(members, inner, scratch)
             path = scratch
+    if path.is_file():
+        return path
     if not (path := path / inner).exists():
         raise InputError(f"{name}: it holds nothing named {shown(inner)}")
     # Zipping a folder or a file puts a level above it. One level of folders is the classes.
@@ -99,7 +105,7 @@ def unpacked(path: Path, inner: str, scratch: Path, name: str) -> Path:
 
 def _starts_with(path: Path, magic: bytes | tuple[bytes, ...]) -> bool:
     with path.open("rb") as file:
-        return file.read(4).startswith(magic)
+        return file.read(8).startswith(magic)
 
 
 def _zipped(path: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
@@ -117,6 +123,12 @@ def tarred(path: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
             _check_size(size := size + member.size + tarfile.BLOCKSIZE, name)
             if member.isfile() and (file := archive.extractfile(member)):
                 yield member.name, file
+        check_whole(archive)
+
+
+def check_whole(archive: tarfile.TarFile) -> None:
+    """A tar's own end comes before its compression's checksum, which is thus never read."""
+    archive.fileobj.seek(MAX_UNPACKED_BYTES + archive.fileobj.tell())  # It stops at the end.
 
 
 def _unpack(members: Iterator[tuple[str, IO[bytes]]], inner: str, scratch: Path) -> None:

@@ -1,5 +1,6 @@
 """The linear model that a careful user of scikit-learn would build instead."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,7 +46,8 @@ class CharacterCounts(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def tfidf_model(task: Task, records: Sequence[Record], with_characters: bool = False) -> Any:
     """A pipeline from texts to the task's codes, on TF-IDF of 1-2-grams and perhaps characters."""
-    features = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=_WORD)
+    word = _WORD if any(map(re.compile(_WORD).search, _texts(records))) else r"\S"
+    features = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=word)
     if with_characters:
         characters = make_pipeline(CharacterCounts(), TfidfTransformer(sublinear_tf=True))
         features = make_union(features.set_params(min_df=1), characters)

@@ -48,7 +48,7 @@ def export(
     """
     if options.max_drop is not None and not model.task.has_classes:
         raise InputError('budget "auto" is for classifiers; export a regression without --max-drop')
-    is_asked = options.max_drop is not None
+    is_asked, columns = options.max_drop is not None, model.columns
     if valid and valid[0].label is None and (is_asked or options.light):
         say("--valid has no labels, so accuracy is agreement with the archive on whole texts")
         valid = model_labelled(engine_of(model), valid)
@@ -78,7 +78,7 @@ def export(
     trial = by_role(fresh)[0] if certifies and fresh else valid
     parts = Parts(kept, trial, options.vocab_size, options.precision, certifies or bool(own), say)
     parts.add(model)
-    engine = parts.engine()
+    engine = replace(parts.engine(), columns=columns)
     if certifies:
         engine.frontier = certified_anew(engine, fresh, options.max_drop, say)
     elif own:

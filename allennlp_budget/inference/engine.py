@@ -20,6 +20,7 @@ from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.frontier import Frontier
 from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.schema.checks import checked_fraction
+from allennlp_budget.schema.formats import NO_NAMES, ColumnNames
 from allennlp_budget.schema.prediction import Prediction, output_line
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
@@ -41,6 +42,7 @@ class Engine:
     """An export's manifest and files."""
     batch_characters: int = 2**18
     """Few enough that a list of long texts has a batch for every thread."""
+    columns: ColumnNames = NO_NAMES
     batches_at_once: int = field(default=1, init=False)
     _cascades: dict[Settings, Cascade] = field(default_factory=dict, init=False)
 

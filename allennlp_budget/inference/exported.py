@@ -83,6 +83,7 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
             *(dials.budget.fraction, dials.budget.max_words, dials.vocab_size, dials.selector),
             *(cutting.cut, cutting.unit, cutting.unit_rule),
         ),
+        columns=engine.columns,
         about=about,
         files=listed(files),
     )
@@ -140,7 +141,7 @@ def engine_from(given: Row, files: Files) -> Engine:
     lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
     network = with_join(load_networks(files, dials, linear, depths), manifest.join, files)
     frontier = Frontier.load(files[stored.FRONTIER], network) if stored.FRONTIER in files else None
-    engine = Engine(lexicon, dials, network, task, frontier, as_stored)
+    engine = Engine(lexicon, dials, network, task, frontier, as_stored, columns=manifest.columns)
     _check_fit(engine, len(words))
     return engine
 

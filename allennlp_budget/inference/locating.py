@@ -12,6 +12,13 @@ def is_export(path: Path) -> bool:
     return any((path / name).is_file() for name in ("manifest.json", "network.onnx"))
 
 
+def is_model(path: Path) -> bool:
+    """By its name alone."""
+    return (
+        is_export(path) or (path / ARCHIVE).is_file() or (path.name == ARCHIVE and path.is_file())
+    )
+
+
 def archive_at(path: Path) -> Path:
     path = path / ARCHIVE if path.is_dir() else path
     if not path.is_file():

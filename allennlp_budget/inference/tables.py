@@ -11,7 +11,7 @@ from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import LINE_SETTINGS
 
 
-def check_is_list(texts: object, caller: str) -> None:
+def listed(texts: Any, caller: str) -> list[Any]:
     """Iterating over a string would give its letters, and over a table its columns' names."""
     if isinstance(texts, str | bytes):
         raise InputError(f"{caller} takes a list of texts; put a single one in a list")
@@ -19,12 +19,12 @@ def check_is_list(texts: object, caller: str) -> None:
         raise InputError(f"{caller} takes a list of texts, and not a table; give one column")
     if not isinstance(texts, Iterable):
         raise InputError(f"{caller} takes a list of texts, not {shown(texts)}")
+    return list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
 
 
 def lines_of(batch: Any) -> list[Row]:
     """From a dict of columns, a pandas frame or an Arrow table."""
-    names = getattr(batch, "column_names", None) or getattr(batch, "keys", lambda: None)()
-    if names is None:
+    if (names := _names(batch)) is None:
         raise InputError(
             f"expected a batch of columns, not {shown(batch)}; for a list, use predict"
         )
@@ -38,9 +38,22 @@ def lines_of(batch: Any) -> list[Row]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def columns_of(outputs: Sequence[Row]) -> dict[str, list[Any]]:
+def columns_of(batch: Any, outputs: Sequence[Row]) -> dict[str, Any]:
+    """An output replaces the batch's own column of its name."""
     keys = dict.fromkeys(key for output in outputs for key in output)
-    return {key: [output.get(key) for output in outputs] for key in keys}
+    kept = {key: _kept(batch[key]) for key in _names(batch) if key not in keys}
+    return kept | {key: [output.get(key) for output in outputs] for key in keys}
+
+
+def _names(batch: Any) -> Any:
+    return getattr(batch, "column_names", None) or getattr(batch, "keys", lambda: None)()
+
+
+def _kept(column: Any) -> Any:
+    """As a list or an array, which is what Ray takes back."""
+    if hasattr(column, "to_pylist"):
+        return column.to_pylist()
+    return column.to_numpy() if hasattr(column, "to_numpy") else column
 
 
 def _values(column: Any) -> list[Any]:

@@ -24,7 +24,7 @@ from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.data.lines import read_lines
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.inference.tables import check_is_list
+from allennlp_budget.inference.tables import listed
 from allennlp_budget.schema.formats import FORMAT_VERSION, checked_version, conforming
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
@@ -70,7 +70,7 @@ class WordList:
 
     def fragments(self, texts: Iterable[str], budget: float) -> list[str]:
         """What to send in place of each text, with budget 1."""
-        check_is_list(texts, "fragments")
+        texts = listed(texts, "fragments")
         fragmenter, records = self._dials.fragmenter(budget=budget), []
         for row, text in enumerate(texts):
             with located(f"texts[{row}]"):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Final, Literal
 
-from allennlp_budget.schema.formats import Index, Stored, Tagged, WordRules
+from allennlp_budget.schema.formats import NO_NAMES, ColumnNames, Index, Stored, Tagged, WordRules
 from allennlp_budget.schema.tasks import StoredTask
 
 EXPORT: Final = "allennlp-budget export"
@@ -116,5 +116,6 @@ class Manifest(Stored, kw_only=True):
     vocabulary: StoredVocabulary
     selectors: dict[str, StoredSelector]
     defaults: StoredDefaults
+    columns: ColumnNames = NO_NAMES
     about: dict[str, Any]
     files: dict[str, StoredFile]

@@ -28,6 +28,16 @@ class Tagged(Stored, tag_field="type"):
     """One of several kinds, which a file tells apart by its `type`."""
 
 
+class ColumnNames(Stored, frozen=True):
+    """What the training data called its texts and its labels."""
+
+    texts: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+
+
+NO_NAMES = ColumnNames()
+
+
 def checked_version(version: object, what: str) -> int:
     if isinstance(version, str) and version.isdecimal():
         version = int(version)

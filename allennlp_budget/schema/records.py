@@ -1,5 +1,6 @@
 """One example, checked in the same way for training and for prediction."""
 
+import json
 from typing import Any
 
 from msgspec import UNSET, Struct
@@ -41,7 +42,7 @@ class Record(Struct, frozen=True, gc=False):
     def to_answer(cls, row: Row, pairs: bool) -> "Record":
         """A row to predict for. Its label is not looked at."""
         texts, settings = _texts(row, pairs), Settings.of_line(row)
-        return cls(texts, None, row.get("id", UNSET), row.get("phrases"), settings)
+        return cls(texts, None, id_of(row), row.get("phrases"), settings)
 
     def row(self) -> Row:
         """What training needs of it."""
@@ -62,6 +63,14 @@ class Record(Struct, frozen=True, gc=False):
                 f'"phrases" must be [start, end] offsets within the text, not {shown(self.phrases)}'
             )
         return self.phrases
+
+
+def id_of(row: Row) -> Any:
+    """JSON has no NaN, which is pandas' empty cell and becomes null. An infinity becomes text."""
+    own = row.get("id", UNSET)
+    if not isinstance(own, float | list | dict):
+        return own
+    return json.loads(json.dumps(own), parse_constant=lambda name: None if name == "NaN" else name)
 
 
 def keys_of(pairs: bool) -> tuple[str, ...]:

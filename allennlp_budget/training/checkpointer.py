@@ -1,5 +1,8 @@
+import glob
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Optional
+from unittest import mock
 
 import torch
 from allennlp.training import Checkpointer, Trainer
@@ -36,6 +39,18 @@ class AtomicCheckpointer(Checkpointer):
             save_atomically(state, Path(self._training_state_path(*moment)))
             save_atomically(checkpoint.model_state, Path(self._model_state_path(*moment)))
         super().save_checkpoint(trainer)  # It finds the files there, and removes older ones.
+
+    def _find_all_checkpoints(self) -> set[tuple[int, int]]:
+        with self._folder_escaped():
+            return super()._find_all_checkpoints()
+
+    def _remove_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        with self._folder_escaped():
+            super()._remove_checkpoint(*args, **kwargs)
+
+    def _folder_escaped(self) -> AbstractContextManager[object]:
+        """AllenNLP puts the folder's name into patterns, where square brackets would not match."""
+        return mock.patch.object(self, "_serialization_dir", glob.escape(self._serialization_dir))
 
     def load_checkpoint(self) -> TrainerCheckpoint | None:
         checkpoint = super().load_checkpoint()

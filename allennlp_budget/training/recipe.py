@@ -1,7 +1,8 @@
 """What the recipe must know of the data and the flags. for_data.libsonnet is the recipe itself."""
 
 import json
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -59,7 +60,9 @@ class TrainOptions:
         return self.is_frozen or (self.config is None and not self.is_transformer)
 
 
-def config_for(task: Task, parts: Parts, options: TrainOptions) -> Config:
+def config_for(
+    task: Task, parts: Parts, options: TrainOptions, warn: Callable[[str], None] = warnings.warn
+) -> Config:
     """Everything but the data's paths."""
     train = parts.train
     if options.is_frozen and (task.pairs or not task.has_classes):
@@ -96,7 +99,7 @@ def config_for(task: Task, parts: Parts, options: TrainOptions) -> Config:
     for kind, name in kinds.items():
         if name is not None and config["model"].get("type") != kind:
             raise InputError(f"{source}: its model must be a {shown(kind)} to take {shown(name)}")
-    if "distributed" in _overridden(config, options.overrides):
+    if "distributed" in _overridden(config, options.overrides, warn):
         raise InputError('"distributed" needs `allennlp train`; see docs/deployment.md')
     return config
 
@@ -107,7 +110,7 @@ def _located(name: str | None) -> str | None:
     return str(path.resolve()) if path and path.exists() else name
 
 
-def _overridden(config: Config, overrides: dict[str, Any]) -> Config:
+def _overridden(config: Config, overrides: dict[str, Any], warn: Callable[[str], None]) -> Config:
     for key, value in overrides.items():
         *parents, last = key.split(".")
         section = config
@@ -115,5 +118,13 @@ def _overridden(config: Config, overrides: dict[str, Any]) -> Config:
             section = section.get(name)  # type: ignore[assignment]
             if not isinstance(section, dict):
                 raise InputError(f"the override {shown(key)} names no section {shown(name)}")
+        old = section.get(last)
+        is_partial = isinstance(value, dict) and value and "type" not in value
+        if is_partial and isinstance(old, dict) and (lost := sorted(old.keys() - value.keys())):
+            dotted = shown(f"{key}.{next(iter(value))}")
+            warn(
+                f"Warning: the override {shown(key)} replaces that whole section, and so drops "
+                f"{', '.join(map(shown, lost))}; to change one key, write {dotted}"
+            )
         section[last] = value
     return config

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 import shutil
 import sys
 import warnings
@@ -14,7 +15,7 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from allennlp_budget.atomic import atomic_path
-from allennlp_budget.errors import InputError, shown
+from allennlp_budget.errors import InputError, is_out_of_memory, shown
 from allennlp_budget.evaluation.seen import SETTINGS, TRAIN
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.quiet import import_quietly
@@ -125,8 +126,15 @@ def _train(folder: Path, config: Config, parts: Parts, progress: IO[str] | None)
             # Nothing worth keeping was learned, so the folder is free for other settings.
             shutil.rmtree(run, ignore_errors=True)
             (folder / SETTINGS).write_text("", encoding="utf-8")
-        if isinstance(error, InputError | OSError):
+        if isinstance(error, OSError) and error.errno:
+            error.filename = error.filename or str(folder)
+        if isinstance(error, InputError | OSError) or is_out_of_memory(error):
             raise
+        if re.search("unexpected pos|file write failed", str(error)):  # Torch hides the cause.
+            raise InputError(
+                f"{folder}: a checkpoint could not be written; the disk is full, or limits a "
+                "file's size. Make room, and run the same command again"
+            ) from error
         cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
         raise InputError(f"training failed: {cause} (see {log})") from error
     (run / _METRICS).replace(folder / _METRICS)

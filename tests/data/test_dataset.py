@@ -279,7 +279,7 @@ def test_the_label_is_found_in_a_file_that_is_sorted_by_it(tmp_path):
 def test_the_users_choices_win(tmp_path):
     rows = [("Заголовок", "Текст статьи", "x", "2")]
     content = table(rows, ("title", "body", "label", "stars")).encode("cp1251")
-    options = {"text_columns": ("Title", "2"), "label_column": "stars", "encoding": "cp1251"}
+    options = {"text_columns": ("Title", "2"), "label_columns": ("stars",), "encoding": "cp1251"}
     found = read(tmp_path / "a.csv", content, task="regression", **options)
     assert found == [("Заголовок\nТекст статьи", {"value": 2})]
 
@@ -297,7 +297,7 @@ def test_the_users_choices_win(tmp_path):
             {},
             'the label could be in any of "topic", "sentiment"',
         ),
-        (table(), {"label_column": "y"}, 'no column "y"; the columns are "text", "label"'),
+        (table(), {"label_columns": ("y",)}, 'no column "y"; the columns are "text", "label"'),
         (table() + "good, very good,pos\n", {}, "line 8: 3 cells, but the table has 2 columns"),
         (table() + "both,pos|neg\n", {}, r'line 8: a text can have only one label, .* "pos\|neg"'),
         ("text\tlabel\na\t1\nb\t2\nc\t1,2", {}, "line 4: a text can have only one label"),

@@ -39,7 +39,7 @@ def test_map_batches_gives_what_classify_gives(ray, run, export_path, tmp_path):
         found = sorted(rows.take_all(), key=lambda row: row["id"])
         for row, line in zip(found, map(json.loads, output.splitlines()), strict=True):
             assert row.pop("probs") == pytest.approx(line.pop("probs"), abs=1e-5)
-            assert row == line
+            assert row == line | {"text": lines[row["id"]]["text"]}
 
 
 def test_the_manual_s_example(ray, export_path, tmp_path, monkeypatch):

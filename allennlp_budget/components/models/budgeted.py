@@ -42,6 +42,7 @@ from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.checks import checked_fractions, checked_size, checked_sizes
+from allennlp_budget.schema.formats import ColumnNames, conforming
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 
@@ -90,6 +91,8 @@ class BudgetedModel(GatedClassifier):
         With it, the linear stage and any frozen encoder have a say at every budget.
     frozen_encoder : `FrozenEncoder`, optional
         A transformer beside a network that reads words. It needs `join`.
+    columns : `dict`, optional
+        `texts` and `labels`: the columns that the commands should take from a file that has them.
     """
 
     default_predictor = "budget"
@@ -116,9 +119,11 @@ class BudgetedModel(GatedClassifier):
         linear_stage: Optional[NgramSvm] = None,
         join: Optional[Join] = None,
         frozen_encoder: Optional[FrozenEncoder] = None,
+        columns: Optional[dict[str, list[str]]] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
+        self.columns = conforming(columns or {}, ColumnNames, '"model.columns"')
         stamp(vocab)
         self.task = task_in(vocab, self.reads_pairs)
         self.sides = field_names(self.task.pairs)

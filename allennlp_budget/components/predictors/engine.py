@@ -19,4 +19,12 @@ def engine_of(model: BudgetedModel, light: bool = False) -> Engine:
         parts, stored = parts.light(), model.light_frontier.array
     frontier = Frontier.load(stored.tobytes(), parts) if len(stored) else None
     # Torch takes one batch at a time, and a large one regroups by length into fewer calls.
-    return Engine(model.lexicon, dials, parts, model.task, frontier, batch_characters=2**21)
+    return Engine(
+        model.lexicon,
+        dials,
+        parts,
+        model.task,
+        frontier,
+        batch_characters=2**21,
+        columns=model.columns,
+    )

@@ -7,6 +7,7 @@ from typing import Any, Optional
 from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField, TextField
+from more_itertools import always_iterable
 
 from allennlp_budget.components.readers.fields import (
     ProbsField,
@@ -45,7 +46,7 @@ class LabelledTextsReader(DatasetReader):
         With "regression", a label is a number, a list of them, or target → number. The model
         follows its reader.
     text_columns : `list[str]`, optional
-    label_column : `str`, optional
+    label_column : `str` or `list[str]`, optional
     encoding : `str`, optional
         Each of these three is found from the file, unless it is given.
     """
@@ -54,14 +55,15 @@ class LabelledTextsReader(DatasetReader):
         self,
         task: str = CLASSIFICATION,
         text_columns: Optional[list[str]] = None,
-        label_column: Optional[str] = None,
+        label_column: Any = None,
         encoding: Optional[str] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(
             manual_distributed_sharding=True, manual_multiprocess_sharding=True, **kwargs
         )
-        self._options = ReadOptions(tuple(text_columns or ()), label_column, task, encoding)
+        labels = tuple(map(str, always_iterable(label_column)))
+        self._options = ReadOptions(tuple(text_columns or ()), labels, task, encoding)
         self._format: Format | None = None
         self._tokenizer = WordTokenizer()
 
