@@ -45,11 +45,11 @@ class Grid:
         if found is None:
             return cls(_names([""] * width), None, 0)
         number, header = found
-        names = _names(header + [""] * (width - len(header)))
+        titles = _names(header + [""] * (width - len(header)))
         spill = Spill.of(header, [cells for at, cells in rows if at > number], separator)
-        if spill and set(given).isdisjoint(names[spill.width :]):
-            return cls(names[: spill.width], header[: spill.width], number, spill)
-        return cls(names, header, number)
+        if spill and set(given).isdisjoint(titles[spill.width :]):
+            return cls(titles[: spill.width], header[: spill.width], number, spill)
+        return cls(titles, header, number)
 
     def records(self, rows: Rows, notes: Notes, name: str) -> Numbered:
         names, header, start, width = self.names, self.header, self.header_number, len(self.names)

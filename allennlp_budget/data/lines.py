@@ -72,7 +72,7 @@ class Source:
         return 0 < self._block_end <= self._block.tell() and self._is_idle(0.002)
 
     def _is_idle(self, seconds: float) -> bool:
-        if self.path or self._pieces_given < self._pieces_read:
+        if isinstance(self._origin, Path) or self._pieces_given < self._pieces_read:
             return False
         try:
             return not select([self._origin], [], [], seconds)[0]

@@ -28,7 +28,7 @@ class Tagged(Stored, tag_field="type"):
     """One of several kinds, which a file tells apart by its `type`."""
 
 
-class ColumnNames(Stored, frozen=True):
+class ColumnNames(msgspec.Struct, frozen=True):
     """What the training data called its texts and its labels."""
 
     texts: tuple[str, ...] = ()

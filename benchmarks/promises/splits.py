@@ -70,7 +70,7 @@ def _one_draw(
         ours, least = best, HIGHEST_LEVEL + 1  # A refusal answers nothing.
         with suppress(InputError):
             own = frontier.for_settings(Settings(max_error=error), engine.dials, engine.task.names)
-            ours, least = own[0], np.max(own[1])
+            ours, least = own[0], int(np.asarray(own[1]).max())
         yield f"Max error {error}; {_OURS}", _abstaining(pool, ours, least, error)
         least = picked_level(whole, best, error)
         yield f"Max error {error}; {_PEER}", _abstaining(pool, best, least, error)
@@ -97,7 +97,7 @@ def _abstaining(pool: Sample, policy: Policy, least: int, max_error: float) -> F
 def _cost(pool: Sample, policy: Policy) -> float:
     is_open, cost = np.ones(len(pool.truths), bool), 0.0
     for count, step in enumerate(policy, start=1):
-        cost += pool.costs[step.stage] @ is_open
+        cost += float(pool.costs[step.stage] @ is_open)
         total = weighted_sum(step.weights, [pool.logits[each.stage] for each in policy[:count]])
         is_open &= leads(total) < step.threshold
     return float(cost / len(is_open))

@@ -10,7 +10,7 @@ import pytest
 from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
-from allennlp_budget import load, load_word_list
+from allennlp_budget import InputError, load, load_word_list
 
 # The folder must be named here, so that losing one fails.
 RELEASES = [Path(__file__).with_name(each) for each in ["0.1.0"]]
@@ -48,6 +48,12 @@ def test_allennlp_s_own_loader_opens_an_archive(folder, name):
     predictor, old = Predictor.from_archive(load_archive(folder / name)), stored(folder)
     settings, answers = old["models"][name][1]
     assert_same(predictor.predict_json({"text": old["texts"][-1]} | settings), answers[-1])
+
+
+def test_what_was_never_certified_makes_no_promise(folder):
+    for name, message in ("bcn", "too old"), ("bcn.tar.gz", "needs a frontier"):
+        with pytest.raises(InputError, match=message):
+            load(folder / name).predict(["w1"], max_drop=1)
 
 
 def test_a_word_list_selects_its_old_words(folder):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from allennlp.predictors import Predictor
 
+from allennlp_budget import load
 from allennlp_budget.errors import InputError
 from allennlp_budget.training.schedule import MOST_EPOCHS
 from tests.commands import CONFIGS, allennlp, predict_lines
@@ -65,6 +66,14 @@ def test_evaluate_and_the_sweep_give_the_mse_of_the_predictions(two_targets, tmp
         ]
         assert sweep[-1]["mse"][budget] == pytest.approx(np.mean(squares))
         assert metrics[f"mse@{budget}"] == pytest.approx(np.mean(squares), rel=1e-3)
+
+
+def test_a_regression_has_evidence_and_makes_no_promise(two_targets):
+    predictor = Predictor.from_path(two_targets, explain=True)
+    assert predictor.predict_json({"text": "w1 w2 hollow w3"})["evidence"][0][:2] == [6, 12]
+    for name in "max_drop", "max_error", "top_k":
+        with pytest.raises(InputError, match=f"{name} is for labels, not numbers"):
+            load(two_targets).predict(["w1"], **{name: 1})
 
 
 def test_other_targets_are_refused(two_targets, tmp_path):

@@ -38,6 +38,13 @@ def test_the_budget_applies_to_each_side(pair_archive):
     }
 
 
+def test_each_side_has_its_evidence_and_auto_needs_no_validation_data(pair_archive):
+    predictor = Predictor.from_path(pair_archive, budget="auto", explain=True)
+    output = predictor.predict_json({"premise": "zzz w1", "hypothesis": "w1 hollow w2"})
+    assert (output["stage"], output["hypothesis_evidence"][0][:2]) == ("network@1", [3, 9])
+    assert all(end <= 6 for _, end, _ in output["premise_evidence"])
+
+
 def test_single_texts_are_refused_by_name(pair_archive, tmp_path):
     with pytest.raises(InputError, match='under "premise"'):
         Predictor.from_path(pair_archive).predict_json({"text": "superb"})
