@@ -74,7 +74,7 @@ def _read(data: str, part: str) -> list[Example]:
 def _clinc(part: str) -> list[Example]:
     if path := local(f"clinc150/{part.replace('validation', 'valid')}.jsonl.gz"):
         with gzip.open(path) as file:
-            return [Example(**json.loads(line)) for line in file]
+            return [Example(**{"label": "oos"} | json.loads(line)) for line in file]
     from allennlp.common.file_utils import cached_path
 
     parts = json.loads(Path(cached_path(_CLINC)).read_bytes())
