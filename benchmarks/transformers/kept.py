@@ -1,6 +1,7 @@
 """A DistilBERT that others fine-tuned on SST-2, kept as it is."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from allennlp_budget.schema.settings import AUTO
@@ -33,8 +34,12 @@ def unlabelled(run: Run) -> Rows:
 
 
 def agreements(run: Run) -> Rows:
+    return _agreements(run, _entries(run))
+
+
+def _agreements(run: Run, entries: Entries) -> Rows:
     """With the stock model's answers, beside the accuracy."""
-    entries, held_out = _entries(run), run.held_out()
+    held_out = run.held_out()
     texts = texts_of(held_out)
     found = {
         name: run.cache.score(f"{name} labels {run.part}", partial(_labels, open_it, texts), path)
@@ -52,11 +57,16 @@ def _labels(open_it: Callable[[], Classify], texts: list[str]) -> list[str]:
 
 
 def _entries(run: Run) -> Entries:
+    """A max drop of 3 promises 97%. The other is the largest that has 97% on validation texts."""
     archive = distilbert_without_labels(run)
-    export = partial(exported, run.cache, archive)
+    export, stock = partial(exported, run.cache, archive), stock_entries(run, archive)
     path = export(without_labels(run, "validation"), max_drop=0.5)
-    return stock_entries(run, archive) | {
+    autos = {f"Auto, max drop {drop}": ours(path, AUTO, max_drop=drop) for drop in range(3, 8)}
+    tried = _agreements(replace(run, part="validation"), {STOCK: stock[STOCK]} | autos)
+    promised = next(iter(autos))
+    chosen = [promised, *(name for name in autos if tried[name]["agreement"] >= 97)][-1]
+    return stock | {
         "Export, budget 1": ours(path, 1),
-        **{f"Auto, max drop {drop}": ours(path, AUTO, max_drop=drop) for drop in (3, 5)},
+        **{name: autos[name] for name in (promised, chosen)},
         "Light export": ours(export(light=True), 1),
     }

@@ -29,6 +29,7 @@ from benchmarks.transformers.rows import (
 )
 
 _DROPS = 3, 2.5, 2, 1.5, 1, 0.5
+_ALL = 30_522  # With a size given, an export leaves out the stages of auto.
 _PIECES = 8000, 4000, 2000, 1000
 
 
@@ -65,8 +66,8 @@ def _through(engine: Engine, cascade: Cascade, texts: list[str]) -> object:
 def sizes(run: Run) -> Rows:
     archive, valid = minilm(run, run.data), file_of(run.cache, run.data, "validation")
     paths = {
-        "Float": exported(run.cache, archive, precision="float"),
-        "All 30,522 pieces": exported(run.cache, archive, valid),
+        "Float": exported(run.cache, archive, precision="float", vocab_size=_ALL),
+        f"All {_ALL:,} pieces": exported(run.cache, archive, valid, vocab_size=_ALL),
         **{f"{n:,} pieces": exported(run.cache, archive, valid, vocab_size=n) for n in _PIECES},
     }
     rows = scores(run, {name: ours(path, 1) for name, path in paths.items()}, run.held_out())
