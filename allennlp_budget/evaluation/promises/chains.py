@@ -15,6 +15,8 @@ from allennlp_budget.schema.tasks.task import Codes
 
 NEVER = 1e9
 """A threshold that no lead reaches."""
+# Of fewer texts a stage often gets all right, and would then have all the say, and be too sure.
+_FEW = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,8 @@ def _longer(earlier: Chain | None, stage: Stage, sample: Sample) -> Chain:
     if earlier and stage.continues(earlier.stage):
         costs = costs - sample.costs[earlier.stage]
     logits = [*(sample.logits[each.stage] for each in links), sample.logits[stage]]
-    weights = fitted_weights(logits, truths)
+    equal = [1 / len(logits)] * len(logits)
+    weights = fitted_weights(logits, truths, equal if len(truths) < _FEW else None)
     total, is_known = weighted_sum(weights, logits), truths >= 0
     loss = -float(log_softmax(total, axis=1)[is_known, truths[is_known]].sum())
     return Chain(earlier, stage, weights, total.argmax(1), leads(total), costs, loss)
