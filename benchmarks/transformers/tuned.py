@@ -28,7 +28,7 @@ from benchmarks.transformers.rows import (
     timed,
 )
 
-_DROPS = 3, 2.5, 2, 1.5, 1, 0.5
+_MOST_DROP = 3
 _ALL = 30_522  # With a size given, an export leaves out the stages of auto.
 _PIECES = 8000, 4000, 2000, 1000
 
@@ -99,7 +99,7 @@ def _stock(run: Run) -> Path:
 def _entries(run: Run) -> Entries:
     archive, peer = minilm(run, run.data), tfidf(run.cache, run.data)
     path, budget = certified_export(run), 0.2 if run.data == "imdb" else 0.5
-    drops = sorted({0.5, _chosen_drop(run)})
+    drops = sorted({0.5, 1, _chosen_drop(run)})
     return stock_entries(run, _stock(run)) | {
         TFIDF: (peer.path, peer.open),
         "Export, budget 1": ours(path, 1),
@@ -115,8 +115,8 @@ def certified_export(run: Run) -> Path:
 
 
 def _chosen_drop(run: Run) -> float:
-    """The largest that is within half a point of stock on validation texts. On reviews stock is
-    far below the linear stage, so there it is fixed."""
+    """The largest bound that is within half a point of stock on validation texts. On reviews
+    stock is far below the linear stage, so there it is fixed."""
     if run.data == "imdb":
         return 1
     path, valid = certified_export(run), examples(run.cache, run.data, "validation")
@@ -127,4 +127,7 @@ def _chosen_drop(run: Run) -> float:
         entries = stock | {name: ours(path, AUTO, max_drop=drop)}
         return float(scores(run, entries, valid, "validation")[name]["gap"])
 
-    return next((drop for drop in _DROPS if gap(drop) >= -0.5), _DROPS[-1])
+    frontier = open_engine(path).frontier
+    assert frontier is not None
+    bounds = [each.max_drop for each in frontier.stored.policies if each.max_drop <= _MOST_DROP]
+    return next((drop for drop in reversed(bounds) if gap(drop) >= -0.5), 0)
