@@ -21,7 +21,7 @@ from benchmarks.harness.scores import accuracy, percentiles
 from benchmarks.harness.timing import COMMAND, speeds
 from benchmarks.transformers.tuned import certified_export
 
-_TIMES, _POINTS = 3, 3
+_TIMES, _POINTS = 3, (3, 5)
 
 
 def overload(run: Run) -> Rows:
@@ -33,7 +33,7 @@ def overload(run: Run) -> Rows:
     rows = {"The best policy, with no server": alone}
     for name, flags, own in (
         ("The best policy", [], {"max_drop": 0}),
-        (f"`--under-load {_POINTS}`", ["--under-load", str(_POINTS)], {}),
+        *((f"`--under-load {each}`", ["--under-load", str(each)], {}) for each in _POINTS),
     ):
         command = [*COMMAND, "serve", str(path), "--port", "0", "--threads", "1", *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
