@@ -19,16 +19,7 @@ _SPEED = "accuracy", "texts_per_second"
 _GAINS = "accuracy", "gap", "texts_per_second", "over_stock", "over_plain"
 _VOCABULARY = "accuracy", "auc", "vocab_3", "vocab_5"
 _BASE = "Stock, whole texts", "Plain int8, whole texts"
-_MINILM = {
-    data: [
-        *_BASE,
-        "TF-IDF",
-        "Export, budget 1",
-        f"Export, budget {budget}",
-        f"Auto, max drop {drop}",
-    ]
-    for data, budget, drop in (("imdb", 0.2, 0.5), ("ag_news", 0.5, 1.5))
-}
+_MINILM = "sst", "ag_news", "imdb"
 _WAYS = "Sentences", "Sentences, no labels", "Words", "First words"
 _DISTILBERT = [*_BASE, "Sentences, 1", *(f"{way}, {b}" for b in (0.5, 0.2) for way in _WAYS)]
 
@@ -79,9 +70,13 @@ TABLES: dict[str, Callable[[], str]] = {
     "demo": partial(
         beside, "demo/budgets", ["demo"], ["accuracy", "words_read", "first_words", "random_words"]
     ),
-    "minilm": partial(stacked, "transformers/minilm", _MINILM, _GAINS),
-    "minilm-sst": partial(beside, "transformers/minilm", ["sst"], _GAINS),
-    "stages": partial(beside, "transformers/stages", ["sst"], ["answers", "time_share"]),
+    "minilm": partial(stacked, "transformers/minilm", dict.fromkeys(_MINILM, ()), _GAINS),
+    "stages": partial(
+        stacked, "transformers/stages", dict.fromkeys(_MINILM, ()), ["answers", "time_share"]
+    ),
+    "unlabelled": partial(
+        beside, "transformers/unlabelled", ["sst"], ["agreement", *_SPEED, "over_stock"]
+    ),
     "pieces": partial(beside, "transformers/pieces", ["clinc150"], ["size_mb", "accuracy", "gap"]),
     "long": partial(beside, "transformers/long", ["imdb"], _GAINS),
     "distilbert": partial(stacked, "transformers/distilbert", {"imdb": _DISTILBERT}, _GAINS),
