@@ -112,13 +112,17 @@ def _checked(
         if takes_texts and "text" in line and line.keys() <= _PLAIN_KEYS:
             yield Record((line["text"],), None, id_of(line))  # `rows` has checked it.
             continue
-        plain = {key: value for key, value in line.items() if key not in LINE_SETTINGS}
         with located(dataset.place(number)):
-            record = engine.record_of(plain, settings)
-            try:
-                if len(plain) < len(line) and not ignores_settings:
-                    record = engine.record_of(line, settings)
-            except InputError as error:
-                advice = "if that field is your own, add --ignore-settings"
-                raise InputError(f"{error}; {advice}") from None
+            record = _record_of(line, engine, settings, ignores_settings)
         yield record
+
+
+def _record_of(line: Row, engine: "Engine", settings: Settings, ignores_settings: bool) -> Record:
+    if ignores_settings:
+        line = {key: value for key, value in line.items() if key not in LINE_SETTINGS}
+        return engine.record_of(line, settings)
+    try:
+        return engine.record_of(line, settings)
+    except InputError as error:
+        _record_of(line, engine, settings, True)  # Any other fault is raised as it is.
+        raise InputError(f"{error}; if that field is your own, add --ignore-settings") from None

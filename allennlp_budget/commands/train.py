@@ -99,7 +99,7 @@ def run(args: Namespace) -> None:
         parts, unlabelled=others + read_unlabelled(args.unlabelled, options, records[0])
     )
     config = config_for(task, parts, chosen, say)
-    config["model"].setdefault("columns", msgspec.json.decode(msgspec.json.encode(columns)))
+    config["model"].setdefault("columns", msgspec.to_builtins(columns))
     if parts.unlabelled and chosen.is_transformer and not config["model"].get("student"):
         if args.unlabelled:
             raise InputError(

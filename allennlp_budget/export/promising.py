@@ -11,8 +11,6 @@ from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.frontier import Frontier
 from allennlp_budget.schema.records import Record
 
-_ANEW = "--valid and --max-drop"
-
 
 def certified_anew(
     export: Engine, valid: Sequence[Record], max_drop: float | None, say: Callable[[str], None]
@@ -39,5 +37,5 @@ def carried_over(
         if not is_float and frontier.stored.texts:
             say("That was the archive, before rounding; give --valid to certify the export itself")
         return frontier
-    say(f"The archive's frontier needs its exits; for auto, give {_ANEW}")
+    say("The archive's frontier needs its exits; for auto, give --valid and --max-drop")
     return None

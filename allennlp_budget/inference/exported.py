@@ -80,8 +80,9 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
         ),
         selectors=selectors,
         defaults=stored.StoredDefaults(
-            *(dials.budget.fraction, dials.budget.max_words, dials.vocab_size, dials.selector),
+            *(dials.budget.max_words, dials.vocab_size, dials.selector),
             *(cutting.cut, cutting.unit, cutting.unit_rule),
+            budget=dials.budget.fraction,
         ),
         columns=engine.columns,
         about=about,

@@ -68,10 +68,6 @@ class Frontier:
         """What "auto" alone may give up."""
         return USUAL_DROP if self.stored.max_drop is None else self.stored.max_drop
 
-    @property
-    def is_certified(self) -> bool:
-        return self.stored.dials is not None
-
     def with_usual_drop(self, max_drop: float | None) -> "Frontier":
         return replace(self, stored=structs.replace(self.stored, max_drop=max_drop))
 
@@ -80,10 +76,8 @@ class Frontier:
 
     def within(self, max_drop: float | None) -> StoredPolicy:
         """The cheapest that is certified to lose no more."""
-        most, (best, *others) = (
-            self.usual_drop if max_drop is None else max_drop,
-            self.stored.policies,
-        )
+        most = self.usual_drop if max_drop is None else max_drop
+        best, *others = self.stored.policies
         return [best, *(each for each in others if each.max_drop <= most)][-1]
 
     def holds_at(self, dials: Dials, settings: Settings = NO_SETTINGS) -> bool:

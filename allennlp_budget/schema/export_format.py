@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Final, Literal
 
 from allennlp_budget.schema.formats import NO_NAMES, ColumnNames, Index, Stored, Tagged, WordRules
+from allennlp_budget.schema.frontier_format import StoredDials
 from allennlp_budget.schema.tasks import StoredTask
 
 EXPORT: Final = "allennlp-budget export"
@@ -89,14 +90,8 @@ class StoredVocabulary(Stored):
     usual_share: float | None = None
 
 
-class StoredDefaults(Stored):
+class StoredDefaults(StoredDials):
     budget: float
-    max_words: int
-    vocab_size: int | None
-    selector: str
-    cut: str
-    unit: str
-    unit_rule: str
 
 
 class StoredFile(Stored):

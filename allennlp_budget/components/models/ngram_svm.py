@@ -79,7 +79,7 @@ class NgramSvm(torch.nn.Module, FromParams):
         self.weights = StoredArray(np.zeros((0, 0), np.float16))
         self.masses = StoredArray(np.zeros(0, np.float16))
         self.biases = StoredArray(np.zeros(0, np.float32))
-        self.worth = StoredArray(np.zeros(0, np.float32))
+        self.worth = StoredArray(np.zeros(0, np.float32), optional=True)
         self._portable: NgramModel | None = None
 
     def portable(self) -> NgramModel | None:
@@ -179,7 +179,6 @@ class NgramSvm(torch.nn.Module, FromParams):
         if (keys := state.get(f"{prefix}ngrams._extra_state")) is not None:
             # Format version 1 has no masses, and counts each n-gram as 1.
             state.setdefault(f"{prefix}masses._extra_state", torch.ones(len(keys)).half())
-            state.setdefault(f"{prefix}worth._extra_state", torch.zeros(0))
         super()._load_from_state_dict(state, prefix, *args)
 
 

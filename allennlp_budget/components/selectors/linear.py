@@ -1,8 +1,6 @@
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from numpy.typing import NDArray
@@ -51,7 +49,8 @@ class LinearSelector(LearnedRanking):
             )
         self._l2 = l2
         self._folds = folds
-        self.worth = StoredArray(np.zeros(0, np.float32))
+        self.worth = StoredArray(np.zeros(0, np.float32), optional=True)
+        """Format version 1 has none, and orders its vocabulary by frequency."""
 
     def word_scores(self, phase: SelectorPhase) -> Scores:
         corpus = phase.corpus
@@ -68,11 +67,6 @@ class LinearSelector(LearnedRanking):
             return None
         table = self.ranking.table
         return np.where(np.isneginf(table), table, np.pad(worth, (0, len(table) - len(worth))))
-
-    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
-        # Format version 1 has none, and orders its vocabulary by frequency.
-        state.setdefault(f"{prefix}worth._extra_state", torch.zeros(0))
-        super()._load_from_state_dict(state, prefix, *args)
 
     def for_training(self, corpus: Corpus) -> Scorer:
         if self._folds == 1:
