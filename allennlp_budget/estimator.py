@@ -1,6 +1,6 @@
 import random
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,32 +9,35 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, check_random_state, column_or_1d
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from allennlp_budget.api import load
-from allennlp_budget.data.labels import Labels
-from allennlp_budget.errors import InputError, shown
+from allennlp_budget.data.numbers import weight_of
+from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.inference.tables import listed
 from allennlp_budget.schema.checks import checked_fraction
-from allennlp_budget.schema.labels import CLASSIFICATION
+from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL
 from allennlp_budget.schema.prediction import Prediction
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import AUTO, Settings
 from allennlp_budget.schema.tasks import task_over
-from allennlp_budget.schema.tasks.classification import Classification
 from allennlp_budget.training.recipe import TrainOptions, config_for
 from allennlp_budget.training.run import check_trainable, train_in
+from allennlp_budget.training.sklearn_targets import Form, Targets, names_of
 from allennlp_budget.training.split import parts_of
+from allennlp_budget.training.weighting import BALANCED, weighted
 
 
 class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`allennlp-budget train` as a scikit-learn estimator on raw texts.
 
     `budget`, `vocab_size`, `max_words`, `selector`, `max_drop` and `max_error` apply at prediction,
-    and can be changed without refitting. The others are those of the command.
+    and can be changed without refitting. The others are those of the command. For several labels,
+    `y` is a matrix of 0 and 1, or a list of labels for each text; `predict` gives the same form.
     """
+
+    _form: Form = "one"
 
     def __init__(
         self,
@@ -45,6 +48,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         selector: str | None = None,
         max_drop: float | None = None,
         max_error: float | Mapping[Any, float] | None = None,
+        class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
         config: str | None = None,
         vectors: str | None = None,
         overrides: dict[str, Any] | None = None,
@@ -57,38 +61,64 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.selector = selector
         self.max_drop = max_drop
         self.max_error = max_error
+        self.class_weight = class_weight
         self.config = config
         self.vectors = vectors
         self.overrides = overrides
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: Iterable[str], y: Any) -> "BudgetClassifier":
+    def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> "BudgetClassifier":
         if self.budget != AUTO:
             checked_fraction(self.budget)
         is_promising = Settings(max_drop=self.max_drop, max_error=self.max_error).promise
-        texts, y = _texts(X), _labels(y)
-        if not texts or len(texts) != len(y):
-            raise InputError(f"X has {len(texts)} texts, and y has {len(y)} labels")
-        check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
-        given = Classification(list(map(str, classes)))
-        check_trainable(given, [Record((), str(label)) for label in y], "y")
-        names = _names_of(classes)
-        records = [Record((text,), names[code]) for text, code in zip(texts, codes, strict=True)]
+        texts, targets = _texts(X), Targets.of(y)
+        if not texts or len(texts) != len(targets.codes):
+            raise InputError(f"X has {len(texts)} texts, and y has {len(targets.codes)} labels")
+        classes, names = targets.classes, names_of(targets.classes)
+        weights: Sequence[float | None] = [None] * len(texts)
+        if sample_weight is not None:
+            weights = _weights(sample_weight, len(texts), "sample_weight")
+        given = zip(texts, targets.labels(names), weights, strict=True)
+        records = [Record((text,), label, weight=own) for text, label, own in given if own != 0]
+        by_class = self._class_weights(classes, names)
+        if isinstance(by_class, dict):
+            records = [each for each in records if by_class.get(str(each.label)) != 0]
+        if not records:
+            raise InputError("every text has a weight of 0")
+        task = task_over(CLASSIFICATION if targets.form == "one" else MULTILABEL, records)
+        check_trainable(task, records, "y")
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         options = TrainOptions(self.config, seed, self.device, self.vectors, self.overrides or {})
-        task = task_over(CLASSIFICATION, records)
         parts = parts_of(task, records, seed, options.has_join and not is_promising)
+        parts = weighted(task, parts, by_class)
         with TemporaryDirectory() as folder, _generators_kept():
             path = train_in(Path(folder), parts, config_for(task, parts, options))
             self.archive_, self._model = path.read_bytes(), load(path)
-        self.classes_, self._names = classes, names
+        self.classes_, self._names, self._form = classes, names, targets.form
         return self
 
+    def _class_weights(
+        self, classes: NDArray[Any], names: list[str]
+    ) -> str | dict[str, float] | None:
+        given, own = self.class_weight, dict(zip(classes.tolist(), names, strict=True))
+        if given is None or given == BALANCED:
+            return given
+        if not isinstance(given, Mapping):
+            raise InputError(
+                f'class_weight must be "balanced" or class → weight, not {shown(given)}'
+            )
+        # A fold may lack a class. scikit-learn too objects only if one is left without a weight.
+        if (strange := [e for e in given if e not in own]) and own.keys() - given.keys():
+            raise InputError(f"class_weight names {shown(strange)}, but y has {shown(list(own))}")
+        weights = _weights(list(given.values()), len(given), "class_weight")
+        return {own[key]: each for key, each in zip(given, weights, strict=True) if key in own}
+
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
-        rows = [[(each.probs or {})[name] for name in self._names] for each in self._answers(X)]
+        rows = [
+            [(each.probs or {}).get(name, 0) for name in self._names] for each in self._answers(X)
+        ]
         return np.array(rows, np.float64).reshape(-1, len(self._names))
 
     def predict(self, X: Iterable[str]) -> NDArray[Any]:
@@ -96,15 +126,27 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         answers = self._answers(X)
         places = {name: at for at, name in enumerate(self._names)}
         classes = self.classes_
+        if self._form != "one":
+            matrix = np.zeros((len(answers), len(classes)), int)
+            for row, each in zip(matrix, answers, strict=True):
+                row[[places[name] for name in each.labels or ()]] = 1
+            if self._form == "matrix":
+                return matrix
+            return np.fromiter((classes[row > 0].tolist() for row in matrix), object, len(matrix))
         if self.max_error is not None:
             classes = np.append(classes.astype(object), [None])
         return np.asarray(classes[[-1 if e.label is None else places[e.label] for e in answers]])
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
-        """The share of the texts that get their label. To abstain is to miss."""
-        if self.max_error is None:
+        """The share of the texts that get just their labels. To abstain is to miss."""
+        if self._form == "lists":
+            are_right = [set(a) == set(b) for a, b in zip(self.predict(X), y, strict=True)]
+        elif self.max_error is not None and self._form == "one":
+            truths = Targets.of(y)
+            are_right = self.predict(X) == truths.classes[truths.codes]
+        else:
             return float(super().score(X, y, sample_weight))
-        return float(np.average(self.predict(X) == _labels(y), weights=sample_weight))
+        return float(np.average(are_right, weights=sample_weight))
 
     def _answers(self, X: Iterable[str]) -> list[Prediction]:
         check_is_fitted(self)
@@ -127,6 +169,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_label = True
         return tags
 
     # A pickle holds the archive, whose format is versioned, and not torch's objects.
@@ -134,7 +177,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {key: value for key, value in super().__getstate__().items() if key != "_model"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"max_drop": None, "max_error": None} | state)
+        super().__setstate__(dict.fromkeys(["max_drop", "max_error", "class_weight"]) | state)
         if "archive_" in state:
             with TemporaryDirectory() as folder:
                 Path(folder, ARCHIVE).write_bytes(self.archive_)
@@ -155,24 +198,12 @@ def _generators_kept() -> Iterator[None]:
         np.random.set_state(numpy)  # noqa: NPY002
 
 
-def _labels(y: Any) -> NDArray[Any]:
-    """Among strings NumPy would turn NaN into the label "nan", and pandas' Int64 into floats."""
-    y = y.to_pylist() if hasattr(y, "to_pylist") else y
-    y = y.astype(object).to_numpy().tolist() if hasattr(y, "iloc") else y
-    for row, label in enumerate(np.ravel(np.asarray(y, object)) if y is not None else ()):
-        if label is None or str(label != label) != "False":  # For pandas' NA that is NA again.
-            raise InputError(f"y[{row}] must be a label, not {shown(label)}")
-    return np.asarray(column_or_1d(y, warn=True))
-
-
-def _names_of(classes: NDArray[Any]) -> list[str]:
-    """The archive's labels. Its reader would join "Good" with "good", two classes here."""
-    with suppress(InputError):
-        labels = Labels((("y", str(each)) for each in classes), CLASSIFICATION)
-        names = [labels.clean(str(each))[0] for each in classes]
-        if None not in names and len(set(names)) == len(names):
-            return list(map(str, names))
-    return [f"classes_[{place}]" for place in range(len(classes))]
+def _weights(given: Any, count: int, name: str) -> list[float]:
+    values = np.asarray(given, object).ravel().tolist()
+    if len(values) != count:
+        raise InputError(f"{name} has {len(values)} weights, and X has {count} texts")
+    with located(name):
+        return list(map(weight_of, values))
 
 
 def _texts(X: Any) -> list[str]:

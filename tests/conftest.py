@@ -9,7 +9,7 @@ import allennlp_budget.plugin  # noqa: F401
 from allennlp_budget.commands.main import main
 from tests import jsonnet_cache
 from tests.commands import CONFIGS, allennlp
-from tests.corpus import planted, write_lines
+from tests.corpus import planted, tagged, write_lines
 
 BROWSERS = "chromium", "chromium-browser", "google-chrome"
 
@@ -64,6 +64,22 @@ def export_path(archive_path, tmp_path_factory):
     flags = "--valid", valid, "--max-drop", "2", "--precision", "float"
     assert main(["export", str(archive_path), "-o", str(work / "model"), *flags]) == 0
     return work / "model"
+
+
+@pytest.fixture(scope="session")
+def tags_archive(tmp_path_factory):
+    """The default model for several labels."""
+    work = tmp_path_factory.mktemp("tags")
+    data, valid = (write_lines(work / f"{n}.jsonl", tagged(400, seed=n)) for n in (0, 1))
+    assert main(["train", data, "--valid", valid, "-o", str(work / "run")]) == 0
+    return work / "run" / "model.tar.gz"
+
+
+@pytest.fixture(scope="session")
+def tags_export(tags_archive):
+    folder = tags_archive.parents[1] / "export"
+    assert main(["export", str(tags_archive), "-o", str(folder)]) == 0
+    return folder
 
 
 @pytest.fixture

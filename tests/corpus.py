@@ -45,3 +45,19 @@ def planted_pairs(count, seed):
         }
         for record in planted(count, seed)
     ]
+
+
+TAGS = {"food": ["bread", "soup"], "music": ["drum", "song"], "sport": ["goal", "race"]}
+
+
+def tagged(count, seed):
+    """A text has a word of each of its tags, and may have none."""
+    generator = random.Random(seed)
+    records = []
+    for _ in range(count):
+        tags = [tag for tag in TAGS if generator.random() < 0.35]
+        words = generator.choices(FILLER, WEIGHTS, k=generator.randint(6, 12))
+        for tag in tags:
+            words.insert(generator.randint(0, len(words)), generator.choice(TAGS[tag]))
+        records.append({"text": " ".join(words), "labels": tags})
+    return records

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from allennlp_budget import BudgetClassifier, load
-from tests.corpus import planted
+from tests.corpus import TAGS, planted, tagged
 
 RECORDS = planted(160, seed=0)
 TEXTS = [record["text"] for record in RECORDS]
@@ -76,3 +76,42 @@ def test_bad_data_is_named(texts, labels, message):
 def test_overrides_are_a_dict():
     with pytest.raises(ValueError, match="overrides must be a dict"):
         BudgetClassifier(overrides='{"trainer.num_epochs": 1}').fit(TEXTS, LABELS)
+
+
+@pytest.mark.parametrize("form", ["matrix", "lists"])
+def test_several_labels_come_back_in_the_form_that_they_were_given(form):
+    texts, tags = zip(*((r["text"], r["labels"]) for r in tagged(150, 0)), strict=True)
+    y = list(tags) if form == "lists" else np.array([[t in own for t in TAGS] for own in tags], int)
+    model = pickle.loads(pickle.dumps(BudgetClassifier(overrides=QUICK).fit(texts, y)))
+    wanted = [["food", "sport"], []] if form == "lists" else [[1, 0, 1], [0, 0, 0]]
+    assert model.predict(["w1 goal w2 soup", "w1 w2 w3"]).tolist() == wanted
+    assert model.predict_proba(["w1 goal w2 soup"]).round().tolist() == [[1, 0, 1]]
+    assert model.score(texts, y) > 0.95
+
+
+@pytest.mark.parametrize("by", ["sample", "class"])
+def test_weights_outvote_numbers(by):
+    texts = [f"{word} w{n}" for n in range(20) for word in ("maybe", "maybe", "maybe", "never")]
+    labels = np.array(["a", "a", "b", "c"] * 20)
+    model = BudgetClassifier(
+        overrides=QUICK, class_weight={"b": 9, "c": 0} if by == "class" else None
+    )
+    weights = (labels != "c") + 8 * (labels == "b") if by == "sample" else None
+    model.fit(texts, labels, sample_weight=weights)
+    assert model.predict(["maybe"]).tolist() == ["b"]
+    assert model.predict_proba(["never"])[0, 2] == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "weights", "message"),
+    [
+        ({}, [1], "sample_weight has 1 weights, and X has 2"),
+        ({}, [1, -1], "sample_weight: a weight must be a number from 0 .*, not -1"),
+        ({}, [0, 0], "every text has a weight of 0"),
+        ({"class_weight": "even"}, None, 'class_weight must be "balanced" or'),
+        ({"class_weight": {"z": 2}}, None, r'class_weight names \["z"\]'),
+    ],
+)
+def test_bad_weights_are_named(settings, weights, message):
+    with pytest.raises(ValueError, match=message):
+        BudgetClassifier(**settings).fit(["a", "b"], ["x", "y"], weights)

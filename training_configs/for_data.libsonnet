@@ -8,7 +8,7 @@ local given(object) = { [key]: object[key] for key in std.objectFields(object) i
 local trainers = ['selector_trainer', 'warm_start_trainer', 'trainer'];
 local dropped = ['validation_dataset_reader', 'test_data_path', 'evaluate_on_test'];
 
-local has_classes(data) = data.task == 'classification' && !data.pairs;
+local has_classes(data) = data.task != 'regression' && !data.pairs;
 
 // A teacher makes training texts of the unlabelled ones.
 local all_rows(data) = data.rows + if has_classes(data) then data.unlabelled else 0;

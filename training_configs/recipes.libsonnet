@@ -78,6 +78,7 @@ local fixed(epochs, rate, embedding_rate) = {
     validation_dataset_reader: { type: 'sst_trees' },
   },
 
+  multilabel:: base({ task: 'multilabel' }),
   regression:: base({ task: 'regression' }) + { trainer+: { validation_metric: '-mean_mse' } },
 
   imdb_ratings:: $.imdb + $.regression + base({ type: 'imdb_ratings' }),

@@ -22,6 +22,7 @@ def described(dataset: Dataset) -> str:
     if (columns := dataset.layout.columns) and columns.texts:
         parts.append(f"text from {', '.join(map(shown, columns.texts))}")
         parts += [f"label from {', '.join(map(shown, columns.labels))}"] if columns.labels else []
+        parts += [f"weight from {shown(columns.weight)}"] if columns.weight else []
         parts += [f"id from {shown(columns.id)}"] if columns.id else []
     return "; ".join(parts)
 

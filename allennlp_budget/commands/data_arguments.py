@@ -33,7 +33,7 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="the same; repeat it for several targets",
+        help="the same; repeat it for a column of 0 and 1 to each label, or for several targets",
     )
     group.add_argument("--task", choices=TASKS)
     group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")

@@ -19,6 +19,7 @@ from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import AUTO, Settings
+from allennlp_budget.schema.tasks import Task
 
 if TYPE_CHECKING:
     from allennlp_budget.inference.engine import Engine
@@ -66,24 +67,30 @@ def run(args: Namespace) -> None:
         say(f"{args.data}: {evaluator.unseen_note}")
     autos = [promise] if promise.promise else [Settings(AUTO)] * engine.is_for_auto
     bar = tqdm([*map(Settings, BUDGETS), *autos], "Budgets", leave=False, disable=None)
-    measured = list(map(evaluator.at, bar))
-    budgets = [each.figures for each in measured]
+    budgets = []
+    for settings in bar:
+        budgets.append((measured := evaluator.at(settings)).figures)
+        if settings == (promise if promise.promise else Settings(1)):
+            own = measured
     summary = {"rows": len(evaluator), "unseen_labels": evaluator.unseen, "budgets": budgets}
     if engine.task.has_classes:
-        own = measured[-1 if promise.promise else len(BUDGETS) - 1]
         summary |= by_label(evaluator, own) | {"frontier": evaluator.frontier()}
         summary |= {key: own.figures[key] for key in ("answered", "error") if key in own.figures}
-    print(json.dumps(summary, ensure_ascii=False) if args.json else _text(summary, promise))
+    print(
+        json.dumps(summary, ensure_ascii=False)
+        if args.json
+        else _text(summary, promise, engine.task)
+    )
 
 
-def _text(summary: Row, promise: Settings) -> str:
+def _text(summary: Row, promise: Settings, task: Task) -> str:
     parts = [budgets_table(summary["budgets"])]
     if len(frontier := summary.get("frontier", ())) > 1:
         rows = [
-            [f"{e['max_drop']:g}", f"{e['accuracy']:.1%}", f"{e['texts_per_second']:,.0f}"]
+            [f"{e['max_drop']:g}", f"{e[task.metric]:.1%}", f"{e['texts_per_second']:,.0f}"]
             for e in frontier
         ]
-        parts.append(table(["Max drop", "Accuracy", "Texts/s"], rows))
+        parts.append(table(["Max drop", task.titles[task.metric], "Texts/s"], rows))
     if "answered" in summary:
         parts.append(
             f"It answers {summary['answered']:.1%}, and {summary['error']:.2%} of those wrongly."
@@ -101,7 +108,10 @@ def budgets_table(budgets: list[Row]) -> str:
         "budget": ("Budget", "{}"),
         "accuracy": ("Accuracy", "{:.1%}"),
         "accuracy_interval": ("95% interval", "{0[0]:.1%} to {0[1]:.1%}"),
+        "micro_f1": ("Micro-F1", "{:.1%}"),
+        "micro_f1_interval": ("95% interval", "{0[0]:.1%} to {0[1]:.1%}"),
         "macro_f1": ("Macro-F1", "{:.1%}"),
+        "precision_at_1": ("Precision at 1", "{:.1%}"),
         "mse": ("MSE", "{:.4g}"),
         "mse_interval": ("95% interval", "{0[0]:.4g} to {0[1]:.4g}"),
         "words_read": ("Words read", "{:,.1f}"),

@@ -40,8 +40,7 @@ def _summary(dataset: Dataset) -> dict[str, Any]:
         characters += sum(map(len, texts))
         if len(examples) < _EXAMPLES:
             examples.append({"text": "\n".join(text[:200] for text in texts), "label": label})
-        if isinstance(label, str):
-            labels[label] += 1
+        labels.update([label] if isinstance(label, str) else label if type(label) is tuple else ())
         for name, value in label.items() if isinstance(label, dict) else ():
             span = targets.setdefault(name, {"min": value, "mean": 0.0, "max": value})
             span.update(min=min(span["min"], value), max=max(span["max"], value))

@@ -51,7 +51,10 @@ def ranked(line: Row) -> Row:
             continue
         for rank, (label, share) in enumerate(value.items(), start=1):
             own = {f"label_{rank}": label, f"confidence_{rank}": share}
-            found |= own if rank > 1 else {"confidence": share}
+            first = (
+                {"confidence": share} if "label" in line else {"label": label, "confidence": share}
+            )
+            found |= own if rank > 1 else first
     return found
 
 
@@ -85,12 +88,22 @@ def _columns(lines: list[Row], key: str, cell: Callable[[Any], str]) -> list[Cel
     if key in lines[0] and (width := len(_names_under(key, lines[0]))):
         cells = _numbers(list(chain.from_iterable(map(dict.values, values))))  # type: ignore[arg-type]
         return [cells[place::width] for place in range(width)]
+    if key == "labels":  # They repeat too.
+        sets = list(map(tuple, values))  # type: ignore[arg-type]
+        written = {e: cell(_joined(e) if cell is _csv_cell else e) for e in set(sets)}
+        return [list(map(written.__getitem__, sets))]
     kinds = set(map(type, values))
     if kinds == {int} or key in _NUMBERS_BY_NAME:
         return [_numbers(values)]
     if kinds == {str}:  # Labels and stages repeat.
         return [list(map({each: cell(each) for each in set(values)}.__getitem__, values))]
     return [list(map(cell, values))]
+
+
+def _joined(labels: tuple[str, ...]) -> str:
+    """As we would read them back."""
+    is_plain = not any(re.search(r"[;|,]|^[\[({]", each) for each in labels)
+    return ";".join(labels) if is_plain else _json(labels)
 
 
 def _numbers(values: list[Any]) -> Cells:

@@ -18,6 +18,7 @@ from allennlp_budget.commands.data_arguments import (
 )
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.extras import need_training_stack
+from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.labels import CLASSIFICATION
 
 
@@ -40,6 +41,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--config", metavar="NAME|FILE", help="the default is fitted to DATA's size"
+    )
+    parser.add_argument("--weight-column", metavar="NAME", help="how much each row of DATA counts")
+    parser.add_argument(
+        "--class-weight", choices=["balanced"], help="let each label count as much as any other"
     )
     parser.add_argument("--seed", type=int, default=13, metavar="N")
     parser.add_argument(
@@ -77,14 +82,17 @@ def run(args: Namespace) -> None:
     from allennlp_budget.training.recipe import TrainOptions, config_for
     from allennlp_budget.training.run import check_trainable, chooses_epoch, train_in
     from allennlp_budget.training.split import Parts, parts_of
+    from allennlp_budget.training.weighting import weighted
 
     usual = args.config, args.seed, args.device, args.vectors, _parsed(args.overrides)
     chosen = TrainOptions(*usual, args.encoder, args.classifier, args.labels, args.frozen)
-    # A classifier's labels may be numbers, which would otherwise be taken for a regression's.
-    options = options_of(args, CLASSIFICATION if args.classifier else None)
+    options = options_of(args, _task_of(args.classifier) if args.classifier else None)
     keeps_others = chosen.config is None or chosen.is_frozen or bool(args.unlabelled)
     task, records, others, columns = read_training_data(
-        args.data, options, not args.classifier, keeps_others
+        args.data,
+        replace(options, weight_column=args.weight_column),
+        not args.classifier,
+        keeps_others,
     )
     options = replace(options, remembered=columns)
     is_labelled = records[0].label is not None
@@ -98,6 +106,7 @@ def run(args: Namespace) -> None:
     parts = replace(
         parts, unlabelled=others + read_unlabelled(args.unlabelled, options, records[0])
     )
+    parts = weighted(task, parts, args.class_weight)
     config = config_for(task, parts, chosen, say)
     config["model"].setdefault("columns", msgspec.to_builtins(columns))
     if parts.unlabelled and chosen.is_transformer and not config["model"].get("student"):
@@ -121,6 +130,14 @@ def run(args: Namespace) -> None:
         raise
     print_summary(archive, task, parts, chosen, chooses_epoch(config, parts))
     print(args.output / archive.name)
+
+
+def _task_of(classifier: str) -> str:
+    """Its labels may be numbers, which would otherwise be taken for a regression's."""
+    import_quietly("components")
+    from allennlp_budget.components.models.fine_tuned import task_of_classifier
+
+    return task_of_classifier(classifier) or CLASSIFICATION
 
 
 def _parsed(overrides: str) -> dict[str, Any]:

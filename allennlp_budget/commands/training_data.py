@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from typing import Any
 
 from msgspec import structs
 
@@ -11,7 +13,7 @@ from allennlp_budget.data.dataset import open_dataset
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.formats import NO_NAMES, ColumnNames
-from allennlp_budget.schema.labels import CLASSIFICATION, label_key
+from allennlp_budget.schema.labels import CLASSIFICATION, Label, label_key
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks import Task, task_over
@@ -101,16 +103,22 @@ def _check_alike(place: str, record: Record, earlier: Sequence[Record]) -> None:
 
 
 def _respelled(records: list[Record]) -> list[Record]:
-    if not records or not isinstance(records[0].label, str):
+    if not records or isinstance(records[0].label, dict):
         return records
-    names = dict.fromkeys(name for each in records for name in [each.label, *(each.probs or ())])
     firsts: dict[str, str] = {}
-    usual = {name: firsts.setdefault(label_key(str(name)), str(name)) for name in names}
+
+    @cache
+    def usual(name: str) -> str:
+        return firsts.setdefault(label_key(name), name)
+
+    def respelled(label: Any) -> Label:
+        return usual(label) if isinstance(label, str) else tuple(sorted(map(usual, label)))
+
     return [
         structs.replace(
             each,
-            label=usual[each.label],
-            probs=each.probs and {usual[name]: share for name, share in each.probs.items()},
+            label=respelled(each.label),
+            probs=each.probs and {usual(name): share for name, share in each.probs.items()},
         )
         for each in records
     ]

@@ -30,7 +30,7 @@ def print_summary(
     if parts.is_cross_validated:
         say("So few texts all train, valid.jsonl's too; measure the model on others")
         say("Auto will read everything, and cannot abstain: promises need texts of --valid")
-        if (ours := metrics.get("cross_validated_accuracy")) is not None:
+        if (ours := metrics.get(f"cross_validated_{task.metric}")) is not None:
             which = "encoder and linear stage" if options.is_frozen else "linear stage"
             print(f"Cross-validated on the {len(parts.train):,} training texts, for our {which}:")
             theirs = cross_validated_score(task, parts.train)
@@ -41,7 +41,7 @@ def print_summary(
         theirs = None if parts.train[0].label is None else baseline_score(task, parts.train, valid)
     if ours is not None:
         print(f"Ours, reading every word: {task.shown(ours)}")
-    if (taught := metrics.get("student_validation_accuracy")) is not None:
+    if (taught := metrics.get(f"student_validation_{task.metric}")) is not None:
         print(f"What it taught, on all {len(parts.valid):,} validation texts: {task.shown(taught)}")
     if theirs is not None:
         print(f"{baseline_name(task, parts.train)}, reading every word: {task.shown(theirs)}")

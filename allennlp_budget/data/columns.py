@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from allennlp_budget.data import column_names as known
+from allennlp_budget.data.label_sets import mark_of
 from allennlp_budget.data.numbers import is_number
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.data.probs import NAME, looks_like_probs
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.labels import CLASSIFICATION, REGRESSION
+from allennlp_budget.schema.labels import MULTILABEL, REGRESSION
 from allennlp_budget.schema.rows import Row
 
 # A run of letters, or two characters of a script without spaces.
@@ -22,11 +23,12 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|\S*[^\W\d_]\
 class Columns:
     texts: tuple[str, ...]
     labels: tuple[str, ...] = ()
-    """Several are a regression's targets."""
+    """Several each mark a label, or are a regression's targets."""
     id: str | None = None
     is_pair: bool = False
     probs: str | None = None
     """The column of a teacher's probabilities. It may be the label's too."""
+    weight: str | None = None
 
     @property
     def label(self) -> str | None:
@@ -57,6 +59,11 @@ class _Profile:
         return self.words >= (2.5 if self.is_varied else 6)
 
     @property
+    def has_marks(self) -> bool:
+        """Whether it says only yes and no. A rare label's may say nothing in a sample."""
+        return all(mark_of(value) != "other" for value in set(self.values))
+
+    @property
     def is_counter(self) -> bool:
         if len(self.values) < 3 or not all(v.isdecimal() and len(v) < 20 for v in self.values):
             return False
@@ -73,7 +80,10 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: boo
     label = labels[0] if labels else None
     by_plain = {known.plain_name(name): name for name in names}
     probs = _probs(profiles, label, options.task) if wants_label else None
-    profiles = [each for each in profiles if each.name != probs]
+    weight = None if options.weight_column is None else _named(options.weight_column, names)
+    if weight in labels:
+        raise InputError(f"the column {shown(weight)} cannot be both the weight and the label")
+    profiles = [each for each in profiles if each.name not in (probs, weight)]
     pair = next((p for p in known.PAIR_NAMES if set(p) <= set(by_plain)), None)
     is_pair = bool(pair) and not options.text_columns and "text" not in by_plain
     if options.text_columns:
@@ -87,12 +97,15 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: boo
     others = [each for each in profiles if each.name not in texts]
     ids = [each.name for each in others if known.is_id_name(each.name) and each.is_varied]
     if label is None and wants_label:
-        possible = [each for each in others if each.name not in ids and each.values]
+        unused = [each for each in others if each.name not in ids]
+        possible = [each for each in unused if each.values]
         if probs in names:  # Beside them, only its name makes a column the label.
             possible = _best_named(possible, known.LABEL_NAMES[:2])
-        label = _label(possible, len(sample)) or (probs if probs in names else None)
+        marked = [] if probs in names or options.task == REGRESSION else _marked(unused)
+        labels = _labels(possible, marked, len(sample), options.task)
+        labels = labels or [name for name in names if name == probs]
     id_name = by_plain.get("id") or next(iter(ids), None)
-    return Columns(tuple(texts), tuple(labels or filter(None, [label])), id_name, is_pair, probs)
+    return Columns(tuple(texts), tuple(labels), id_name, is_pair, probs, weight)
 
 
 def _with_remembered(options: ReadOptions, names: list[str], wants_label: bool) -> ReadOptions:
@@ -113,7 +126,7 @@ def _with_remembered(options: ReadOptions, names: list[str], wants_label: bool) 
 def _probs(profiles: list[_Profile], label: str | None, task: str | None) -> str | None:
     """The column that has our own name for them. Among classes, so is a label's that holds them."""
     for each in profiles if task != REGRESSION else ():
-        is_label = each.name == (label or "label") and task == CLASSIFICATION
+        is_label = each.name == (label or "label") and task is not None
         is_named = known.plain_name(each.name) == NAME and label in (None, each.name)
         if (is_label or is_named) and each.values and all(map(looks_like_probs, each.values)):
             return each.name
@@ -173,17 +186,30 @@ def _texts(profiles: list[_Profile], names: list[str]) -> list[str]:
     )
 
 
-def _label(profiles: list[_Profile], rows: int) -> str | None:
+def _marked(profiles: list[_Profile]) -> list[str]:
+    """Columns that could each mark a label."""
+    found = [each for each in profiles if each.has_marks and not each.is_nested]
+    filled = [each for each in found if each.values]
+    writes_no = any(mark_of(value) == "no" for each in filled for value in set(each.values))
+    return [each.name for each in (filled if writes_no else found)] if filled[1:] else []
+
+
+def _labels(profiles: list[_Profile], marked: list[str], rows: int, task: str | None) -> list[str]:
     possible = [each for each in profiles if not each.is_counter and not each.is_prose]
     possible = [each for each in possible if len(each.values) > rows / 2] or possible
     repeating = [e for e in possible if not e.is_varied and len(set(e.values)) > 1]
-    found = _best_named(profiles, known.LABEL_NAMES) or repeating or possible
+    named = _best_named(profiles, known.LABEL_NAMES)
+    found = [each.name for each in named or repeating or possible]
+    is_unnamed = all(each.name in marked for each in named)
+    are_all_marked = (set(found) <= set(marked) and len(found) > 1) or not (named or repeating)
+    if marked and ((task == MULTILABEL and is_unnamed) or are_all_marked):
+        return marked
     if len(found) > 1:
         raise InputError(
-            f"the label could be in any of {_listed([each.name for each in found])}; choose "
-            "with --label-column, which can be repeated for several targets"
+            f"the label could be in any of {_listed(found)}; choose with --label-column, which "
+            "can be repeated for several labels or targets"
         )
-    return found[0].name if found else None
+    return found
 
 
 def _best_named(profiles: list[_Profile], groups: tuple[set[str], ...]) -> list[_Profile]:

@@ -13,20 +13,23 @@ from typing import cast
 from allennlp_budget.data import folders, imdb, parquet, workbook
 from allennlp_budget.data.column_names import is_class_name
 from allennlp_budget.data.formats import text_layout
-from allennlp_budget.data.labelling_tools import with_plain_labels
+from allennlp_budget.data.labelling_tools import records_layout
 from allennlp_budget.data.labels import Labels
 from allennlp_budget.data.layout import Layout
 from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Notes, Numbered
+from allennlp_budget.data.numbers import weight_of
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.data.other_formats import READ, check_is_read
-from allennlp_budget.data.probs import probs_of
+from allennlp_budget.data.probs import agreeing, probs_of
 from allennlp_budget.data.unpacking import is_packed, is_parquet, is_workbook, split_place, unpacked
 from allennlp_budget.errors import InputError, located, shown
-from allennlp_budget.schema.labels import CLASSIFICATION, REGRESSION, Probs
+from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, REGRESSION, Label, Probs
+from allennlp_budget.schema.records import WEIGHT
 from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, PAIR, Row, check_text_size
 
 STANDARD_INPUT = "-"
+_EMPTY_CELLS = "empty cells taken to mean that no label applies (other texts are for --unlabelled)"
 
 
 class Dataset:
@@ -38,17 +41,21 @@ class Dataset:
         self.notes = Notes(layout.unit)
         columns = layout.columns
         has_only_probs = columns and columns.probs and columns.probs == columns.label
-        has_codes = columns and columns.label and is_class_name(columns.label)
-        self._task = task or (CLASSIFICATION if has_only_probs or has_codes else None)
+        self._has_codes = bool(columns and columns.label and is_class_name(columns.label))
+        self._task = task or (CLASSIFICATION if has_only_probs else None)
         self._has_probs = False
-        """Known once `labels` is."""
+        self._has_weights = False
+        """Both are known once `labels` is."""
 
     @cached_property
     def labels(self) -> Labels:
         rows = () if self.layout.is_published and self._task else self.rows()
-        return Labels(
-            ((self.place(n), self._given(n, record)[0]) for n, record in rows), self._task
-        )
+        found = ((self.place(number), self._given(number, row)[0]) for number, row in rows)
+        labels, columns = Labels(found, self._task, self._has_codes), self.layout.columns
+        is_news, self._task = self._task != labels.task, labels.task
+        if is_news and labels.task == MULTILABEL and columns and columns.probs:
+            return self.labels  # Only now can their probabilities be read.
+        return labels
 
     def place(self, number: int) -> str:
         """Where a row is, for messages: "a.csv, line 3"."""
@@ -82,7 +89,9 @@ class Dataset:
             given, probs = self._given(number, record)
             try:
                 label, is_respelled = labels.clean(given)
-                first = first or label
+                first = label if first is None else first
+                if label is not None and (WEIGHT in record or self._has_weights):
+                    record[WEIGHT] = weight_of(record.get(WEIGHT, 1))
                 if labels.task == REGRESSION and label and set(label) != set(first or ()):
                     raise InputError(
                         f"expected the targets {shown(list(first or ()))}, not {shown(list(label))}"
@@ -97,10 +106,15 @@ class Dataset:
                 continue
             if is_respelled:
                 self.notes.add("labels joined with one that differs only in case or form", number)
+            if label == () and isinstance(given, str) and not given.strip():
+                self.notes.add(_EMPTY_CELLS, number)
+            if record.get(WEIGHT) == 0:
+                self.notes.add("rows with a weight of 0 left out", number)
+                continue
             clean = record | {"label": label}
             clean.pop("probs", None)
-            if self._has_probs and labels.task == CLASSIFICATION:
-                clean["probs"] = self._agreeing(number, str(label), probs)
+            if self._has_probs and labels.task != REGRESSION:
+                clean["probs"] = self._agreeing(number, label, probs)
             yield clean
         if not rows:
             raise InputError(f"{self.name}: the file holds no texts")
@@ -114,31 +128,33 @@ class Dataset:
     def _given(self, number: int, record: Row) -> tuple[object, dict[object, float] | None]:
         """A row's label and probabilities. Without a label of its own it has the likeliest."""
         label, columns = _label(record), self.layout.columns
+        self._has_weights |= WEIGHT in record
         if not (columns and columns.probs and record["probs"] is not None):
             return label, None
         if columns.label == columns.probs or label != label or not str(label).strip():
             label = None
         try:
-            probs = probs_of(record["probs"])
+            probs = probs_of(record["probs"], self._task != MULTILABEL)
         except InputError as error:
-            if label is None:
+            if label is None and self._task is not None:
                 raise InputError(f"{self.place(number)}: {error}") from None
             self.notes.add("rows whose probs are no probabilities, and are not used", number)
             return label, None
         self._has_probs |= probs is not None
+        if label is None and probs is not None and self._task == MULTILABEL:
+            return [name for name, share in probs.items() if share >= 0.5], probs
         return (max(probs, key=probs.__getitem__) if probs and label is None else label), probs
 
-    def _agreeing(self, number: int, label: str, given: dict[object, float] | None) -> Probs:
-        """A label that is not the likeliest is a correction, and beats the probabilities."""
+    def _agreeing(self, number: int, label: Label, given: dict[object, float] | None) -> Probs:
         probs: Probs = {}
         for name, share in (given or {}).items():
             with located(self.place(number)):
                 usual = self.labels.usual(name)
-            probs[usual] = probs.get(usual, 0) + share
-        if probs and probs.get(label) != max(probs.values()):
+            probs[usual] = min(1.0, probs.get(usual, 0) + share)
+        found = agreeing(label, probs)
+        if probs and found != probs:
             self.notes.add("rows whose label overrules their probs", number)
-            probs = {}
-        return probs or {label: 1.0}
+        return found
 
     def _check(self, number: int, record: Row) -> None:
         texts = [record.get(key) for key in (("text",) if "text" in record else PAIR)]
@@ -195,7 +211,5 @@ def _layout(
             options, wants_label, name
         )
     if is_parquet(found) and not part:
-        table = parquet.table(found, name)
-        table = with_plain_labels(table, options, name) if wants_label else table
-        return table.chosen(options, wants_label, name)
+        return records_layout(parquet.table(found, name), options, wants_label, name)
     return text_layout(Source(found, name, options.encoding), options, wants_label, part)

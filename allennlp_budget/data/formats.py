@@ -15,7 +15,7 @@ from allennlp_budget.data.delimited import (
     is_table,
 )
 from allennlp_budget.data.grid import Grid
-from allennlp_budget.data.labelling_tools import with_plain_labels
+from allennlp_budget.data.labelling_tools import records_layout
 from allennlp_budget.data.layout import Layout, Table
 from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Notes, Numbered
@@ -41,8 +41,7 @@ def _layout(source: Source, options: ReadOptions, wants_label: bool, part: str) 
     is_json = re.match(r'\s*(\{\s*["}]|\[\s*(\{|\[|\]\s*$|"))', "".join(lines))
     if is_json or suffix in (".json", ".jsonl", ".ndjson"):
         table = replace(json_values.table(source, suffix, part), has_caught_up=source.has_caught_up)
-        table = with_plain_labels(table, options, name) if wants_label else table
-        return table.chosen(options, wants_label, name)
+        return records_layout(table, options, wants_label, name)
     if part:
         raise InputError(f"{name}: it holds nothing named {shown(part)}")
     if line_formats.is_fasttext(lines):

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from allennlp_budget.data.layout import Table
+from allennlp_budget.data.label_sets import Chosen
+from allennlp_budget.data.layout import Layout, Table
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.data.paths import value_at
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.labels import REGRESSION
+from allennlp_budget.schema.labels import MULTILABEL, REGRESSION
 from allennlp_budget.schema.rows import Row
 
 _ANSWERS = "accept", "reject", "ignore"
@@ -21,14 +22,21 @@ Rewrite = Callable[[Row, Callable[[str], None]], Row]
 """Takes a row, and a way to note what happened to it."""
 
 
-def with_plain_labels(table: Table, options: ReadOptions, name: str) -> Table:
+def records_layout(table: Table, options: ReadOptions, wants_label: bool, name: str) -> Layout:
+    """Of a file whose records may be nested, and so may be one of these exports."""
+    own = _with_plain_labels(table, options, name) if wants_label else table
+    return own.chosen(options, wants_label, name)
+
+
+def _with_plain_labels(table: Table, options: ReadOptions, name: str) -> Table:
     """Any other table stays as it is."""
     first = next((row for _, row in table.records(Notes())), {})
     if isinstance(first.get("data"), dict) and isinstance(first.get("annotations"), list):
         return _label_studio(table, options, name)
     is_task = {"_task_hash", "label", "accept"} & first.keys()
     if first.get("answer") in _ANSWERS and is_task and "answer" not in options.label_columns:
-        return _prodigy(table)
+        is_asking = options.task == MULTILABEL and "accept" not in first
+        return _prodigy_by_text(table) if is_asking else _prodigy(table)
     if _cats(first) is not None and options.task != REGRESSION:
         return _rewritten(table, "spaCy's cats", _with_cats, "cats")
     return table
@@ -51,7 +59,8 @@ def _label_studio(table: Table, options: ReadOptions, name: str) -> Table:
         )
 
     def rewrite(row: Row, note: Callable[[str], None]) -> Row:
-        found = dict.fromkeys(controls)
+        is_done = any(not each.get("was_cancelled") for each in _objects(row.get("annotations")))
+        found: Row = {control: [] if is_done else None for control in controls}
         for control, votes in _votes(row).items():
             (best, most), *others = votes.most_common()
             is_tied = bool(others) and others[0][1] == most
@@ -99,6 +108,23 @@ def _prodigy(table: Table) -> Table:
     return _rewritten(table, "Prodigy", rewrite, "label")
 
 
+def _prodigy_by_text(table: Table) -> Table:
+    """Each row asks about one label. A text has those that were accepted for it."""
+
+    def records(notes: Notes) -> Numbered:
+        texts: dict[str, tuple[int, Row]] = {}
+        for number, row in table.records(notes):
+            if row.get("answer") == "ignore":
+                notes.add('rows with the answer "ignore" left out', number)
+                continue
+            key = str(row.get("text", number))
+            first = texts.setdefault(key, (number, row | {"label": []}))[1]
+            first["label"] += [row.get("label")] * (row.get("answer") == "accept")
+        yield from texts.values()
+
+    return replace(table, format=f"{table.format} of Prodigy", records=records, label="label")
+
+
 def _cats(row: Row) -> Row | None:
     """In a record, or in spaCy's pair of a text and its annotations."""
     found = row.get("cats", value_at(row, "2.cats"))
@@ -113,4 +139,4 @@ def _with_cats(row: Row, _: Callable[[str], None]) -> Row:
         labels = labels or [f"not {name}" for name in cats]
     elif not labels and abs(sum(cats.values()) - 1) < 0.01:  # One label's probabilities.
         labels = [max(cats, key=cats.__getitem__)]
-    return row | {"cats": labels}
+    return row | {"cats": Chosen(labels) if cats else None}

@@ -5,54 +5,59 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from allennlp_budget.data.label_sets import Cells, LabelSets, spelling
 from allennlp_budget.data.numbers import decimal_mark, is_number, with_point
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.schema.labels import (
     CLASSIFICATION,
+    MULTILABEL,
     REGRESSION,
-    Targets,
+    Label,
     label_key,
-    label_of,
     targets_of,
 )
 
 _MOST_RATINGS = 12
 _MISSING_NUMBERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"}
-_LIST = re.compile(r"\[.+,.+\]")
-
-
-class Cells(dict[str, Any]):
-    """A label that is spread over several columns."""
 
 
 class Labels:
-    """Built from one pass over all the labels, as each one's place and value."""
+    """Built from one pass over all the labels, as each one's place and value.
 
-    def __init__(self, found: Iterable[tuple[str, Any]], task: str | None) -> None:
+    If they `are_codes`, numbers are classes however many there are.
+    """
+
+    def __init__(
+        self, found: Iterable[tuple[str, Any]], task: str | None, are_codes: bool = False
+    ) -> None:
         counts: Counter[str] = Counter()
         places: dict[str, str] = {}
-        has_targets, cells = 0, set[str]()
+        has_targets, cells, sets = 0, set[str](), LabelSets()
         for place, value in found:
+            if task != REGRESSION:
+                sets.note(place, value)
             value = _only(value)
-            if isinstance(value, dict) or (isinstance(value, list) and task == REGRESSION):
+            if isinstance(value, dict | list):
                 has_targets += 1
-                cells.update(
-                    e
-                    for e in (value.values() if isinstance(value, Cells) else ())
-                    if type(e) is str
-                )
+                if isinstance(value, Cells):
+                    cells.update(each for each in value.values() if type(each) is str)
                 continue
             with located(place):
-                label = _spelling(value)
+                label = spelling(value)
             if label is not None:
                 counts[label] += 1
                 places.setdefault(label, place)
+
         self._missing = _missing_among(counts)
         counts = Counter({name: n for name, n in counts.items() if name not in self._missing})
         self.count = has_targets + counts.total()
-        if task is None:
-            _check_numbered_lists(places)
-        self.task = task or (REGRESSION if has_targets or _is_measured(counts) else CLASSIFICATION)
+        of_sets = None if task == REGRESSION else sets.task(task)
+        self._sets = sets if of_sets else None
+        if of_sets:
+            counts, rows = sets.counted()
+            self.count = rows if counts else 0
+        is_measured = not are_codes and (has_targets or _is_measured(counts))
+        self.task = of_sets or task or (REGRESSION if is_measured else CLASSIFICATION)
         self._mark = "."
         self._usual: dict[str, str] = {}
         if self.task == REGRESSION:
@@ -64,29 +69,29 @@ class Labels:
             spellings[label_key(label)].append(label)
         self._by_key = {key: same[0] for key, same in spellings.items()}
         self._usual = {each: same[0] for same in spellings.values() for each in same}
-        for label, place in places.items():
-            parts = [label_key(part) for part in re.split("[,;|]", label)]
-            if _LIST.fullmatch(label) or (
-                len(parts) > 1 and set(parts) <= set(spellings) and not is_number(label)
-            ):
-                raise InputError(f"{place}: {_several(label)}")
 
     def usual(self, name: Any) -> str:
         """The spelling of a label that a row's probabilities name. It may be no row's likeliest."""
         if name in self._usual:
             return self._usual[name]
-        if not (label := _spelling(name)):
+        if not (label := spelling(name)):
             raise InputError(f"a probability needs a label, not {shown(name)}")
         return self._usual.setdefault(name, self._by_key.setdefault(label_key(label), label))
 
-    def clean(self, value: Any) -> tuple[str | Targets | None, bool]:
-        """The label, or None if there is none; and whether its spelling was changed."""
+    def clean(self, value: Any) -> tuple[Label | None, bool]:
+        """The label, or None if the row does not say; and whether its spelling was changed."""
+        if self.task != REGRESSION:
+            if self._sets is None:
+                parts = [*filter(None, [spelling(_only(value))])] or None
+            else:
+                parts = self._sets.split(value)
+            if parts is None or (len(parts) == 1 and parts[0] in self._missing):
+                return None, False
+            usual = [self._usual.get(each, each) for each in parts]
+            if self.task == MULTILABEL:
+                return tuple(sorted(set(usual))), usual != parts
+            return next(iter(usual), None), usual != parts
         value = _only(value)
-        if self.task == CLASSIFICATION:
-            label = _spelling(value)
-            label = None if label in self._missing else label
-            usual = self._usual.get(label or "", label)
-            return usual, usual != label
         if isinstance(value, Cells):  # Without one of its targets, a row has no label.
             value = {name: self._number(each) for name, each in value.items()}
             return (None if None in value.values() else targets_of({"label": value})), False
@@ -110,27 +115,6 @@ def _missing_among(labels: Collection[str]) -> set[str]:
 
 def _only(value: Any) -> Any:
     return (value[0] if value else None) if isinstance(value, list) and len(value) < 2 else value
-
-
-def _spelling(value: Any) -> str | None:
-    if isinstance(value, list):
-        raise InputError(_several(value))
-    label = None if value != value else label_of({"label": value})  # NaN is pandas' empty cell.
-    return label and re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", " ".join(label.split()))
-
-
-def _check_numbered_lists(places: dict[str, str]) -> None:
-    """ "0,7" may be the classes 0 and 7. Ratings such as "3,5" all end in the same few digits."""
-    lists = [label for label in places if re.fullmatch(r"\d+(,\d+)+", label)]
-    parts = {part for label in lists for part in label.split(",")}
-    if lists and parts <= set(places) and not all(label.endswith((",5", ",0")) for label in lists):
-        raise InputError(
-            f"{places[lists[0]]}: {_several(lists[0])}; if that is one number, give --task"
-        )
-
-
-def _several(labels: object) -> str:
-    return f"a text can have only one label, but this one has {shown(labels)}"
 
 
 def _is_measured(counts: Counter[str]) -> bool:

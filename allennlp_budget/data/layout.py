@@ -8,11 +8,12 @@ from itertools import islice
 
 from allennlp_budget.data.column_names import is_id_name
 from allennlp_budget.data.columns import Columns, choose_columns
-from allennlp_budget.data.labels import Cells
+from allennlp_budget.data.label_sets import Cells
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.data.paths import as_columns, value_at
 from allennlp_budget.errors import InputError, located, shown
+from allennlp_budget.schema.records import WEIGHT
 from allennlp_budget.schema.rows import PAIR, Row
 
 SAMPLE_ROWS = 400
@@ -61,7 +62,7 @@ class Table(Layout):
 
     def _renamed(self, columns: Columns, notes: Notes, name: str) -> Numbered:
         only, label = columns.texts[0] if len(columns.texts) == 1 else None, columns.label
-        paths = [e for e in (*columns.texts, *columns.labels) if "." in e]
+        paths = [e for e in (*columns.texts, *columns.labels, columns.weight or "") if "." in e]
         for number, row in self.records(notes):
             if paths:
                 row = row | {path: value_at(row, path) for path in paths}
@@ -83,6 +84,8 @@ class Table(Layout):
                 record["label"] = Cells((each, row.get(each)) for each in columns.labels)
             if columns.probs is not None:
                 record["probs"] = row.get(columns.probs)
+            if columns.weight is not None:
+                record[WEIGHT] = row.get(columns.weight)
             if columns.id in row:
                 record["id"] = row[columns.id]
             yield number, row | record if self.keeps_others else record

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 
 from allennlp_budget.errors import InputError, shown
 
+_MOST_WEIGHT = 1e15
 _NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 
@@ -42,6 +44,14 @@ def with_point(text: str, mark: str) -> str:
     if _GROUPED[other].fullmatch(bare.partition(mark)[0]):
         bare = bare.replace(other, "")
     return bare.replace(",", ".")
+
+
+def weight_of(value: object) -> float:
+    number = with_point(value, decimal_mark([value])) if isinstance(value, str) else value
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(number, bool) and 0 <= (weight := float(number)) <= _MOST_WEIGHT:  # type: ignore[arg-type]
+            return weight
+    raise InputError(f"a weight must be a number from 0 to {_MOST_WEIGHT:g}, not {shown(value)}")
 
 
 def _bare(text: str) -> str:

@@ -15,6 +15,7 @@ class ReadOptions:
     encoding: str | None = None
     remembered: ColumnNames = NO_NAMES
     """A model's. They stand in for those that are not given, in a file that has them."""
+    weight_column: str | None = None
 
     def __post_init__(self) -> None:
         if self.task not in (None, *TASKS):
@@ -28,7 +29,7 @@ class ReadOptions:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.text_columns, *self.label_columns]
+        return [*self.text_columns, *self.label_columns, *filter(None, [self.weight_column])]
 
     @property
     def mentioned(self) -> list[str]:

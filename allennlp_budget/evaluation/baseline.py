@@ -19,6 +19,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}"
 # Their n-grams take about 50 bytes for each character of the texts.
 _MOST_CHARACTERS = 40_000_000
+# And each label's SVM takes about a second for each 10 million.
+_MOST_WORK = 500_000_000
 
 
 class CharacterCounts(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -62,7 +64,7 @@ def baseline_name(task: Task, train: Sequence[Record]) -> str:
 
 
 def baseline_score(task: Task, train: Sequence[Record], valid: Sequence[Record]) -> float | None:
-    """Its accuracy or MSE. None if no word repeats."""
+    """The task's metric. None if no word repeats."""
     try:
         return float(_measures(task, train, valid).mean())
     except ValueError:
@@ -88,12 +90,13 @@ def cross_validated_score(task: Task, records: Sequence[Record]) -> float | None
 def _measures(task: Task, train: Sequence[Record], valid: Sequence[Record]) -> Measures:
     model = tfidf_model(task, train, _has_characters(task, train))
     truths = task.codes([each.label for each in valid])
-    return task.measure(model.predict(_texts(valid)).reshape(truths.shape), truths)
+    return task.measure(task.linear_answers(model, _texts(valid), truths), truths)
 
 
 def _has_characters(task: Task, train: Sequence[Record]) -> bool:
     size = sum(len(text) for each in train for text in each.texts)
-    return task.has_classes and size <= _MOST_CHARACTERS
+    is_small = size <= _MOST_CHARACTERS and size * len(task.names) <= _MOST_WORK
+    return task.has_classes and is_small
 
 
 def _texts(records: Sequence[Record]) -> list[str]:

@@ -1,25 +1,30 @@
 """How each label fares, and which are taken for which."""
 
 from collections import Counter
+from itertools import product
 
 from allennlp_budget.evaluation.evaluator import Evaluator, Measurement
 from allennlp_budget.schema.rows import Row
 
 
 def by_label(evaluator: Evaluator, measured: Measurement) -> Row:
-    """`evaluate --json`'s `labels` and `confusions`. To abstain lowers only recall."""
-    task = evaluator.engine.task
-    truths = Counter(each.label for each in evaluator.records)
-    spelled = {label: str(task.spelled(label)) for label in truths}
-    outcomes = zip(evaluator.records, measured.answers.tolist(), measured.is_given, strict=True)
-    pairs = Counter((spelled[e.label], task.names[code]) for e, code, given in outcomes if given)
-    support = Counter(map(spelled.__getitem__, truths.elements()))
-    given = Counter(answer for _, answer in pairs.elements())
+    """`evaluate --json`'s `labels` and `confusions`. To abstain lowers only recall.
+
+    A confusion is a label that a text has and is not given, with one that it is given wrongly.
+    """
+    support, given, right = Counter[str](), Counter[str](), Counter[str]()
+    pairs: Counter[tuple[str, str]] = Counter()
+    answers = map(evaluator.engine.task.classes_of, measured.given)
+    for truth, answer in zip(evaluator.outcomes, answers, strict=True):
+        support.update(truth)
+        given.update(answer)
+        right.update(truth & answer)
+        pairs.update(product(truth - answer, answer - truth))
     labels = {
         name: {
-            "precision": pairs[name, name] / max(1, given[name]),
-            "recall": pairs[name, name] / max(1, support[name]),
-            "f1": 2 * pairs[name, name] / (given[name] + support[name]),
+            "precision": right[name] / max(1, given[name]),
+            "recall": right[name] / max(1, support[name]),
+            "f1": 2 * right[name] / (given[name] + support[name]),
             "support": support[name],
         }
         for name in sorted(support | given)
@@ -27,6 +32,5 @@ def by_label(evaluator: Evaluator, measured: Measurement) -> Row:
     confusions = [
         {"truth": truth, "answer": answer, "count": count}
         for (truth, answer), count in sorted(pairs.items(), key=lambda each: (-each[1], each[0]))
-        if truth != answer
     ]
     return {"labels": labels, "confusions": confusions}

@@ -4,17 +4,19 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from allennlp_budget.errors import shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.streaming import predictions_for
+from allennlp_budget.schema.prediction import logits_behind
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import AUTO, Settings
-from allennlp_budget.schema.tasks.task import Codes, Measures
+from allennlp_budget.schema.tasks.task import Logits, Measures
 
 BUDGETS = 0.05, *(tenths / 10 for tenths in range(1, 11))
 _DROPS = 0, 0.25, 0.5, 1, 1.5, 2, 3, 5, 10, 100
@@ -25,9 +27,9 @@ class Measurement:
     figures: Row
     """One of `evaluate --json`'s budgets."""
     measures: Measures
-    answers: Codes
-    """The likeliest, even where the model abstains."""
-    is_given: NDArray[np.bool_]
+    logits: Logits
+    given: list[Any]
+    """Each text's `label`, `labels` or `value`."""
 
 
 class Evaluator:
@@ -48,29 +50,29 @@ class Evaluator:
         )
 
     def at(self, settings: Settings) -> Measurement:
-        task, given, guesses = self.engine.task, [], []
-        stages, words_read, start = Counter[str | None](), 0, time.perf_counter()
-        for prediction in predictions_for(self.engine, self.records, settings, with_spans=False):
-            given.append(answer := getattr(prediction, task.answer_field))
-            if answer is None and (probs := prediction.probs):
-                answer = max(probs, key=probs.__getitem__)
-            guesses.append(answer)
-            stages[prediction.stage] += 1
-            words_read += prediction.words_read
-        seconds, answers = time.perf_counter() - start, task.codes(guesses)
+        task, start = self.engine.task, time.perf_counter()
+        predictions = list(predictions_for(self.engine, self.records, settings, with_spans=False))
+        given = [getattr(each, task.answer_field) for each in predictions]
+        seconds, logits = time.perf_counter() - start, np.array([*map(logits_behind, predictions)])
+        stages, answers = Counter(each.stage for each in predictions), task.answers(logits)
         figures = {"budget": settings.budget} | task.scores(answers, self.truths)
+        figures |= task.ranking_scores(logits, self.truths)
         if settings.budget == AUTO:
             names = [step.stage.name for step in self.engine.cascade(settings).policy]
             figures["stages"] = {name: stages[name] / len(self) for name in names}
-        figures |= {"words_read": words_read / len(self), "texts_per_second": len(self) / seconds}
-        measures, is_given = (
-            task.measure(answers, self.truths),
-            np.array([e is not None for e in given]),
-        )
+        figures["words_read"] = sum(each.words_read for each in predictions) / len(self)
+        figures["texts_per_second"] = len(self) / seconds
         if settings.max_error is not None:
-            wrong = 1 - measures[is_given]
-            figures |= {"answered": is_given.mean(), "error": wrong.sum() / max(1, len(wrong))}
-        return Measurement(figures, measures, answers, is_given)
+            own = list(map(task.classes_of, given))
+            wrong = sum(map(len, map(set.difference, own, self.outcomes)))
+            figures["answered"] = sum(map(bool, own)) / len(self)
+            figures["error"] = wrong / max(1, sum(map(len, own)))
+        return Measurement(figures, task.measure(answers, self.truths), logits, given)
+
+    @cached_property
+    def outcomes(self) -> list[set[str]]:
+        """Each text's true classes."""
+        return self.engine.task.of_classes.outcomes([each.label for each in self.records])
 
     def frontier(self) -> list[Row]:
         """Its policies at some round drops, each under its own bound."""
@@ -79,8 +81,9 @@ class Evaluator:
             return []
         bounds = sorted({own.within(drop).max_drop for drop in (own.usual_drop, *_DROPS)})
         found = [self.at(Settings(max_drop=each)).figures for each in bounds]
+        keys = self.engine.task.metric, "texts_per_second", "stages"
         return [
-            {"max_drop": bound} | {k: each[k] for k in ("accuracy", "texts_per_second", "stages")}
+            {"max_drop": bound} | {key: each[key] for key in keys}
             for bound, each in zip(bounds, found, strict=True)
         ]
 
@@ -88,4 +91,7 @@ class Evaluator:
 def model_labelled(engine: Engine, records: Sequence[Record]) -> list[Record]:
     """With its answers for the whole texts."""
     answers = zip(records, predictions_for(engine, records, Settings(1), False), strict=True)
-    return [Record(each.texts, own.label, phrases=each.phrases) for each, own in answers]
+    return [
+        Record(each.texts, own.label or tuple(sorted(own.labels or ())), phrases=each.phrases)
+        for each, own in answers
+    ]

@@ -99,7 +99,7 @@ def gather(engine: Engine, records: Sequence[Record]) -> Findings:
 def _examples(evaluator: Evaluator, measured: list[Measurement]) -> list[Example]:
     """Some that it gets right, some that a small budget spoils, and some that it always misses."""
     task, records, usual = evaluator.engine.task, evaluator.records, measured[-1].measures
-    small, whole = task.misses(measured[1].measures, usual), task.misses(usual, usual)
+    small, whole = measured[1].measures < 0.5, usual < 0.5
     kinds = ~whole & ~small, ~whole & small, whole
     sizes = [sum(map(len, record.texts)) for record in records]
     chosen = []

@@ -62,7 +62,7 @@ def export(
     kept = pruned(source, options.vocab_size)
     if left_out := sorted(set(source.dials.scorers) - set(kept.dials.scorers)):
         say(f"Left out, since they need torch: the selectors {shown(left_out)}")
-    fresh = [each for each, is_seen in zip_longest(valid, seen) if each.label and not is_seen]
+    fresh = [e for e, is_seen in zip_longest(valid, seen) if e.label is not None and not is_seen]
     if valid and valid[0].label is not None:
         _check_labels(Evaluator(source, valid), say)
 
@@ -121,7 +121,7 @@ def _reads_linear_stage(engine: Engine, stages: Sequence[Stage]) -> bool:
 
 
 def _check_labels(evaluator: Evaluator, say: Callable[[str], None]) -> None:
-    if evaluator.unseen.total() == len(evaluator):
+    if evaluator.unseen and evaluator.unseen.total() == sum(map(len, evaluator.outcomes)):
         raise InputError(
             f"--valid: none of its labels {shown(list(evaluator.unseen))} is among the model's "
             f"{shown(evaluator.engine.task.names)}"

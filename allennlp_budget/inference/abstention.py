@@ -15,7 +15,7 @@ from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.frontier_format import HIGHEST_LEVEL, LOWEST_LEVEL, StoredTally
 from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.schema.settings import MaxError
-from allennlp_budget.schema.tasks.task import Logits
+from allennlp_budget.schema.tasks.class_task import Claims
 
 RISK = 0.05
 """The most that the chance of a broken promise may be."""
@@ -29,11 +29,8 @@ _MORE = "give more with --valid, to `train` or to `export`"
 Levels = NDArray[np.int64]
 
 
-def levels_of(logits: Logits) -> Levels:
-    gaps = np.sort(logits.astype(np.float64), axis=1)
-    others = np.exp(gaps[:, :-1] - gaps[:, -1:]).sum(1)
-    levels = np.floor(-10 * np.log(others + 1e-300))
-    return np.asarray(levels.clip(LOWEST_LEVEL, HIGHEST_LEVEL), np.int64)
+def levels_of(claims: Claims) -> Levels:
+    return np.asarray(np.floor(10 * claims.log_odds).clip(LOWEST_LEVEL, HIGHEST_LEVEL), np.int64)
 
 
 def least_levels(
@@ -43,7 +40,8 @@ def least_levels(
     tables = [np.array(e, np.int64).reshape(-1, 4) for e in (tally.counts, tally.expected_counts)]
     found = np.full(len(labels), LOWEST_LEVEL)
     if isinstance(max_error, float):
-        found[:] = _Answers(tables[0], tables[1], texts, risk).least_level(max_error, "")
+        answers = _Answers(tables[0], tables[1], texts, risk, tally.clustering)
+        found[:] = answers.least_level(max_error, "")
         return found
     for name, percent in sorted(max_error):
         if (label := known_spelling(name, labels)) not in labels:
@@ -58,8 +56,10 @@ def least_levels(
 class _Answers:
     """Each array has an entry for each of `_LEVELS`: about the answers at or above that one."""
 
-    def __init__(self, counts: Levels, expected: Levels, texts: int, risk: float) -> None:
-        self._texts, self._risk = texts, risk
+    def __init__(
+        self, counts: Levels, expected: Levels, texts: int, risk: float, clustering: float = 1
+    ) -> None:
+        self._texts, self._risk, self._clustering = texts, risk, clustering
         self._given, self._wrong = _totals(counts)
         self._expected, wrong = _totals(expected)
         # A few texts' mistakes are noisy, and the model's own doubts are biased.
@@ -86,7 +86,11 @@ class _Answers:
         return len(_LEVELS) - 1 if not self._expected[-1] else int(power.argmax())
 
     def _passes(self, place: int, percent: float) -> bool:
-        return _rules_out(self._wrong[place], self._given[place], percent, self._risk)
+        return self._rules_out(self._wrong[place], self._given[place], percent)
+
+    def _rules_out(self, wrong: float, given: int, percent: float) -> bool:
+        size = self._clustering
+        return _rules_out(ceil(wrong / size), int(given / size), percent, self._risk)
 
     def _what_can(self, percent: float) -> str:
         if not self._texts:
@@ -100,7 +104,7 @@ class _Answers:
         given, wrong = self._given[first], self._wrong[first]
 
         def is_enough(answers: int) -> bool:
-            return _rules_out(ceil(answers * wrong / max(1, given)), answers, percent, self._risk)
+            return self._rules_out(answers * wrong / max(1, given), answers, percent)
 
         if wrong and not is_enough(_MOST_ANSWERS):
             return (

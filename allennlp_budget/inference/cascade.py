@@ -25,7 +25,7 @@ class Step:
     weights: Sequence[float] = (1.0,)
     """Of each stage's logits, up to this one's. It decides on their weighted sum."""
     threshold: float = 0.0
-    """It answers if that puts the best label at least this far ahead of the next."""
+    """It answers if that gives a text at least this lead."""
 
 
 Policy = Sequence[Step]
@@ -46,6 +46,7 @@ class Cascade:
     ) -> None:
         self.policy, self._task, self._lexicon, self._settings = policy, task, lexicon, settings
         self._least_levels, self._names_stage = least_levels, settings.budget == AUTO
+        self._cuts = task.of_classes.cuts if task.has_classes else None
         self._steps = [(step, dials.fragmenter(settings, step.stage.budget)) for step in policy]
 
     def run(
@@ -73,7 +74,8 @@ class Cascade:
             spans,
             stage.name if self._names_stage else None,
         )
-        unsure = unsure_rows(total, step.threshold) if len(logits) < len(self._steps) else []
+        is_last = len(logits) == len(self._steps)
+        unsure = [] if is_last else unsure_rows(total, step.threshold, self._cuts)
         if unsure:
             rows, states = np.array(unsure), None
             if output.states and self._steps[len(logits)][0].stage.continues(stage):
@@ -93,10 +95,10 @@ class Cascade:
         self, answers: list[Prediction], step: Step, batch: Batch, total: Logits
     ) -> None:
         if self._least_levels is not None:
-            for row in np.flatnonzero(levels_of(total) < self._least_levels[total.argmax(1)]):
-                answers[row].label = None
+            self._abstain(answers, total, self._least_levels)
         if count := self._settings.top_k:
-            for answer, probs in zip(answers, self._task.likeliest(total, count), strict=True):
+            likeliest = self._task.of_classes.likeliest(total, count)
+            for answer, probs in zip(answers, likeliest, strict=True):
                 answer.probs = probs
         if self._settings.explain:
             directions = self._task.directions(total)
@@ -110,3 +112,11 @@ class Cascade:
                     answer.evidence = next(found)
                 else:
                     answer.premise_evidence, answer.hypothesis_evidence = next(found), next(found)
+
+    def _abstain(self, answers: list[Prediction], total: Logits, least_levels: Levels) -> None:
+        claims = self._task.of_classes.claims(total)
+        is_unsure = levels_of(claims) < least_levels[claims.places]
+        for row, place in zip(claims.rows[is_unsure], claims.places[is_unsure], strict=True):
+            answer, name = answers[row], self._task.names[place]
+            answer.label = None
+            answer.labels = answer.labels and [each for each in answer.labels if each != name]

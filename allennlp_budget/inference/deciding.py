@@ -35,20 +35,42 @@ def weighted_sum(weights, logits):
     return total
 
 
-def leads(logits):
-    """How far each example's best label is ahead of the next."""
+def leads(logits, cuts=None):
+    """How far each example's answer is from changing: by how much its best label is ahead of the
+    next or, with a float32 cut for each label, how near any comes to its cut."""
     rows, columns = logits.shape
     own: cython.p_float = floats_at(logits, rows * columns)
-    return np.array([_lead(own, row * columns, columns) for row in range(rows)])
+    if cuts is None:
+        return np.array([_lead(own, row * columns, columns) for row in range(rows)])
+    bars: cython.p_float = floats_at(cuts, columns)
+    return np.array([_margin(own, row * columns, columns, bars) for row in range(rows)])
 
 
-def unsure_rows(logits, threshold: cython.double):
+def unsure_rows(logits, threshold: cython.double, cuts=None):
     """Those whose lead is below `threshold`."""
     rows: cython.Py_ssize_t
     columns: cython.Py_ssize_t
     rows, columns = logits.shape
     own: cython.p_float = floats_at(logits, rows * columns)
-    return [row for row in range(rows) if _lead(own, row * columns, columns) < threshold]
+    if cuts is None:
+        return [row for row in range(rows) if _lead(own, row * columns, columns) < threshold]
+    bars: cython.p_float = floats_at(cuts, columns)
+    return [row for row in range(rows) if _margin(own, row * columns, columns, bars) < threshold]
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _margin(
+    logits: cython.p_float,
+    start: cython.Py_ssize_t,
+    columns: cython.Py_ssize_t,
+    cuts: cython.p_float,
+) -> cython.double:
+    least: cython.double = _INFINITY
+    at: cython.Py_ssize_t
+    for at in range(columns):
+        least = min(least, abs(logits[start + at] - cuts[at]))
+    return least
 
 
 @cython.cfunc

@@ -35,12 +35,14 @@ class StoredTally(Stored):
 
     Each of `counts` is a label's place, a level, and the numbers of such answers and of wrong ones
     among the certifying texts. The choosing texts gave `expected_counts` and `expected_drop`.
+    Where one text's labels are wrong together, `clustering` of them count as one.
     """
 
     policy: StoredPolicy
     counts: list[tuple[Index, Level, Index, Index]]
     expected_counts: list[tuple[Index, Level, Index, Index]]
     expected_drop: float
+    clustering: Annotated[float, msgspec.Meta(ge=1)] = 1.0
 
 
 class StoredDials(Stored):

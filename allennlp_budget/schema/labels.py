@@ -3,21 +3,23 @@
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.rows import Row
 
-TASKS = CLASSIFICATION, REGRESSION = "classification", "regression"
+TASKS = CLASSIFICATION, MULTILABEL, REGRESSION = "classification", "multilabel", "regression"
 ONLY_TARGET = "value"
 _LARGEST_TARGET = 1e15  # Its square must fit a 32-bit float.
 
 Targets = dict[str, float]
 """A regression's label."""
-Label = str | Targets
+LabelSet = tuple[str, ...]
+"""All of a text's labels, sorted. It may have none."""
+Label = str | LabelSet | Targets
 Probs = dict[str, float]
-"""A teacher's answer: label → probability. They sum to 1, and a label that is left out has 0."""
+"""A teacher's answer: label → probability. A label that is left out has 0."""
 
 
 def label_of(row: Row) -> str | None:
@@ -49,16 +51,6 @@ def known_spelling(label: str, known: Collection[str]) -> str:
         return label
     key = label_key(label)
     return next((each for each in known if label_key(each) == key), label)
-
-
-def in_columns(probs: Probs, columns: Mapping[str, int]) -> list[float]:
-    """In a model's order. What goes to labels that it lacks is shared among the others."""
-    row = [0.0] * len(columns)
-    for label, share in probs.items():
-        if (column := columns.get(known_spelling(label, columns))) is not None:
-            row[column] += share
-    total = sum(row) or 1
-    return [each / total for each in row]
 
 
 def targets_of(row: Row) -> Targets | None:

@@ -31,6 +31,7 @@ class _Slots:
     premise_evidence = cython.declare(object, visibility="public")
     hypothesis_evidence = cython.declare(object, visibility="public")
     _label: object
+    _labels: object
     _probs: object
     _value: object
     _columns: object
@@ -50,6 +51,14 @@ class _Slots:
     @label.setter
     def label(self, value):
         self._label = value
+
+    @property
+    def labels(self):
+        return self._read(self._labels, "labels")
+
+    @labels.setter
+    def labels(self, value):
+        self._labels = value
 
     @property
     def probs(self):
@@ -86,6 +95,7 @@ class Prediction(_Slots):
     evidence: list[list[float]] | None = None
     premise_evidence: list[list[float]] | None = None
     hypothesis_evidence: list[list[float]] | None = None
+    labels: list[str] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without its batch."""
@@ -105,7 +115,7 @@ def predictions_of(columns, read, totals, spans, stage) -> list[Prediction]:
     row: cython.Py_ssize_t
     for row in range(count):
         one: _Slots = new(kind)
-        one._label = one._probs = one._value = _PENDING
+        one._label = one._labels = one._probs = one._value = _PENDING
         one._columns, one._row, one.stage = columns, row, stage
         one.words_read, one.words_total = 0 if read is None else words_read[row], words_total[row]
         if spans is not None and len(spans) == count:
@@ -116,10 +126,17 @@ def predictions_of(columns, read, totals, spans, stage) -> list[Prediction]:
     return made
 
 
+def logits_behind(one: _Slots):
+    return one._columns.logits[one._row]
+
+
 def output_line(one: _Slots, record_id: Any = UNSET) -> dict[str, Any]:
     line: dict = {} if record_id is UNSET else {"id": record_id}
     probs = one._read(one._probs, "probs")
-    if probs is not None:  # Where it abstains, the label is null.
+    labels = one._read(one._labels, "labels")
+    if labels is not None:
+        line["labels"], line["probs"] = labels, probs
+    elif probs is not None:  # Where it abstains, the label is null.
         line["label"], line["probs"] = one._read(one._label, "label"), probs
     _add(line, "value", one._read(one._value, "value"))
     _add(line, "words_read", one.words_read)

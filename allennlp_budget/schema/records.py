@@ -13,6 +13,7 @@ from allennlp_budget.schema.settings import NO_SETTINGS, Settings
 # AllenNLP's own predictor reads "sentence", and SNLI and MNLI number a pair's sides.
 _OTHER_NAME = {"text": "sentence", "premise": "sentence1", "hypothesis": "sentence2"}
 TEXT_KEYS = frozenset([*_OTHER_NAME, *_OTHER_NAME.values()])
+WEIGHT = "example_weight"
 RECORD_KEYS = TEXT_KEYS | {"phrases", "id", "label"}
 
 Spans = list[list[int]]
@@ -29,14 +30,18 @@ class Record(Struct, frozen=True, gc=False):
     settings: Settings = NO_SETTINGS
     probs: Probs | None = None
     """A teacher's answer, of which `label` is the likeliest."""
+    weight: float | None = None
+    """How much it counts in training, against the others."""
 
     @classmethod
     def of(cls, row: Row) -> "Record":
         """A row to train or measure on, whose label `data` has cleaned. It has no settings."""
         pairs = "text" not in row and ("premise" in row or "sentence1" in row)
-        given = row.get("label"), row.get("id", UNSET), row.get("phrases")
-        probs = row.get("probs") if isinstance(given[0], str) else None
-        return cls(_texts(row, pairs), *given, NO_SETTINGS, probs)
+        label, given = row.get("label"), (row.get("id", UNSET), row.get("phrases"), NO_SETTINGS)
+        label = tuple(label) if isinstance(label, list) else label
+        probs = row.get("probs") if isinstance(label, str | tuple) else None
+        weight = None if label is None else row.get(WEIGHT)
+        return cls(_texts(row, pairs), label, *given, probs, weight)
 
     @classmethod
     def to_answer(cls, row: Row, pairs: bool) -> "Record":
@@ -48,6 +53,7 @@ class Record(Struct, frozen=True, gc=False):
         """What training needs of it."""
         row: Row = dict(zip(keys_of(len(self.texts) > 1), self.texts, strict=True))
         others = {"phrases": self.phrases, "label": self.label, "probs": self.probs}
+        others[WEIGHT] = self.weight
         return row | {key: value for key, value in others.items() if value is not None}
 
     def phrase_spans(self) -> Spans | None:

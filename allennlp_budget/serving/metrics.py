@@ -34,7 +34,9 @@ class Metrics:
     def note_answers(self, outputs: Sequence[Row]) -> None:
         for stage, count in Counter(each.get("stage", _FIXED) for each in outputs).items():
             self._texts.labels(stage).inc(count)
-        self._abstentions.inc(sum(each.get("label", "") is None for each in outputs))
+        self._abstentions.inc(
+            sum(e.get("label", e.get("labels", "")) in (None, []) for e in outputs)
+        )
         if outputs and "max_drop" in outputs[0]:
             self._drop.set(outputs[0]["max_drop"])
 

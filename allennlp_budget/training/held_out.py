@@ -18,12 +18,14 @@ from allennlp_budget.components.readers.fields import label_in, line_of
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.evaluation.promises.roles import by_role
+from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, REGRESSION, known_spelling
 from allennlp_budget.schema.records import Record
 from allennlp_budget.training import workers
 
 logger = getLogger(__name__)
 
 _BATCH_SIZE = 256
+_LABEL_TYPES = {CLASSIFICATION: str, MULTILABEL: tuple, REGRESSION: dict}
 
 
 class HeldOut(DataLoader):
@@ -73,19 +75,18 @@ class HeldOut(DataLoader):
 
     def _check_labels(self, vocab: Vocabulary) -> None:
         task = task_in(vocab)
-        own = Counter(
-            None if isinstance(label, dict) else label
-            for label in map(label_in, self.iter_instances())
-        )
-        counts = sum(workers.from_each(own), Counter())
-        if any((label is None) == task.has_classes for label in counts):
+        labels = list(map(label_in, self.iter_instances()))
+        kinds = {each for own in workers.from_each({*map(type, labels)}) for each in own}
+        if kinds - {_LABEL_TYPES[task.kind]}:
             raise ConfigurationError(
                 'dataset_reader and validation_dataset_reader differ in "task"'
             )
         if not task.has_classes:
             return
-        unseen = [label for label in counts if task.unseen([label])]
-        if len(unseen) == len(counts):
+        own = Counter(name for label in labels for name in task.classes_of(label))
+        counts = sum(workers.from_each(own), Counter())
+        unseen = [name for name in counts if known_spelling(name, task.names) not in task.names]
+        if unseen and len(unseen) == len(counts):
             raise InputError(
                 f"{self._path}: none of its labels {shown(unseen)} is among the training labels "
                 f"{shown(sorted(task.names))}; check train_data_path and validation_data_path"

@@ -1,10 +1,16 @@
-"""The last step of training: how much say each part of a joined model has."""
+"""What held-out texts settle once the network has learned: the join, and the thresholds."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.readers.units import batch_of_words
 from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.core.batch import Fragments
+from allennlp_budget.evaluation.thresholds import with_thresholds
+from allennlp_budget.schema.tasks.multilabel import Multilabel
+from allennlp_budget.schema.tasks.task import Codes, Logits
 from allennlp_budget.training import workers
 from allennlp_budget.training.held_out import HeldOut
 
@@ -21,11 +27,25 @@ def fit_join(model: BudgetedModel, corpus: Corpus, validation: HeldOut | None) -
     model.join.start(linear, network, len(corpus.labels))
     if validation is None:
         return
-    joined = model.joined()
+    model.join.fit(model.task.of_classes, *_outputs(model, model.joined().parts, validation))
+
+
+def fit_thresholds(model: BudgetedModel, validation: HeldOut | None) -> None:
+    if isinstance(model.task, Multilabel) and validation is not None:
+        joined = model.eval().joined()
+        [logits], truths = _outputs(model, lambda fragments: [joined(fragments)], validation)
+        model.task = with_thresholds(model.task, logits, truths)
+
+
+def _outputs(
+    model: BudgetedModel, logits_of: Callable[[Fragments], list[Logits]], validation: HeldOut
+) -> tuple[list[Logits], Codes]:
+    """For the whole texts of all the workers."""
+    whole = model.dials().fragmenter(budget=1)
     own = [
-        (joined.parts(model.batch_of(batch).cut(whole)), batch["label"].cpu().numpy())  # type: ignore[union-attr]
+        (logits_of(model.batch_of(batch).cut(whole)), batch["label"].cpu().numpy())  # type: ignore[union-attr]
         for batch in validation
         if batch["label"] is not None
     ]
     parts, labels = zip(*(each for shard in workers.from_each(own) for each in shard), strict=True)
-    model.join.fit(list(map(np.concatenate, zip(*parts, strict=True))), np.concatenate(labels))
+    return list(map(np.concatenate, zip(*parts, strict=True))), np.concatenate(labels)

@@ -14,8 +14,10 @@ from msgspec.structs import replace
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.predictors.engine import engine_of
+from allennlp_budget.components.readers.header import replace_entries
 from allennlp_budget.core.dials import WORDS
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.tasks import TASK_KINDS
 from allennlp_budget.training.progress import counted
 from allennlp_budget.training.resumable_rows import write_labelled
 from allennlp_budget.training.teaching import answered_by
@@ -32,9 +34,10 @@ def label_with_model(
     """Point each of `paths` and its reader at a model-labelled copy in `folder`."""
 
     @cache
-    def model() -> BudgetedModel:
-        device = Trainer(cuda_device=cuda_device).cuda_device
-        built = lazy_model.construct(vocab=Vocabulary())
+    def model(task: str) -> BudgetedModel:
+        device, vocab = Trainer(cuda_device=cuda_device).cuda_device, Vocabulary()
+        replace_entries(vocab, TASK_KINDS[task].namespace, [])
+        built = lazy_model.construct(vocab=vocab)
         assert isinstance(built, BudgetedModel)
         return built.to(device)
 
@@ -44,8 +47,8 @@ def label_with_model(
         texts, copy = Texts(readers[name], path), folder / f"{name}.jsonl"
         base = texts.base("labels_from_model")
         if not copy.exists():
-            _write(model(), base.without_labels(path), copy)
-        readers[name], paths[name] = texts.at(copy).reader, str(copy)
+            _write(model(base.task), base.without_labels(path), copy)
+        readers[name], paths[name] = texts.at(copy, base.task).reader, str(copy)
 
 
 def _write(model: BudgetedModel, records: Iterable[Record], path: Path) -> None:

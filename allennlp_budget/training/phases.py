@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,12 +28,14 @@ from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedSelector, Selector
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.dials import WORDS
+from allennlp_budget.evaluation.thresholds import with_thresholds
 from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.tasks.multilabel import Multilabel
 from allennlp_budget.schema.tasks.task import Logits
 from allennlp_budget.training import workers
 from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.held_out import HeldOut
-from allennlp_budget.training.joining import fit_join
+from allennlp_budget.training.joining import fit_join, fit_thresholds
 from allennlp_budget.training.once import is_done, made_once, save
 from allennlp_budget.training.promising import frontiers, usual_share
 from allennlp_budget.training.sampling import corpus_of, sampled_corpus
@@ -134,6 +137,7 @@ class Phases(Trainer):
 
     def _learn(self) -> dict[str, Any]:
         self._model.task = self._model.task.fitted(self._corpus.labels)
+        self._model.mean_weight = fmean(self._corpus.given_weights)
         if not self._has_epochs and self._warm_start_trainer is None:
             self._model.without_epochs()
         if self._source is not None:
@@ -195,13 +199,16 @@ class Phases(Trainer):
             elif len(records) == len(self._corpus.labels):  # A second fit would be the same.
                 fitted = model.linear_stage.state_dict(), *map(torch.from_numpy, linear)
                 save(self._folder / _LINEAR_STAGE, lambda: fitted)
+            if logits is not None and isinstance(model.task, Multilabel):
+                own = with_thresholds(model.task, logits, model.task.codes(corpus.labels))
+                corpus = replace(corpus, task=own)
             return model.state_dict(), _cross_validated(logits, corpus)
 
         folder.mkdir(exist_ok=True)
         state, self._cross_validated = made_once(folder / "finished.th", teach)
         model.load_state_dict(state)
         if taught.exists():
-            self._texts = self._texts.at(taught)
+            self._texts = self._texts.at(taught, model.task.kind)
             del self._sample
 
     def _train_selector(self, name: str, selector: LearnedSelector) -> None:
@@ -235,6 +242,9 @@ class Phases(Trainer):
         state, logits, effects = made_once(self._folder / _LINEAR_STAGE, fitted)
         svm.load_state_dict(state)
         self._linear_logits, self._effects = logits, effects.numpy()
+        if isinstance(model.task, Multilabel):  # Validation texts have the last word, if any.
+            own, truths = logits.numpy(), model.task.codes(self._corpus.labels)
+            model.task = with_thresholds(model.task, own[own.any(1)], truths[own.any(1)])
         if self._teacher is None:
             self._cross_validated = _cross_validated(logits.numpy(), self._corpus)
 
@@ -273,6 +283,7 @@ class Phases(Trainer):
                 share = usual_share(self._corpus, self._model.lexicon.unknown_row)
                 self._model.usual_share.array = np.array([share])
             fit_join(self._model, self._corpus, self._choosing_loader)
+            fit_thresholds(self._model, self._choosing_loader)
             if self._model.task.has_classes or not self._has_epochs:
                 final = self._validate()
                 result |= final | {f"best_{k}": v for k, v in final.items() if self._has_epochs}
@@ -314,7 +325,7 @@ class Phases(Trainer):
     ) -> Lazy[Trainer]:
         work = self._workload()
         own = work.after_warm_start() if is_warm else work.on_whole_texts(loader, copies)
-        return own.fill(trainer)
+        return own.fill(trainer, self._model.task)
 
     def _validate(self) -> dict[str, Any]:
         loader = self._validation_loader
@@ -339,7 +350,7 @@ class Phases(Trainer):
 
     @property
     def _corpus(self) -> Corpus:
-        return self._sample[0]
+        return replace(self._sample[0], task=self._model.task)
 
     def _calibrate(self) -> None:
         texts = self._corpus.sample(_CALIBRATION_TEXTS)
@@ -380,5 +391,6 @@ def _cross_validated(logits: Logits | None, corpus: Corpus) -> dict[str, float]:
     """Over the texts that a fold held out."""
     if logits is None or not (is_held_out := logits.any(1)).any():
         return {}
-    is_right = logits.argmax(1) == corpus.task.codes(corpus.labels)
-    return {"cross_validated_accuracy": float(is_right[is_held_out].mean())}
+    task = corpus.task
+    answers, truths = task.answers(logits[is_held_out]), task.codes(corpus.labels)[is_held_out]
+    return {f"cross_validated_{task.metric}": float(task.measure(answers, truths).mean())}

@@ -8,7 +8,7 @@ from typing import Any
 from allennlp.data import Instance
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.readers.fields import label_in, probs_in, words_in
+from allennlp_budget.components.readers.fields import label_in, probs_in, weight_in, words_in
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.core.words import split_words
 from allennlp_budget.errors import InputError
@@ -39,7 +39,8 @@ def sampled_corpus(
         example = list(map(model.lexicon.look_up, sides))
         unknown = [sides[0][at] for at in (example[0] == model.lexicon.unknown_row).nonzero()[0]]
         size = sum(map(len, example)) + _COST_OF_AN_EXAMPLE
-        heapq.heappush(heap, (-draw, row, size, example, label_in(instance), unknown, probs))
+        about = label_in(instance), unknown, probs, weight_in(instance)
+        heapq.heappush(heap, (-draw, row, size, example, *about))
         words += size
         while words > most_words / step and len(heap) > 2:
             worst = heapq.heappop(heap)
@@ -48,7 +49,7 @@ def sampled_corpus(
     total = sum(count for count, _ in shards)
     if not all(count for count, _ in shards):
         raise InputError(f"{step} workers need at least {step} training texts, not {total}")
-    _, _, _, examples, labels, unknowns, taught = zip(
+    _, _, _, examples, labels, unknowns, taught, weights = zip(
         *sorted((each for _, own in shards for each in own), key=lambda each: each[1]), strict=True
     )
     if len(examples) < total:
@@ -59,7 +60,8 @@ def sampled_corpus(
         )
     # A classifier from elsewhere may spell the labels in its own way.
     spelled, forms = list(map(model.task.spelled, labels)), _forms_of(model)
-    return Corpus(list(examples), spelled, len(forms), model.task, forms, unknowns, taught), texts
+    more = forms, unknowns, taught, weights
+    return Corpus(list(examples), spelled, len(forms), model.task, *more), texts
 
 
 def corpus_of(records: Sequence[Record], model: BudgetedModel) -> Corpus:
@@ -74,6 +76,7 @@ def corpus_of(records: Sequence[Record], model: BudgetedModel) -> Corpus:
         forms,
         [[word for word in words if word not in lexicon.rows] for words in texts],
         [each.probs for each in records],
+        [each.weight or 1 for each in records],
     )
 
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from allennlp.common import Lazy, Params
 from allennlp.training import Trainer
+from more_itertools import always_iterable
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.vectors.linear_stage import starts_from_linear_stage
 
 AUTO = "auto"
@@ -24,9 +26,15 @@ class Schedule:
     group_rate: float
     """Of a parameter group. In the shipped configs that is the word vectors."""
 
-    def fill(self, trainer: Lazy[Trainer]) -> Lazy[Trainer]:
-        """With these in place of each "auto". Any other value stays."""
+    def fill(self, trainer: Lazy[Trainer], task: Task) -> Lazy[Trainer]:
+        """With these in place of each "auto". Any other value stays.
+
+        Where the config validates by accuracy, a task of classes does by its own metric.
+        """
         settings = copy.deepcopy(trainer._params.as_dict(quiet=True))
+        if task.has_classes and (metrics := settings.get("validation_metric")):
+            own_metrics = [e.replace("accuracy", task.metric) for e in always_iterable(metrics)]
+            settings["validation_metric"] = own_metrics
         optimizer = settings.get("optimizer")
         optimizer = optimizer if isinstance(optimizer, dict) else {}
         places = [(settings, "num_epochs", self.epochs), (optimizer, "lr", self.rate)] + [

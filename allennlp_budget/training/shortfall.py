@@ -4,7 +4,6 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from more_itertools import flatten
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -30,7 +29,7 @@ def shortfall(
     task = model.task
     scores = (metrics.get(f"{kind}validation_{task.metric}@1.0") for kind in ("", "best_"))
     ours = next((each for each in scores if each is not None), None)
-    if validation is None or ours is None or len(np.unique(corpus.targets(), axis=0)) < 2:
+    if validation is None or ours is None or len(set(map(repr, corpus.labels))) < 2:
         return {}
     own = [
         (list(map(model.lexicon.look_up, words_in(each).values())), task.spelled(label_in(each)))
@@ -39,11 +38,11 @@ def shortfall(
     examples, labels = map(list, zip(*flatten(workers.from_each(own)), strict=True))
     tfidf = TfidfTransformer(sublinear_tf=True)
     peer = task.linear_model(2).fit(
-        tfidf.fit_transform(corpus.word_counts()), task.codes(corpus.labels)
+        tfidf.fit_transform(corpus.word_counts()), task.codes(corpus.labels), corpus.weights()
     )
     truths = task.codes(labels)
-    answers = peer.predict(tfidf.transform(counts_of(examples, corpus.rows)))
-    measures = task.measure(answers.reshape(truths.shape), truths)
+    features = tfidf.transform(counts_of(examples, corpus.rows))
+    measures = task.measure(task.linear_answers(peer, features, truths), truths)
     theirs, noise = float(measures.mean()), float(measures.std()) / len(measures) ** 0.5
     far = _POINTS if task.has_classes else _SHARE_OF_MSE * theirs
 

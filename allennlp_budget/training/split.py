@@ -54,10 +54,10 @@ def split(task: Task, records: Sequence[Record], seed: int) -> tuple[list[Record
     share, owed = min(_SHARE, _MOST / len(records)), 0.0
     train: list[Record] = []
     valid: list[Record] = []
+    trained = {name for first, *_ in strata.values() for name in classes_in(first)}
     for first, *others in map(strata.__getitem__, sorted(strata)):
         # What small classes round away is carried on, so that they are sampled too.
         owed += share * sum(map(len, [first, *others]))
-        trained = classes_in(first)
         train += first
         for group in others:
             if len(group) <= owed + 0.5 and classes_in(group) <= trained:

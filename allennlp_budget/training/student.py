@@ -22,7 +22,7 @@ from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.phases import Phases, loader_maker
 from allennlp_budget.training.progress import counted
 from allennlp_budget.training.resumable_rows import write_labelled
-from allennlp_budget.training.teaching import answered_by
+from allennlp_budget.training.teaching import answered_by, mean_weight
 from allennlp_budget.training.texts import Texts
 from allennlp_budget.training.vectors.source import WordVectors
 
@@ -77,6 +77,7 @@ class StudentTraining(FromParams):
         seed: str,
     ) -> dict[str, float]:
         assert model.student is not None
+        model.student.task = model.task
         taught, trainer, device = folder / "taught.jsonl", copy.copy(self._trainer), model.device()
         if not taught.exists():
             engine = engine_of(model)
@@ -88,7 +89,7 @@ class StudentTraining(FromParams):
         metrics = Phases(
             folder=folder,
             model=model.student,
-            texts=Texts(self._reader, str(taught)),
+            texts=Texts(self._reader, "").at(taught, model.task.kind),
             vectors=self.vectors,
             teacher=None,
             make_loader=loader_maker(self._loader, model.vocab, self._min_batches),
@@ -118,7 +119,7 @@ class StudentTraining(FromParams):
         records = [
             each
             if each.probs or is_reached(each, for_copies)
-            else structs.replace(each, probs={str(each.label): 1.0})
+            else structs.replace(each, probs=engine.task.of_classes.as_probs(each.label))
             for each in labelled
         ]
         seen = {each.texts for each in records}
@@ -132,7 +133,8 @@ class StudentTraining(FromParams):
                     break
                 seen.add(record.texts)
                 records.append(record)
-        return records
+        weight = mean_weight(labelled)
+        return [structs.replace(each, weight=each.weight or weight) for each in records]
 
     def _copies_of(self, engine: Engine, records: Sequence[Record], draw: Random) -> Iterator[str]:
         """Each text's first kind comes before any text's second."""

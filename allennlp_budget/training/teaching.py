@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from more_itertools import chunked
+from msgspec.structs import replace
 
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.core.dials import WORDS
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.schema.labels import Probs
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.tasks.class_task import ClassTask, Values
 from allennlp_budget.training.progress import counted
 from allennlp_budget.training.resumable_rows import write_labelled
 from allennlp_budget.training.teachers.teacher import Lesson, Teacher
@@ -29,21 +31,18 @@ def questions(teacher: Teacher, lesson: Lesson) -> list[Record]:
 
 def write_taught(path: Path, teacher: Teacher, lesson: Lesson, asked: Sequence[Record]) -> None:
     """The labelled texts keep their labels."""
-    names, labelled = lesson.model.task.names, lesson.records
+    task, labelled = lesson.model.task.of_classes, lesson.records
+    weight = mean_weight(labelled)
 
-    def record(text: Record, probs: Probs) -> Record:
-        label = text.label or max(probs, key=probs.__getitem__)
-        return Record(text.texts, label, phrases=text.phrases, probs=probs)
+    def record(text: Record, rows: Iterator[Values]) -> Record:
+        if text.label is None:
+            return _taught(task, replace(text, weight=weight), next(rows))
+        return replace(text, probs=text.probs or task.as_probs(text.label))
 
     def answered(chunk: list[Record]) -> list[Record]:
         new = [each for each in chunk if each.label is None]
         rows = iter(teacher.probs(new) if new else ())
-        return [
-            record(each, each.probs or {str(each.label): 1.0})
-            if each.label is not None
-            else record(each, _likely(next(rows), names))
-            for each in chunk
-        ]
+        return [record(each, rows) for each in chunk]
 
     with counted("The teacher labels the other texts", len(asked)) as report:
         write_labelled(
@@ -55,23 +54,27 @@ def answered_by(
     engine: Engine, records: Sequence[Record], selector: str | None = None
 ) -> list[Record]:
     """Each record that lacks `probs` gets the model's. A label that it has keeps half the say."""
-    asked, names = [each for each in records if not each.probs], engine.task.names
+    asked, task = [each for each in records if each.probs is None], engine.task.of_classes
     answers = iter(engine.predict(asked, Settings(1, selector=selector), with_spans=False))
 
     def answered(record: Record) -> Record:
         row = np.array(list((next(answers).probs or {}).values()))
         if record.label is not None:
-            row = (row + (np.arange(len(row)) == engine.task.codes([record.label]))) / 2
-        return Record(
-            record.texts, names[row.argmax()], phrases=record.phrases, probs=_likely(row, names)
-        )
+            row = (row + task.certain(task.codes([record.label]))[0]) / 2
+        return _taught(task, record, row)
 
-    return [each if each.probs else answered(each) for each in records]
+    return [answered(each) if each.probs is None else each for each in records]
 
 
-def _likely(row: np.ndarray, names: Sequence[str]) -> Probs:
+def mean_weight(records: Sequence[Record]) -> float | None:
+    """What a text gets that a teacher has labelled."""
+    return fmean(e.weight or 1 for e in records) if any(e.weight for e in records) else None
+
+
+def _taught(task: ClassTask, record: Record, row: Values) -> Record:
     columns = np.flatnonzero(row >= min(_LEAST, row.max())).tolist()
-    return {names[column]: float(f"{row[column]:.4g}") for column in columns}
+    probs = {task.names[column]: float(f"{row[column]:.4g}") for column in columns}
+    return replace(record, label=task.label_for(row), probs=probs)
 
 
 def _fragments(lesson: Lesson, budgets: Sequence[float]) -> Iterator[Record]:

@@ -27,9 +27,9 @@ class Texts:
             raise ConfigurationError(f'"{needed_by}" needs the reader "labelled_texts"')
         return base
 
-    def at(self, copy: Path) -> "Texts":
+    def at(self, copy: Path, task: str) -> "Texts":
         """The same fragments, of a file that training wrote."""
-        own = LabelledTextsReader()
+        own = LabelledTextsReader(task)
         is_wrapped = isinstance(self.reader, FragmentReader)
         return Texts(self.reader.with_base(own) if is_wrapped else own, str(copy))  # type: ignore[attr-defined]
 

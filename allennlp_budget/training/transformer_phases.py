@@ -83,7 +83,8 @@ class TransformerPhases(Phases):
                     found.append(run_in_batches(model, outputs, chunk).float().cpu().numpy())
                 report(len(found))
             rows = np.concatenate(found)
-            model.exits.fit(depths, np.hsplit(rows[:, :-labels], len(depths)), rows[:, -labels:])
+            states = np.hsplit(rows[:, :-labels], len(depths))
+            model.exits.fit(depths, states, rows[:, -labels:], model.task)
         return model.exits.state_dict()
 
     def _exit_fragments(self) -> Iterator[list[Encoding]]:

@@ -28,8 +28,9 @@ def whole_text_outputs(model: WordModel, corpus: Corpus, linear: Tensor | None) 
         outputs = [model.represent_fragments(model.capped(batch)) for batch in batches]
     logits, representations = (torch.cat(each).cpu() for each in zip(*outputs, strict=True))
     if linear is not None and imitates_linear_stage(model):
-        probs = logits.softmax(1).lerp(linear.softmax(1), model.imitation.linear_teacher)
-        logits = probs.clamp(min=1e-30).log()
+        task, share = model.task.of_classes, model.imitation.linear_teacher
+        own, other = (task.probs(each.float().numpy()) for each in (logits, linear))
+        logits = torch.from_numpy(task.logits_for(own + share * (other - own)))
     return torch.cat([logits, representations], dim=1)
 
 

@@ -15,11 +15,13 @@ from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.schema.frontier_format import StoredTally
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.tasks.classification import Classification
 
 LINEAR = LinearStage(NgramModel(np.zeros(0, int), np.zeros((0, 1)), np.zeros(1)))
 COSTS = {LINEAR: 1.0, NetworkStage(None, 0.2): 20.0, NetworkStage(None, 1.0): 100.0}
 SIGNALS = 0.8, 0.6, 1.0
 LABELS = ["a", "b"]
+TASK = Classification(LABELS)
 
 
 def sample(size, seed):
@@ -28,7 +30,9 @@ def sample(size, seed):
     truths = generator.integers(2, size=size)
     scores = (each * (2 * truths - 1) + generator.normal(size=size) for each in SIGNALS)
     logits = {s: np.stack([-e, e], 1).astype("f") for s, e in zip(COSTS, scores, strict=True)}
-    return Sample(truths, logits, {stage: np.full(size, cost) for stage, cost in COSTS.items()})
+    return Sample(
+        TASK, truths, logits, {stage: np.full(size, cost) for stage, cost in COSTS.items()}
+    )
 
 
 def frontier(size, seed):
@@ -83,7 +87,7 @@ def test_max_error_holds_on_new_texts_and_answers_most(frontiers, population, ma
         except InputError:
             continue
         answers = logits.argmax(1)
-        is_given = levels_of(logits) >= least[answers]
+        is_given = levels_of(TASK.claims(logits)) >= least[answers]
         if max_error != 3:
             assert is_given[answers == 0].all()
             is_given &= answers == 1

@@ -97,6 +97,8 @@ class BudgetedModel(GatedClassifier):
 
     default_predictor = "budget"
     reads_pairs = False
+    mean_weight = 1.0
+    """Of the training texts."""
     pieces: Pieces | None = None
 
     def __init__(
@@ -220,8 +222,8 @@ class BudgetedModel(GatedClassifier):
         """The vectors from which the last linear layer makes the logits."""
         raise NotImplementedError
 
-    def loss(self, logits: Tensor, label: Tensor) -> Tensor:
-        return self.task.loss(logits, label)
+    def loss(self, logits: Tensor, label: Tensor, weight: Tensor | None = None) -> Tensor:
+        return self.task.loss(logits, label, None if weight is None else weight / self.mean_weight)
 
     def forward(  # type: ignore[override]
         self,
@@ -229,6 +231,7 @@ class BudgetedModel(GatedClassifier):
         record: list[Row] | None = None,
         teacher: Tensor | None = None,
         probs: Tensor | None = None,
+        weight: Tensor | None = None,
         **fields: TextFieldTensors,
     ) -> dict[str, Tensor]:
         if not fields and label is None:
@@ -236,7 +239,7 @@ class BudgetedModel(GatedClassifier):
         texts, own, loss = self._texts(fields), self._metrics.own, None
         if self.training and label is not None:
             wanted = label if probs is None else probs
-            at_own, loss = self._training_outputs(texts, record, wanted, teacher)
+            at_own, loss = self._training_outputs(texts, record, wanted, teacher, weight)
             logits = {own: at_own}
         else:
             batch = self._batch(texts, record)
@@ -320,6 +323,7 @@ class BudgetedModel(GatedClassifier):
         rows: list[Row] | None,
         label: Tensor,
         teacher: Tensor | None,
+        weight: Tensor | None,
     ) -> tuple[Tensor, Tensor]:
         """The logits and the loss."""
         raise NotImplementedError

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,32 +14,46 @@ from threadpoolctl import threadpool_limits
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.evaluation.folds import folds_of
-from allennlp_budget.evaluation.likelihood import calibration
+from allennlp_budget.evaluation.likelihood import Calibration, calibration
+from allennlp_budget.schema.tasks.class_task import ClassTask
+from allennlp_budget.schema.tasks.multilabel import Multilabel
 from allennlp_budget.schema.tasks.task import Logits
 
 S = TypeVar("S")
 T = TypeVar("T")
 Mask = NDArray[np.bool_]
 
-_ENOUGH_HELD_OUT = 2000
+_ENOUGH_HELD_OUT, _ENOUGH_LABELS = 2000, 96
 
 
 @dataclass(frozen=True)
 class Folds:
+    task: ClassTask
     probs: Matrix
     """Each text's label, as (texts, labels)."""
+    weights: Matrix
     held_out: list[Mask]
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Folds":
         keys = [text.tobytes() for [text] in corpus.examples]
         folds = folds_of(keys, list(map(str, corpus.labels)))
-        return cls(corpus.probabilities(), [folds == each for each in np.unique(folds)])
+        held_out = [folds == each for each in np.unique(folds)]
+        return cls(corpus.task.of_classes, corpus.probabilities(), corpus.weights(), held_out)
 
     @property
     def targets(self) -> Matrix:
-        """Two labels need only the second one's SVM."""
-        return self.probs[:, 1:] if self.probs.shape[1] == 2 else self.probs
+        """A choice of two labels needs only the second one's SVM."""
+        return (
+            self.probs[:, 1:] if self.probs.shape[1] == 2 and self.task.is_exclusive else self.probs
+        )
+
+    @cached_property
+    def boosts(self) -> Matrix:
+        """For each of `targets`. An SVM that decides alone learns little from a rare label's few
+        texts, unless they count for more. Calibration takes back the bias that this gives."""
+        shares = (self.targets.sum(0) + 1) / (len(self.targets) + 2)
+        return np.asarray((1 / shares - 1) ** (0 if self.task.is_exclusive else 0.25), np.float32)
 
     @property
     def is_measured(self) -> Mask:
@@ -49,6 +64,14 @@ class Folds:
         sizes = np.cumsum([each.sum() for each in self.held_out])
         return replace(self, held_out=self.held_out[: sizes.searchsorted(_ENOUGH_HELD_OUT) + 1])
 
+    def enough_labels(self) -> "Folds":
+        """The same for labels, if each is learned by itself. Otherwise these very folds."""
+        task, step = self.task, -(-len(self.task.names) // _ENOUGH_LABELS)
+        if step == 1 or not isinstance(task, Multilabel):
+            return self
+        own = Multilabel(task.names[::step], task.pairs, task.priors[::step])
+        return replace(self, task=own, probs=self.probs[:, ::step])
+
     def logits(self, scores: Iterable[Matrix]) -> Logits:
         """From each fold's scores for its own texts. A text of no fold has zeros."""
         found = np.zeros_like(self.targets)
@@ -56,8 +79,12 @@ class Folds:
             found[is_out] = own
         return for_every_label(found)
 
-    def calibration(self, logits: Logits) -> tuple[float, NDArray[np.float64]]:
-        return calibration(logits[self.is_measured], self.probs[self.is_measured])
+    def calibration(self, logits: Logits) -> Calibration:
+        own = self.is_measured
+        return calibration(self.task, logits[own], self.probs[own], self.weights[own])
+
+    def calibrated(self, logits: Logits, by: Calibration) -> Logits:
+        return np.asarray((by.scale * logits + by.shift) * self.is_measured[:, None])
 
 
 def for_every_label(columns: Matrix) -> Matrix:

@@ -45,8 +45,9 @@ def fitted_head(states: Matrix, folds: Folds) -> Head:
         own, targets = features[is_in], folds.targets[is_in]
 
         def block(labels: slice) -> Matrix:
-            wanted, costs = targets[:, labels].copy(), np.full(len(own), cost, np.float32)
-            return np.asarray(own.T @ fit_hinge(lambda a: own @ (own.T @ a), wanted, costs))
+            wanted, costs = targets[:, labels].copy(), cost * folds.weights[is_in]
+            found = fit_hinge(lambda a: own @ (own.T @ a), wanted, costs, folds.boosts[labels])
+            return np.asarray(own.T @ found)
 
         return np.hstack(side_by_side(block, label_blocks(targets.shape[1])))
 
@@ -54,9 +55,9 @@ def fitted_head(states: Matrix, folds: Folds) -> Head:
         return used.logits(features[out] @ weights(cost, ~out) for out in used.held_out)
 
     few, ways = folds.enough(), [lambda cost: cost / 4, lambda cost: cost * 4]
-    cost = best_setting(0.5, ways, lambda each: few.calibration(held_out(each, few))[1])
+    cost = best_setting(0.5, ways, lambda each: few.calibration(held_out(each, few)).losses)
     logits = held_out(cost, folds)
-    scale = folds.calibration(logits)[0]
-    found = for_every_label(scale * weights(cost, np.ones(len(states), bool)))
+    by = folds.calibration(logits)
+    found = by.scale * for_every_label(weights(cost, np.ones(len(states), bool)))
     own = found[:-1] * scales[:, None]
-    return Head(own, found[-1] * _CONSTANT - mean @ own, scale * logits)
+    return Head(own, found[-1] * _CONSTANT - mean @ own + by.shift, folds.calibrated(logits, by))

@@ -1,12 +1,15 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean
 
+import numpy as np
 from allennlp.nn.util import dist_reduce_sum
 from torch import Tensor
 
 from allennlp_budget.evaluation.vocabulary_curve import VocabularyCurve
 from allennlp_budget.schema.tasks import Task
+from allennlp_budget.schema.tasks.task import Measures
 
 Point = tuple[float, int | None]
 """A budget and a vocabulary size. None is the whole vocabulary."""
@@ -20,8 +23,8 @@ class DialMetrics:
         self._by_budget = {budget: (budget, own[1]) for budget in budgets}
         self._by_size = {size: (own[0], size) for size in vocab_sizes}
         self._full: list[Point] = [(own[0], None)] if vocab_sizes else []
-        self._sums: defaultdict[Point, float] = defaultdict(float)
-        self._total = self._unseen = 0
+        self._sums: defaultdict[Point, Measures] = defaultdict(partial(np.zeros, 2))
+        self._unseen = 0
 
     def points(self) -> list[Point]:
         return list(
@@ -30,23 +33,26 @@ class DialMetrics:
 
     def add(self, task: Task, logits: Mapping[Point, Tensor], label: Tensor) -> None:
         truths = label.cpu().numpy()
-        self._total += len(truths)
-        self._unseen += int((truths < 0).sum()) if task.has_classes else 0
+        if task.has_classes:
+            self._unseen += int(
+                (truths < 0 if task.of_classes.is_exclusive else truths[:, -1]).sum()
+            )
         for point, each in logits.items():
             answers = task.answers(each.detach().float().cpu().numpy())
-            self._sums[point] += float(task.measure(answers, truths).sum())
+            self._sums[point] += task.tallies(answers, truths).sum(0)
 
     def join_workers(self) -> None:
-        self._total, self._unseen = dist_reduce_sum(self._total), dist_reduce_sum(self._unseen)
+        self._unseen = dist_reduce_sum(self._unseen)
         for point in self.points():
-            self._sums[point] = dist_reduce_sum(float(self._sums[point]))
+            self._sums[point] = np.array(list(map(dist_reduce_sum, self._sums[point].tolist())))
 
     def reset(self) -> None:
         self._sums.clear()
-        self._total = self._unseen = 0
+        self._unseen = 0
 
     def at(self, point: Point) -> float:
-        return self._sums[point] / max(1, self._total)
+        above, below = self._sums[point].tolist()
+        return float(above / max(1, below))
 
     def curves(self, task: Task, full_size: int) -> dict[str, float]:
         name = task.metric

@@ -12,6 +12,7 @@ from torch import Tensor
 from allennlp_budget.components.models.piece_batches import ReadsPieces
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.selectors.stored_array import StoredArray
+from allennlp_budget.schema.tasks import Task
 from allennlp_budget.schema.tasks.task import Logits
 
 _PENALTIES = np.logspace(-4, 1, 6)  # Of states of length 1.
@@ -27,9 +28,11 @@ class Exits(torch.nn.Module):
         self.heads = StoredArray(np.zeros(0, np.float32), optional=True)
         """(exits, dim + 1, labels). The last row is the bias."""
 
-    def fit(self, depths: Sequence[int], states: Sequence[Matrix], logits: Logits) -> None:
+    def fit(
+        self, depths: Sequence[int], states: Sequence[Matrix], logits: Logits, task: Task
+    ) -> None:
         """`states` has, for each depth, what `mean_state` made of each text."""
-        wanted = logits - logits.mean(1, keepdims=True)
+        wanted = logits - task.of_classes.is_exclusive * logits.mean(1, keepdims=True)
         fits = [RidgeCV(_PENALTIES).fit(each.astype(np.float64), wanted) for each in states]
         self.depths.array = np.array(depths, np.int64)
         self.heads.array = np.array([np.vstack([e.coef_.T, e.intercept_]) for e in fits], "f")

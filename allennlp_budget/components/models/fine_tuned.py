@@ -2,16 +2,20 @@ import inspect
 from collections.abc import Sequence
 from typing import Any, Optional
 
+import torch
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 from torch import Tensor
-from transformers import AutoConfig, AutoModelForSequenceClassification
+from transformers import AutoConfig, AutoModelForSequenceClassification, PretrainedConfig
 
 from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.models.pretrained import pieces_of, pretrained_source, tokenizer_at
 from allennlp_budget.components.readers.header import replace_entries, task_in
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.schema.labels import known_spelling, label_key
+from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, known_spelling, label_key
+from allennlp_budget.schema.tasks.multilabel import Multilabel
+
+_TASKS = {"single_label_classification": CLASSIFICATION, "multi_label_classification": MULTILABEL}
 
 
 @Model.register("budget_fine_tuned")
@@ -43,6 +47,7 @@ class BudgetedFineTuned(PieceModel):
                 network = AutoModelForSequenceClassification.from_config(config)
             else:
                 network = _trained_classifier(source, model_name)
+                _check_task(vocab, config, model_name)
                 _adopt_labels(vocab, _names(config, labels, model_name), model_name)
         super().__init__(vocab, **kwargs)
         self.network = network.float()
@@ -61,6 +66,8 @@ class BudgetedFineTuned(PieceModel):
         given = {"attention_mask": mask, "token_type_ids": type_ids}
         taken = {name: each for name, each in given.items() if name in self._inputs}
         logits: Tensor = self.network(piece_ids, return_dict=True, **taken)[0]
+        if isinstance(self.task, Multilabel):  # It gives log-odds, to which the task adds priors.
+            return logits - torch.tensor(self.task.offsets, device=logits.device)
         return logits
 
 
@@ -73,14 +80,21 @@ def _trained_classifier(source: str, name: str) -> Any:
             f"{shown(name)} is not a fine-tuned sequence classifier: it has no weights for "
             f"{shown(missing)}; fine-tune it as an encoder, with transformer_dag"
         )
-    if network.config.num_labels < 2 or network.config.problem_type not in (
-        None,
-        "single_label_classification",
-    ):
-        raise InputError(
-            f"{shown(name)} gives a number or several labels for a text, and not one label"
-        )
+    if network.config.num_labels < 2 or network.config.problem_type == "regression":
+        raise InputError(f"{shown(name)} gives a number for a text, and not labels")
     return network
+
+
+def task_of_classifier(name: str) -> str | None:
+    """Many a config does not say."""
+    with pretrained_source(None, name, from_archive=False) as source:
+        return _TASKS.get(PretrainedConfig.get_config_dict(source)[0].get("problem_type", ""))
+
+
+def _check_task(vocab: Vocabulary, config: Any, name: str) -> None:
+    own, task = _TASKS.get(config.problem_type), task_in(vocab)
+    if task.has_classes and own not in (None, task.kind):
+        raise InputError(f"{shown(name)} is for the task {shown(own)}, and not {shown(task.kind)}")
 
 
 def _names(config: Any, given: Sequence[str] | None, name: str) -> list[str]:

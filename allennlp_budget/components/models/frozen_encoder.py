@@ -14,6 +14,7 @@ from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.core.batch import Fragments
 from allennlp_budget.core.pieces import Encoding
+from allennlp_budget.schema.tasks import Task
 
 
 class FrozenEncoder(torch.nn.Module, FromParams):
@@ -80,9 +81,10 @@ class FrozenEncoder(torch.nn.Module, FromParams):
         logits: Tensor = self.head(states.to(self.head.weight.device))
         return logits
 
-    def take_head(self, head: Head, states: Matrix) -> None:
+    def take_head(self, head: Head, states: Matrix, task: Task) -> None:
         """An exit at the middle layer learns to imitate it on these states."""
         self.head.weight.copy_(torch.from_numpy(head.weights.T))
         self.head.bias.copy_(torch.from_numpy(head.bias))
         if (layers := layer_count(self)) > 1:
-            self.exits.fit([(layers + 1) // 2], [states[:, : states.shape[1] // 2]], head(states))
+            middle = states[:, : states.shape[1] // 2]
+            self.exits.fit([(layers + 1) // 2], [middle], head(states), task)

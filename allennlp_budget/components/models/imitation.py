@@ -27,12 +27,18 @@ class Imitation:
         return bool(self.teacher_weight or self.representation_weight)
 
     def loss(
-        self, task: Task, own_loss: Tensor, logits: Tensor, representations: Tensor, teacher: Tensor
+        self,
+        task: Task,
+        own_loss: Tensor,
+        logits: Tensor,
+        representations: Tensor,
+        teacher: Tensor,
+        weight: Tensor | float = 1.0,
     ) -> Tensor:
         """A row of `teacher` is logits and then a representation, or NaN if there are none."""
         is_taught, outputs = ~teacher[:, 0].isnan(), logits.size(1)
         teacher = teacher.nan_to_num()
-        gap = (task.gap(logits, teacher[:, :outputs]) * is_taught).mean()
+        gap = (task.gap(logits, teacher[:, :outputs]) * is_taught * weight).mean()
         distance = (cosine_distances(representations, teacher[:, outputs:]) * is_taught).mean()
         # A text without a teacher learns from its label alone, and at full weight.
         untaught = self.teacher_weight * own_loss * (~is_taught).float().mean()

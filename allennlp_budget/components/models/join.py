@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.evaluation.likelihood import fitted_weights
+from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.task import Codes, Logits
 
 _HALF_AT = 2000
@@ -48,21 +49,20 @@ class Join(torch.nn.Module, FromParams):
         if with_encoder := self.with_encoder.array.tolist():
             self.weights.array = np.append(light * with_encoder[0], with_encoder[1])
 
-    def fit(self, parts: Sequence[Logits], truths: Codes) -> None:
+    def fit(self, task: ClassTask, parts: Sequence[Logits], truths: Codes) -> None:
         """On texts that no part has seen."""
+        wanted = task.certain(truths)
         for stored in self.light_weights, self.weights:
             if start := stored.array.tolist():
-                stored.array = np.array(fitted_weights(parts[: len(start)], truths, start))
+                stored.array = np.array(fitted_weights(task, parts[: len(start)], wanted, start))
         # Likelihood can favour a network that makes the answers surer, and no more often right.
         linear, network, *_ = parts
         own, modest = self.light_weights.array, _sharing(linear, network, _MOST_UNPROVEN_SHARE)
-        is_right = (own[0] * linear + own[1] * network).argmax(1) == truths
-        gains = is_right.astype(int) - (linear.argmax(1) == truths)
-        if (
-            gains.sum() <= np.count_nonzero(gains) ** 0.5
-            and own[1] / own[0] > modest[1] / modest[0]
-        ):
-            [scale] = fitted_weights([modest[0] * linear + modest[1] * network], truths, [1.0])
+        joined, alone = (task.answers(e) for e in (own[0] * linear + own[1] * network, linear))
+        gains = task.measure(joined, truths) - task.measure(alone, truths)
+        if gains.sum() <= np.linalg.norm(gains) and own[1] / own[0] > modest[1] / modest[0]:
+            total = modest[0] * linear + modest[1] * network
+            [scale] = fitted_weights(task, [total], wanted, [1.0])
             self.light_weights.array = scale * modest
 
 

@@ -62,8 +62,8 @@ class BudgetedLstm(WordModel):
         self._trace = outputs[:, width:] if outputs.size(1) > width else None
         return outputs[:, :width]
 
-    def loss(self, logits: Tensor, label: Tensor) -> Tensor:
-        loss, trace, self._trace = super().loss(logits, label), self._trace, None
+    def loss(self, logits: Tensor, label: Tensor, weight: Tensor | None = None) -> Tensor:
+        loss, trace, self._trace = super().loss(logits, label, weight), self._trace, None
         if trace is None:
             return loss
         assert isinstance(self.encoder, FastReader)

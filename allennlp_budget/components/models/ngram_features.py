@@ -8,12 +8,18 @@ so in the fitted table they are folded into the word's row, and cost nothing to 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, diags, identity
+from scipy.sparse import csr_matrix, diags, hstack, identity, issparse
 
-from allennlp_budget.components.models.cross_validation import Mask, label_blocks, side_by_side
+from allennlp_budget.components.models.cross_validation import (
+    Folds,
+    Mask,
+    label_blocks,
+    side_by_side,
+)
 from allennlp_budget.components.modules.hinge import Matrix, fit_hinge
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.core.lookup import ROW_BITS, NgramIndex
@@ -37,13 +43,22 @@ class Setting:
 
 @dataclass(frozen=True)
 class Table:
-    weights: Matrix
+    weights: Any
+    """(entries, labels). With many labels it is sparse."""
     masses: Matrix
     bias: Matrix
 
     def scores(self, held: csr_matrix, is_kept: Mask | bool = True) -> Matrix:
         held = held.multiply(is_kept).tocsr()
-        return np.asarray(_normalised(held, self.masses) @ self.weights + self.bias)
+        return _dense(_normalised(held, self.masses) @ self.weights) + self.bias
+
+    def rows(self, is_kept: Mask) -> Matrix:
+        return _dense(self.weights[is_kept])
+
+    def squares(self) -> Matrix:
+        """Of the length of each entry's weights."""
+        own = self.weights.power(2) if issparse(self.weights) else np.square(self.weights)
+        return np.asarray(own.sum(1)).ravel()
 
 
 class NgramFeatures:
@@ -84,8 +99,12 @@ class NgramFeatures:
         """How often these texts hold each entry, or a word that brings it."""
         return np.asarray(self._brings.T @ (self.held.T @ is_in.astype(np.float32)))
 
-    def fit(self, setting: Setting, targets: Matrix, parts: Sequence[Mask]) -> list[Table]:
-        """A table from each part of the texts."""
+    def fit(
+        self, setting: Setting, folds: Folds, parts: Sequence[Mask], per_label: int | None
+    ) -> list[Table]:
+        """A table from each part of the texts. A label keeps the `per_label` weights that it uses
+        most, or all."""
+        targets = folds.targets
         shares = [0.1, 1, 1, 1] if setting.trusts_ratios else [0.35, 1, 0.5, 0.25]
         squares = np.array(shares, np.float32)[self.orders] * self._idf**2
         masses = self._brings @ squares
@@ -95,7 +114,7 @@ class NgramFeatures:
         dense, vectors = self._summed(held, setting.vectors)
         held, own = held[:, used], brings[used]
 
-        def fitted(job: tuple[Mask, slice]) -> tuple[Matrix, Matrix]:
+        def fitted(job: tuple[Mask, slice]) -> tuple[Any, Matrix]:
             is_in, labels = job
             wanted = np.ascontiguousarray(targets[:, labels])
             sizes = squares[live, None] * self._tilts(setting, squares, live, wanted, is_in)
@@ -104,14 +123,21 @@ class NgramFeatures:
                 sparse = held @ (own @ (sizes * (own.T @ (held.T @ found))))
                 return np.asarray(sparse + dense @ (dense.T @ found) + _BIAS * found.sum(0))
 
-            found = fit_hinge(kernel, wanted, is_in * np.float32(setting.cost))
+            costs = is_in * folds.weights * np.float32(setting.cost)
+            found = fit_hinge(kernel, wanted, costs, folds.boosts[labels])
             weights = brings @ (sizes * (own.T @ (held.T @ found)))
             weights[self._words] += vectors @ (dense.T @ found)
+            if per_label is not None and per_label < len(weights):
+                effects = np.square(weights) * (self.counts(is_in)[:, None] + 0.5)
+                least = np.partition(effects, -per_label, axis=0)[-per_label]
+                return csr_matrix(weights * (effects >= least)), _BIAS * found.sum(0)
             return weights, _BIAS * found.sum(0)
 
         blocks = label_blocks(targets.shape[1])
         results = iter(side_by_side(fitted, list(product(parts, blocks))))
-        joined = (map(np.hstack, zip(*[next(results) for _ in blocks], strict=True)) for _ in parts)
+        joined = (
+            map(_side_by_side, zip(*[next(results) for _ in blocks], strict=True)) for _ in parts
+        )
         if self._vectors is not None:
             return [Table(weights, masses, bias) for weights, bias in joined]
         # A word that only held-out texts have would be unknown to a model of the others.
@@ -152,6 +178,14 @@ class NgramFeatures:
         sums = held[:, self._words] @ self._vectors
         scale = length / (np.sqrt(np.square(sums).sum(1).mean()) + 1e-9)
         return scale * sums, scale * self._vectors
+
+
+def _side_by_side(blocks: Sequence[Any]) -> Any:
+    return hstack(blocks, "csr") if issparse(blocks[0]) else np.hstack(blocks)
+
+
+def _dense(matrix: Any) -> Matrix:
+    return np.asarray(matrix.toarray() if issparse(matrix) else matrix)
 
 
 def _normalised(held: csr_matrix, masses: Matrix) -> csr_matrix:

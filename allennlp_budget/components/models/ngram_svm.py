@@ -24,6 +24,9 @@ from allennlp_budget.schema.tasks.task import Logits
 logger = logging.getLogger(__name__)
 
 _MOST_NGRAMS, _MOST_WEIGHTS = 250_000, 6_000_000
+# Past this many labels, so few weights would leave too few n-grams. Most of a larger table is then
+# set to zero, and takes little room on disk.
+_MANY_LABELS, _MOST_SPARSE_WEIGHTS, _NOT_ZERO = 200, 24_000_000, 3_000_000
 # N-grams that fitting may try, for each one that it may keep.
 _CANDIDATES = 4
 # Of the runs of words, the least of these shares is kept that adds no more than this to the loss.
@@ -55,7 +58,8 @@ class NgramSvm(torch.nn.Module, FromParams):
         The penalty's weight: 1 / C. By default the folds choose.
     max_weights : `int`, optional
         The n-grams that matter most are kept. Each has a weight for each label, or one for two.
-        The default is 250,000 n-grams, or 6 million weights if that is fewer.
+        The default is 250,000 n-grams, or 6 million weights if that is fewer. Past 200 labels it
+        is 24 million, of which 3 million are not zero.
     characters : `bool`, optional (default = `True`)
         Whether runs of 3 to 5 characters count, so that misspelt and unseen words do.
     """
@@ -110,68 +114,79 @@ class NgramSvm(torch.nn.Module, FromParams):
         if corpus.rows > MAX_ROWS:
             raise ConfigurationError(f"linear_stage takes up to {MAX_ROWS:,} words; set it to null")
         every = Folds.of(corpus)
-        folds, targets, labels = every.enough(), every.targets, every.targets.shape[1]
-        most = max(1, (self._max_weights or min(_MOST_NGRAMS * labels, _MOST_WEIGHTS)) // labels)
+        folds, labels = every.enough(), every.targets.shape[1]
+        per_label = _NOT_ZERO // labels if labels > _MANY_LABELS else None
+        usual = _MOST_SPARSE_WEIGHTS if per_label else min(_MOST_NGRAMS * labels, _MOST_WEIGHTS)
+        most, trial = max(1, (self._max_weights or usual) // labels), folds.enough_labels()
         features = NgramFeatures(
             corpus, self._order, self._has_characters, _CANDIDATES * most, vectors
         )
 
         @lru_cache(maxsize=3)
         def tables(setting: Setting) -> list[Table]:
-            return features.fit(setting, targets, [~each for each in folds.held_out])
+            return features.fit(setting, trial, [~each for each in folds.held_out], per_label)
 
         def losses(setting: Setting) -> NDArray[np.float64]:
             own = zip(tables(setting), folds.held_out, strict=True)
-            return folds.calibration(folds.logits(t.scores(features.held[o]) for t, o in own))[1]
+            scores = (table.scores(features.held[out]) for table, out in own)
+            return trial.calibration(trial.logits(scores)).losses
 
-        setting = best_setting(*self._settings(vectors is not None), losses)
+        setting = best_setting(
+            *self._settings(vectors is not None, every.task.is_exclusive), losses
+        )
+        compared = tables(setting)
+        if trial is not folds:
+            compared = features.fit(setting, folds, [~each for each in folds.held_out], per_label)
 
         @cache
         def pruned(share: float) -> list[Matrix]:
-            own = zip(tables(setting), folds.held_out, strict=True)
+            own = zip(compared, folds.held_out, strict=True)
             return [t.scores(features.held[o], _kept(features, t, ~o, most, share)) for t, o in own]
 
         def loss(share: float) -> float:
-            return float(folds.calibration(folds.logits(pruned(share)))[1].mean())
+            return float(folds.calibration(folds.logits(pruned(share))).losses.mean())
 
         bar = loss(1) * (1 + _COST_OF_PRUNING)
         share = next(each for each in _SHARES if loss(each) <= bar)
-        scores, compared = pruned(share), tables(setting)
+        scores = pruned(share)
         others = every.held_out[len(folds.held_out) :] * all_folds
-        whole = np.ones(len(targets), bool)
-        table, *rest = features.fit(setting, targets, [whole, *(~each for each in others)])
+        whole = np.ones(len(every.probs), bool)
+        table, *rest = features.fit(setting, every, [whole, *(~e for e in others)], per_label)
         for own, out in zip(rest, others, strict=True):
             scores.append(own.scores(features.held[out], _kept(features, own, ~out, most, share)))
         folds = every if all_folds else folds
         logits = folds.logits(scores)
-        scale, kept = folds.calibration(logits)[0], _kept(features, table, whole, most, share)
+        by, kept = folds.calibration(logits), _kept(features, table, whole, most, share)
+        scale, logits = by.scale, folds.calibrated(logits, by)
         logger.info("The linear stage has %d n-grams, under %s", kept.sum(), setting)
 
         self.ngrams.array, self._portable = features.keys[kept], None
-        self.weights.array = (scale * table.weights[kept]).astype(np.float16)
+        self.weights.array = (scale * table.rows(kept)).astype(np.float16)
         self.masses.array = table.masses[kept].astype(np.float16)
-        self.biases.array = (scale * table.bias).astype(np.float32)
+        self.biases.array = (scale * table.bias + by.shift).astype(np.float32)
         self.worth.array = _worth(features, table, whole)[kept]
         if not all_folds:
-            return HeldOutFit(scale * logits, np.zeros(0, np.float32))
+            return HeldOutFit(logits, np.zeros(0, np.float32))
 
         texts = Packed.of([text for [text] in corpus.examples])
         effects = np.zeros(len(texts.values), np.float32)
         for own, out in zip(compared + rest, every.held_out, strict=True):
             kept = _kept(features, own, ~out, most, share) & (features.orders > 0)
             places = texts.places_of(np.flatnonzero(out))
-            model = NgramModel(features.keys[kept], scale * own.weights[kept], own.bias)
+            model = NgramModel(features.keys[kept], scale * own.rows(kept), own.bias)
             effects[places.values] = model.word_effects(texts.at(places))
-        return HeldOutFit(scale * logits, effects)
+        return HeldOutFit(logits, effects)
 
-    def _settings(self, has_vectors: bool) -> tuple[Setting, list[Callable[[Setting], Setting]]]:
+    def _settings(
+        self, has_vectors: bool, is_exclusive: bool
+    ) -> tuple[Setting, list[Callable[[Setting], Setting]]]:
         """The usual one, and the ways to change it."""
         ways: list[Any] = [lambda s: replace(s, trusts_ratios=True)]
         if has_vectors:
             ways += [lambda s, size=size: replace(s, vectors=size) for size in (0.5, 0.15)]
         if self._l2 is None:
             ways += [lambda s, by=by: replace(s, cost=s.cost * by) for by in (0.25, 4)]
-        usual = 0.5 if has_vectors else 2.0
+        usual = 2.0 if is_exclusive and not has_vectors else 0.5
         return Setting(1 / self._l2 if self._l2 else usual, vectors=1.2 * has_vectors), ways
 
     def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
@@ -184,7 +199,7 @@ class NgramSvm(torch.nn.Module, FromParams):
 
 def _worth(features: NgramFeatures, table: Table, is_in: Mask) -> Matrix:
     # A word that these texts lack is still expected, if less than one that they have.
-    return np.asarray(np.square(table.weights).sum(1) * (features.counts(is_in) + 0.5))
+    return np.asarray(table.squares() * (features.counts(is_in) + 0.5))
 
 
 def _kept(features: NgramFeatures, table: Table, is_in: Mask, most: int, share: float) -> Mask:

@@ -169,9 +169,10 @@ class PieceModel(BudgetedModel):
         rows: list[Row] | None,
         label: Tensor,
         teacher: Tensor | None,
+        weight: Tensor | None,
     ) -> tuple[Tensor, Tensor]:
         logits = self.classify_cut(self._batch(texts, rows).cut(self._whole()))
-        return logits, self.loss(logits, label)
+        return logits, self.loss(logits, label, weight)
 
     def _batch(self, texts: Sequence[WordIds], rows: list[Row] | None) -> Batch:
         if rows is None:

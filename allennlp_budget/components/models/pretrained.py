@@ -35,19 +35,19 @@ _NEVER_KEPT = re.compile(r"auto_map|custom_pipelines|_?name_or_path|\w+_files?|_
 
 
 @contextmanager
-def pretrained_source(vocab: Vocabulary, name: str, from_archive: bool) -> Iterator[str]:
+def pretrained_source(vocab: Vocabulary | None, name: str, from_archive: bool) -> Iterator[str]:
     """The name to load from: the user's, or a folder made from what the vocabulary keeps."""
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
-        is_kept = _NAMESPACE in vocab.get_namespaces()
+        is_kept = vocab is not None and _NAMESPACE in vocab.get_namespaces()
         if from_archive and not is_kept:
             raise InputError(f"the archive is incomplete: it has no vocabulary/{_NAMESPACE}.txt")
         source = folder if from_archive else _located(name)
         try:
-            if from_archive:
+            if vocab is not None and from_archive:
                 _unpack(vocab, Path(folder))
             yield source
-            if not is_kept:
+            if vocab is not None and not is_kept:
                 _keep(vocab, source, Path(folder))
         except InputError:
             raise

@@ -134,16 +134,18 @@ class WordModel(BudgetedModel):
         rows: list[Row] | None,
         label: Tensor,
         teacher: Tensor | None,
+        weight: Tensor | None,
     ) -> tuple[Tensor, Tensor]:
         vectors, lengths = self._training_vectors(self.capped(texts), label)
         if teacher is None:
             logits = self.classify(vectors, lengths)
-            return logits, self.loss(logits, label)
+            return logits, self.loss(logits, label, weight)
         outputs = self._run(with_representation(self, self._logits), vectors, lengths)
         width = teacher.size(1) - len(self.task.names)
         logits, representations = self._logits_among(outputs[:, :-width]), outputs[:, -width:]
-        loss = self.loss(logits, label)
-        return logits, self.imitation.loss(self.task, loss, logits, representations, teacher)
+        loss = self.loss(logits, label, weight)
+        own = 1.0 if weight is None else weight / self.mean_weight
+        return logits, self.imitation.loss(self.task, loss, logits, representations, teacher, own)
 
     def _run(
         self, network: Callable[..., Tensor], vectors: Tensor, lengths: NDArray[np.int64]

@@ -12,17 +12,21 @@ _MOST_STEPS = 60
 _TOLERANCE = 0.1
 
 
-def fit_hinge(kernel: Callable[[Matrix], Matrix], targets: Matrix, costs: Matrix) -> Matrix:
+def fit_hinge(
+    kernel: Callable[[Matrix], Matrix], targets: Matrix, costs: Matrix, boosts: Matrix | float = 1.0
+) -> Matrix:
     """Each text's coefficient for each label: `a`, of which `kernel(a)` gives the scores `s`.
 
     A column minimises a·s / 2 plus the sum of cost (p (1 - s)₊² + (1 - p) (1 + s)₊²), where p is
-    the target. `targets` is (texts, labels), and a text whose cost is 0 is held out.
+    the target. `targets` is (texts, labels), and a text whose cost is 0 is held out. A label's
+    boost multiplies its p.
 
     The method is Polak and Ribière's conjugate gradients. It needs only products with the kernel,
     so a word's characters and vector are visited once for the word and not once for each of its
     texts, as liblinear would.
     """
     raising, lowering = 2 * costs[:, None] * targets, 2 * costs[:, None] * (1 - targets)
+    raising *= boosts
     found, scores, step, step_scores, last = (np.zeros_like(targets) for _ in range(5))
     last_size = np.full(targets.shape[1], np.inf, np.float32)
     for _ in range(_MOST_STEPS):

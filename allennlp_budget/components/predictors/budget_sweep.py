@@ -1,4 +1,5 @@
 from collections import defaultdict
+from typing import Any
 
 from allennlp.common import JsonDict
 from allennlp.data import DatasetReader
@@ -12,7 +13,7 @@ from allennlp_budget.schema.labels import Label
 
 @Predictor.register("budget_sweep")
 class BudgetSweepPredictor(BudgetPredictor):
-    """Each line's prediction at every budget, and the accuracy or MSE over the lines so far.
+    """Each line's prediction at every budget, and the task's metric over the lines so far.
 
     Registered as a `Predictor` with name "budget_sweep". `budgets` replaces the model's list. A
     line's own `budget` has no effect here. With `vocab_sizes`, the sweep is repeated at each.
@@ -32,7 +33,7 @@ class BudgetSweepPredictor(BudgetPredictor):
         super().__init__(model, dataset_reader, frozen, None, max_words, selector, vocab_size)
         self._fractions = self._model.budgets if budgets is None else checked_fractions(budgets)
         self._sizes = [] if vocab_sizes is None else sorted(set(checked_sizes(vocab_sizes)))
-        self._sums: defaultdict[tuple[int | None, str], float] = defaultdict(float)
+        self._sums: defaultdict[tuple[int | None, str], Any] = defaultdict(float)
         self._labelled = 0
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
@@ -69,9 +70,9 @@ class BudgetSweepPredictor(BudgetPredictor):
         task, total = self._model.task, self._labelled
         if label is not None:
             answers = task.codes([each[task.answer_field] for each in row.values()])
-            for budget, measure in zip(
-                row, task.measure(answers, task.codes([label])), strict=True
-            ):
-                self._sums[size, budget] += float(measure)
-        means = {budget: self._sums[size, budget] / total for budget in row if total}
+            tallies = task.tallies(answers, task.codes([label] * len(row)))
+            for budget, own in zip(row, tallies, strict=True):
+                self._sums[size, budget] += own
+        sums = {budget: self._sums[size, budget].tolist() for budget in row if total}
+        means = {budget: above / max(1, below) for budget, (above, below) in sums.items()}
         return {"predictions": row, task.metric: means}

@@ -1,18 +1,23 @@
-"""The fields of an instance: `tokens`, or `premise` and `hypothesis`; `label`; perhaps `probs`."""
+"""The fields of an instance: `tokens`, or `premise` and `hypothesis`; `label`; and `EXTRAS`."""
 
 from typing import Any
 
+import numpy as np
 import torch
 from allennlp.data import Field, Instance, Vocabulary
-from allennlp.data.fields import LabelField, MetadataField, TextField
+from allennlp.data.fields import LabelField, MetadataField, TensorField, TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer, TokenIndexer
 
-from allennlp_budget.schema.labels import Label, Probs, Targets, in_columns, known_spelling
+from allennlp_budget.schema.labels import Label, LabelSet, Probs, Targets, known_spelling
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import PAIR, Row
+from allennlp_budget.schema.tasks.class_task import ClassTask
+from allennlp_budget.schema.tasks.classification import Classification
+from allennlp_budget.schema.tasks.multilabel import Multilabel
 from allennlp_budget.schema.tasks.regression import Regression
 
 SINGLE = ("tokens",)
+EXTRAS = "probs", "weight"
 UNSEEN_LABEL = -1
 _INDEXERS: dict[str, TokenIndexer] = {"tokens": SingleIdTokenIndexer()}
 
@@ -25,6 +30,39 @@ class OpenLabelField(LabelField):
     def index(self, vocab: Vocabulary) -> None:
         labels = vocab.get_token_to_index_vocabulary(self._label_namespace)
         self._label_id = labels.get(known_spelling(str(self.label), labels), UNSEEN_LABEL)
+
+
+class LabelSetField(Field[torch.Tensor]):
+    """Several labels, as their codes. The last column counts those that training never saw."""
+
+    __slots__ = ("_columns", "labels")
+
+    def __init__(self, labels: LabelSet) -> None:
+        self.labels = labels
+        self._columns: dict[str, int] = {}
+
+    def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
+        for label in self.labels:
+            counter[Multilabel.namespace][label] += 1
+
+    def index(self, vocab: Vocabulary) -> None:
+        if Multilabel.namespace in vocab.get_namespaces():  # If not, the model will say so.
+            self._columns = vocab.get_token_to_index_vocabulary(Multilabel.namespace)
+
+    def get_padding_lengths(self) -> dict[str, int]:
+        return {}
+
+    def as_tensor(self, padding_lengths: dict[str, int]) -> torch.Tensor:
+        codes = np.zeros(len(self._columns) + 1, np.int16)
+        for name in {known_spelling(each, self._columns) for each in self.labels}:
+            codes[self._columns.get(name, -1)] += 1
+        return torch.from_numpy(codes)
+
+    def human_readable_repr(self) -> list[str]:
+        return list(self.labels)
+
+    def __len__(self) -> int:
+        return 1
 
 
 class TargetsField(Field[torch.Tensor]):
@@ -62,24 +100,25 @@ class TargetsField(Field[torch.Tensor]):
 class ProbsField(Field[torch.Tensor]):
     """A teacher's probabilities, which training takes in place of the label."""
 
-    __slots__ = ("_columns", "probs")
+    __slots__ = ("_columns", "_kind", "probs")
 
-    def __init__(self, probs: Probs) -> None:
+    def __init__(self, probs: Probs, label: Label | None) -> None:
         self.probs = probs
+        self._kind: type[ClassTask] = Multilabel if isinstance(label, tuple) else Classification
         self._columns: dict[str, int] = {}
 
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
         for label in self.probs:
-            counter["labels"][label] += 1
+            counter[self._kind.namespace][label] += 1
 
     def index(self, vocab: Vocabulary) -> None:
-        self._columns = vocab.get_token_to_index_vocabulary("labels")
+        self._columns = vocab.get_token_to_index_vocabulary(self._kind.namespace)
 
     def get_padding_lengths(self) -> dict[str, int]:
         return {}
 
     def as_tensor(self, padding_lengths: dict[str, int]) -> torch.Tensor:
-        return torch.tensor(in_columns(self.probs, self._columns), dtype=torch.float32)
+        return torch.tensor(self._kind.in_columns(self.probs, self._columns), dtype=torch.float32)
 
     def human_readable_repr(self) -> Probs:
         return self.probs
@@ -93,6 +132,8 @@ def field_names(pairs: bool) -> tuple[str, ...]:
 
 
 def label_field(label: Label) -> Field[Any]:
+    if isinstance(label, tuple):
+        return LabelSetField(label)
     return TargetsField(label) if isinstance(label, dict) else OpenLabelField(label)
 
 
@@ -110,12 +151,19 @@ def words_in(instance: Instance) -> dict[str, list[str]]:
 
 def label_in(instance: Instance) -> Label:
     field = instance["label"]
+    if isinstance(field, LabelSetField):
+        return field.labels
     return field.targets if isinstance(field, TargetsField) else str(field.human_readable_repr())
 
 
 def probs_in(instance: Instance) -> Probs | None:
     field = instance.fields.get("probs")
     return field.probs if isinstance(field, ProbsField) else None
+
+
+def weight_in(instance: Instance) -> float:
+    field = instance.fields.get("weight")
+    return field.tensor.item() if isinstance(field, TensorField) else 1.0
 
 
 def row_in(instance: Instance) -> Row | None:

@@ -14,6 +14,7 @@ from more_itertools import chunked
 from torch import Tensor
 
 from allennlp_budget.components.readers.fields import (
+    EXTRAS,
     SINGLE,
     apply_word_indexers,
     label_field,
@@ -147,7 +148,7 @@ class FragmentReader(DatasetReader):
                     None if self._unit == "word" else units_of_words(self._unit, s) for s in words
                 ]
             word_ids = list(map(lexicon.look_up, words))
-            shared.append({name: whole[name] for name in ("label", "probs") if name in whole})
+            shared.append({name: whole[name] for name in ("label", *EXTRAS) if name in whole})
             if self._teacher:
                 shared[-1]["teacher"] = TensorField(self._teacher(word_ids))
             texts = list(zip(word_ids, units, strict=True))
@@ -244,5 +245,7 @@ def _checked(instance: Instance, file_path: DatasetReaderInput) -> Instance:
     record = {"record": instance["record"]} if "record" in instance else {}
     if probs_in(instance) is not None:
         record["probs"] = instance["probs"]
+    if isinstance(instance.fields.get("weight"), TensorField):
+        record["weight"] = instance["weight"]
     whole = {name: TextField(side.tokens) for name, side in sides.items()}
     return Instance({**whole, "label": label_field(label_in(instance)), **record})

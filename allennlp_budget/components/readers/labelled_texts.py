@@ -1,12 +1,14 @@
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Optional
 
+import torch
 from allennlp.common.file_utils import cached_path
 from allennlp.data import DatasetReader, Instance
-from allennlp.data.fields import MetadataField, TextField
+from allennlp.data.fields import MetadataField, TensorField, TextField
 from more_itertools import always_iterable
 
 from allennlp_budget.components.readers.fields import (
@@ -38,17 +40,19 @@ class LabelledTextsReader(DatasetReader):
     Registered as a `DatasetReader` with name "labelled_texts". The path is a file, a folder, a
     URL, or a named part such as `demo:train`. An instance has the fields `tokens` (or `premise`
     and `hypothesis`) and `label`, and the line that it came from as `record`. If any row of the
-    file has a teacher's probabilities, every instance has `probs`.
+    file has a teacher's probabilities, every instance has `probs`, and if it has weights, `weight`.
 
     # Parameters
 
     task : `str`, optional (default = `"classification"`)
-        With "regression", a label is a number, a list of them, or target → number. The model
-        follows its reader.
+        With "multilabel", a text has any number of labels. With "regression", a label is a number,
+        a list of them, or target → number. The model follows its reader.
     text_columns : `list[str]`, optional
     label_column : `str` or `list[str]`, optional
     encoding : `str`, optional
         Each of these three is found from the file, unless it is given.
+    weight_column : `str`, optional
+        How much each text counts in training.
     """
 
     def __init__(
@@ -57,13 +61,15 @@ class LabelledTextsReader(DatasetReader):
         text_columns: Optional[list[str]] = None,
         label_column: Any = None,
         encoding: Optional[str] = None,
+        weight_column: Optional[str] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(
             manual_distributed_sharding=True, manual_multiprocess_sharding=True, **kwargs
         )
         labels = tuple(map(str, always_iterable(label_column)))
-        self._options = ReadOptions(tuple(text_columns or ()), labels, task, encoding)
+        texts, self.task = tuple(text_columns or ()), task
+        self._options = ReadOptions(texts, labels, task, encoding, weight_column=weight_column)
         self._format: Format | None = None
         self._tokenizer = WordTokenizer()
 
@@ -74,14 +80,17 @@ class LabelledTextsReader(DatasetReader):
             instance = self.text_to_instance(*record.texts, label=record.label)
             instance.add_field("record", MetadataField(row))
             if record.probs is not None:
-                instance.add_field("probs", ProbsField(record.probs))
+                instance.add_field("probs", ProbsField(record.probs, record.label))
+            if record.weight is not None:
+                instance.add_field("weight", TensorField(torch.tensor(record.weight)))
             yield instance
 
     def without_labels(self, file_path: str | PathLike[str]) -> Iterable[Record]:
         """Every text of a file, which need have no labels."""
         if self._format is not None:
             return read_records(str(file_path), partial(read_labelled, file_format=self._format))
-        return read_records(str(file_path), partial(read_unlabelled, options=self._options))
+        options = replace(self._options, weight_column=None)
+        return read_records(str(file_path), partial(read_unlabelled, options=options))
 
     def text_to_instance(self, *texts: str, label: Label | None = None) -> Instance:
         sides = zip(field_names(len(texts) > 1), texts, strict=True)

@@ -2,7 +2,6 @@ import numpy as np
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from sklearn.linear_model import Lasso, LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
 
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedRanking, Selector
@@ -40,13 +39,16 @@ class BagOfWordsSelector(LearnedRanking):
 
     def word_scores(self, phase: SelectorPhase) -> Scores:
         presence, targets = phase.corpus.word_counts().sign(), phase.corpus.targets()
-        if not phase.corpus.task.has_classes:
+        task, costs = phase.corpus.task, phase.corpus.weights()
+        if not task.has_classes:
             # Lasso takes the mean of its losses, and the paper's objective their sum.
             lasso = Lasso(alpha=self._l1 / len(targets), tol=1e-3)
-            weights = np.atleast_2d(lasso.fit(presence, targets).coef_)
+            weights = np.atleast_2d(lasso.fit(presence, targets, costs).coef_)
         else:
+            columns = task.of_classes.certain(task.codes(phase.corpus.labels)).T
+            columns = columns[1:] if len(columns) == 2 and task.of_classes.is_exclusive else columns
             regression = LogisticRegression(C=1 / self._l1, solver="liblinear", **_L1)
-            fitted = OneVsRestClassifier(regression).fit(presence, targets)
-            weights = np.array([each.coef_[0] for each in fitted.estimators_])
+            fits = [regression.fit(presence, e, costs).coef_[0] for e in columns if np.ptp(e)]
+            weights = np.array(fits).reshape(-1, presence.shape[1])
         sizes = np.linalg.norm(weights, axis=0)
         return np.asarray(sizes * presence.getnnz(0) ** self._frequency_power, np.float32)

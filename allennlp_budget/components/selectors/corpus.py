@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix
 
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.lexicon import WordIds
-from allennlp_budget.schema.labels import Label, Probs, in_columns
+from allennlp_budget.schema.labels import Label, Probs
 from allennlp_budget.schema.tasks import Task
 
 
@@ -30,18 +30,24 @@ class Corpus:
     """Each example's words that have no row."""
     probs: Sequence[Probs | None] = ()
     """What a teacher said of each example, if any has one."""
+    given_weights: Sequence[float] = ()
     held_out_effects: Scores | None = None
     """Each word's effect, text after text, on a linear stage that was fitted without its text."""
 
     def probabilities(self) -> NDArray[np.float32]:
         """(examples, labels). Where no teacher spoke, the label is certain."""
-        names, codes = self.task.names, self.task.codes(self.labels)
-        found = (codes[:, None] == np.arange(len(names))).astype(np.float32)
-        columns = {name: column for column, name in enumerate(names)}
+        task = self.task.of_classes
+        found = task.certain(task.codes(self.labels))
+        columns = {name: column for column, name in enumerate(task.names)}
         for row, own in enumerate(self.probs):
             if own is not None:
-                found[row] = in_columns(own, columns)
-        return np.asarray(found)
+                found[row] = task.in_columns(own, columns)
+        return found
+
+    def weights(self) -> NDArray[np.float32]:
+        """Each example's. Their mean is 1."""
+        own = np.array(self.given_weights or np.ones(len(self.labels)))
+        return np.asarray(own / own.mean(), np.float32)
 
     def targets(self) -> NDArray[Any]:
         return self.task.linear_targets(self.labels)

@@ -66,6 +66,7 @@ class JointObjective(Model):
         label: Tensor,
         record: list[Row] | None = None,
         probs: Tensor | None = None,
+        weight: Tensor | None = None,
         **texts: TextFieldTensors,
     ) -> dict[str, Tensor]:
         wanted = label if probs is None else probs
@@ -83,7 +84,7 @@ class JointObjective(Model):
 
         sparsity = self._steered_sparsity(probs.detach(), mask)
         penalty = expected_penalty(probs, mask, sparsity, self._continuity).sum() / len(label)
-        return {"loss": self.classifier.loss(logits, wanted) + penalty}
+        return {"loss": self.classifier.loss(logits, wanted, weight) + penalty}
 
     def get_regularization_penalty(self) -> Tensor | None:
         return self.classifier.get_regularization_penalty()

@@ -86,13 +86,13 @@ class LinearSelector(LearnedRanking):
         """A ranking from each part of the corpus."""
         tfidf = TfidfTransformer(sublinear_tf=True)
         features, targets = tfidf.fit_transform(corpus.word_counts()), corpus.targets()
-        tables = []
+        tables, costs = [], corpus.weights()
         for part in parts:
-            if len(np.unique(targets[part], axis=0)) < 2:  # A fold of a very small corpus.
+            if (targets[part] == targets[part][:1]).all():  # A fold of a very small corpus.
                 tables.append(self.ranking.table.copy())
                 continue
             model = corpus.task.linear_model(self._l2)
-            weights = np.atleast_2d(model.fit(features[part], targets[part]).coef_)
+            weights = np.atleast_2d(model.fit(features[part], targets[part], costs[part]).coef_)
             tables.append(
                 np.asarray(np.linalg.norm(weights, axis=0) * tfidf.idf_**_RARITY, np.float32)
             )

@@ -33,7 +33,7 @@ class GatedClassifier(Model):
         """The logits for the `kept` ones of (texts, words), each word's vector times its gate."""
         raise NotImplementedError
 
-    def loss(self, logits: Tensor, label: Tensor) -> Tensor:
+    def loss(self, logits: Tensor, label: Tensor, weight: Tensor | None = None) -> Tensor:
         raise NotImplementedError
 
 

@@ -16,6 +16,7 @@ from allennlp_budget.inference.stages.small import SmallStage
 from allennlp_budget.inference.stages.stage import Costs, Stage
 from allennlp_budget.inference.stages.transformer import TransformerStage
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.task import Codes, Logits
 
 _BUDGETS = 0.1, 0.2, 0.3, 0.5, 1.0
@@ -40,6 +41,7 @@ def stages_of(engine: Engine) -> list[Stage]:
 
 @dataclass(frozen=True)
 class Sample:
+    task: ClassTask
     truths: Codes
     logits: dict[Stage, Logits]
     costs: dict[Stage, Costs]
@@ -66,6 +68,7 @@ class Sample:
                 states = output.states
             advance(len(batch))
         return cls(
+            engine.task.of_classes,
             engine.task.codes([each.label for each in records]),
             {stage: np.concatenate(own) for stage, own in logits.items()},
             {stage: np.concatenate(own) for stage, own in costs.items()},
@@ -77,5 +80,8 @@ class Sample:
         found = weighted_sum(policy[-1].weights, logits)
         for step in reversed(policy[:-1]):
             own = weighted_sum(step.weights, logits[: len(step.weights)])
-            found = np.where(leads(own)[:, None] >= step.threshold, own, found)
+            found = np.where(leads(own, self.task.cuts)[:, None] >= step.threshold, own, found)
         return np.asarray(found)
+
+    def answers_of(self, policy: Policy) -> Codes:
+        return self.task.answers(self.answered_by(policy))

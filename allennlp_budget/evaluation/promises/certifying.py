@@ -5,8 +5,9 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
-from allennlp_budget.evaluation.promises.bounds import upper_drop
+from allennlp_budget.evaluation.promises.bounds import upper_loss
 from allennlp_budget.evaluation.promises.candidates import Sample, stages_of
 from allennlp_budget.evaluation.promises.chains import NEVER
 from allennlp_budget.evaluation.promises.ordering import Proposal, proposals_of
@@ -62,16 +63,19 @@ def certified(
     tallied = {
         max(n for n, e in enumerate(proposals) if e.expected_drop <= d) for d in _TALLIED_DROPS
     }
-    best = certifier.answered_by(proposals[0].policy).argmax(1) == certifier.truths
+    best = certifier.answers_of(proposals[0].policy)
     for place, proposal in enumerate(proposals):
         if place:
-            is_right = certifier.answered_by(proposal.policy).argmax(1) == certifier.truths
-            own = upper_drop((best & ~is_right).sum(), (is_right & ~best).sum(), texts)
+            answers = certifier.answers_of(proposal.policy)
+            own = upper_loss(certifier.task, best, answers, certifier.truths)
             bound = min(100, max(bound, ceil(1e4 * own) / 100))
         policies.append(_stored(proposal.policy, bound, proposal.cost))
         if place == 0 or place in tallied:
-            counts, expected = (_counts(proposal.policy, each) for each in (certifier, chooser))
-            tallies.append(StoredTally(policies[-1], counts, expected, proposal.expected_drop))
+            (counts, size), (expected, _) = (
+                _counts(proposal.policy, e) for e in (certifier, chooser)
+            )
+            drop = proposal.expected_drop
+            tallies.append(StoredTally(policies[-1], counts, expected, drop, size))
     # A cheaper policy with the same bound would always be taken instead.
     policies = list({each.max_drop: each for each in policies}.values())
     names = {
@@ -105,9 +109,17 @@ def _stored(policy: Policy, bound: float, cost: float) -> StoredPolicy:
     return StoredPolicy(steps, float(bound), float(f"{cost:.4g}"))
 
 
-def _counts(policy: Policy, sample: Sample) -> Any:
-    logits = sample.answered_by(policy)
-    answers = logits.argmax(1)
-    kinds, places = np.unique([answers, levels_of(logits)], axis=1, return_inverse=True)
-    given, wrong = (np.bincount(places.ravel(), each) for each in (None, answers != sample.truths))
-    return np.column_stack([*kinds, given, wrong]).astype(int).tolist()
+def _counts(policy: Policy, sample: Sample) -> tuple[Any, float]:
+    """And their clustering: how much more the mistakes vary by text than by label (Kish, 1965)."""
+    claims = sample.task.claims(sample.answered_by(policy))
+    if not len(claims.rows):
+        return [], 1.0
+    is_wrong = 1 - sample.task.certain(sample.truths)[claims.rows, claims.places]
+    kinds, places = np.unique([claims.places, levels_of(claims)], axis=1, return_inverse=True)
+    given, wrong = (np.bincount(places.ravel(), each) for each in (None, is_wrong))
+    surprises = is_wrong - expit(-claims.log_odds)
+    by_text, by_label = (
+        np.square(e).sum() for e in (np.bincount(claims.rows, surprises), surprises)
+    )
+    clustering = max(1.0, round(float(by_text / (by_label + 1e-12)), 2))
+    return np.column_stack([*kinds, given, wrong]).astype(int).tolist(), clustering

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax
 
 from allennlp_budget.evaluation.likelihood import fitted_weights
 from allennlp_budget.evaluation.promises.candidates import Sample
@@ -56,25 +55,27 @@ def chains_of(sample: Sample) -> list[Chain]:
     return chains
 
 
-def most_accurate(chains: list[Chain], truths: Codes) -> Chain:
+def most_accurate(chains: list[Chain], sample: Sample) -> Chain:
     """A few texts decide which chain is on top. Among those within a standard error of it,
     likelihood is the steadier guide, less Akaike's one for each weight."""
-    top = max((chain.answers == truths for chain in chains), key=np.count_nonzero)
+    measures = {chain: sample.task.measure(chain.answers, sample.truths) for chain in chains}
+    top = max(measures.values(), key=np.sum)
 
     def is_tied(chain: Chain) -> bool:
-        gaps = top.astype(int) - (chain.answers == truths)
-        return bool(gaps.sum() <= np.count_nonzero(gaps) ** 0.5)
+        gaps = top - measures[chain]
+        return bool(gaps.sum() <= np.linalg.norm(gaps))
 
     return min(filter(is_tied, chains), key=lambda chain: chain.loss + len(chain.weights))
 
 
 def _longer(earlier: Chain | None, stage: Stage, sample: Sample) -> Chain:
-    links, costs, truths = earlier.links if earlier else [], sample.costs[stage], sample.truths
+    links, costs, task = earlier.links if earlier else [], sample.costs[stage], sample.task
     if earlier and stage.continues(earlier.stage):
         costs = costs - sample.costs[earlier.stage]
     logits = [*(sample.logits[each.stage] for each in links), sample.logits[stage]]
     equal = [1 / len(logits)] * len(logits)
-    weights = fitted_weights(logits, truths, equal if len(truths) < _FEW else None)
-    total, is_known = weighted_sum(weights, logits), truths >= 0
-    loss = -float(log_softmax(total, axis=1)[is_known, truths[is_known]].sum())
-    return Chain(earlier, stage, weights, total.argmax(1), leads(total), costs, loss)
+    wanted = task.certain(sample.truths)
+    weights = fitted_weights(task, logits, wanted, equal if len(wanted) < _FEW else None)
+    total = weighted_sum(weights, logits)
+    loss = float(task.misfit(total, wanted)[0].sum())
+    return Chain(earlier, stage, weights, task.answers(total), leads(total, task.cuts), costs, loss)

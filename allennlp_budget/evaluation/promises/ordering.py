@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from allennlp_budget.evaluation.promises.candidates import Sample
 from allennlp_budget.evaluation.promises.chains import Chain, chains_of, most_accurate
 from allennlp_budget.inference.cascade import Policy
+from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.task import Logits
 
 _FIRST_THRESHOLDS = np.geomspace(0.05, 16, 64)
@@ -39,12 +40,12 @@ class Proposal:
 def proposals_of(sample: Sample, certifying_texts: int) -> list[Proposal]:
     """The first is the most accurate policy, from which every drop is measured."""
     chains = chains_of(sample)
-    best = most_accurate(list(filter(partial(_reads_all, sample), chains)), sample.truths)
+    best = most_accurate(list(filter(partial(_reads_all, sample), chains)), sample)
     first = Proposal(best.policy(), float(sum(each.costs.mean() for each in best.links)), 0.0)
     if not certifying_texts:
         return [first]
-    probs = softmax(sample.answered_by(first.policy), axis=1)
-    risks = {chain: _risks(chain, best, probs) for chain in chains}
+    probs = sample.task.probs(sample.answered_by(first.policy))
+    risks = {chain: _risks(sample.task, chain, best, probs) for chain in chains}
     tried = [_tried(chain, risks) for chain in chains]
     owners = [(chain, row) for chain, (own, _) in zip(chains, tried, strict=True) for row in own]
     costs, changes, drops = np.concatenate([figures for _, figures in tried]).T
@@ -101,16 +102,18 @@ def _tried(chain: Chain, risks: dict[Chain, Values]) -> tuple[Values, Values]:
     return thresholds[is_reached], np.column_stack([costs, changed])[is_reached] / len(chain.leads)
 
 
-def _risks(chain: Chain, best: Chain, probs: Logits) -> Values:
+def _risks(task: ClassTask, chain: Chain, best: Chain, probs: Logits) -> Values:
     """(texts, 2): the chance that stopping here changes the answer, and the accuracy it loses.
 
     What a change loses is read from the best policy's probabilities, which need no label.
     """
     if chain is best:
         return np.zeros((len(probs), 2))
-    rows, differs = np.arange(len(probs)), chain.answers != best.answers
-    losses = (probs[rows, best.answers] - probs[rows, chain.answers])[differs]
-    return np.outer(_curve(chain.leads, differs), [1, (losses.sum() + 1) / (len(losses) + 2)])
+    differs = (chain.answers != best.answers).reshape(len(probs), -1).any(1)
+    lost = len(probs) * max(
+        0, task.expected(best.answers, probs) - task.expected(chain.answers, probs)
+    )
+    return np.outer(_curve(chain.leads, differs), [1, (lost + 1) / (differs.sum() + 2)])
 
 
 def _curve(leads: Values, differs: NDArray[np.bool_]) -> Any:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification, StoredClassification
+from allennlp_budget.schema.tasks.multilabel import Multilabel, StoredMultilabel
 from allennlp_budget.schema.tasks.regression import Regression, StoredRegression
 from allennlp_budget.schema.tasks.task import Task
 
-TASK_KINDS: dict[str, type[Task]] = {each.kind: each for each in (Classification, Regression)}
-StoredTask = StoredClassification | StoredRegression
+TASK_KINDS: dict[str, type[Task]] = {
+    each.kind: each for each in (Classification, Regression, Multilabel)
+}
+StoredTask = StoredClassification | StoredRegression | StoredMultilabel
 
 
 def task_over(kind: str, records: Sequence[Record]) -> Task:

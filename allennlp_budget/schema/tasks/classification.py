@@ -11,8 +11,9 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.labels import CLASSIFICATION, known_spelling, label_of
 from allennlp_budget.schema.rows import Row
-from allennlp_budget.schema.tasks.output_fields import best_names, by_name
-from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures, Task
+from allennlp_budget.schema.tasks.class_task import Claims, ClassTask, Values
+from allennlp_budget.schema.tasks.output_fields import best_names
+from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -28,11 +29,11 @@ class StoredClassification(Tagged, tag=CLASSIFICATION):
         return Classification(self.labels, self.pairs)
 
 
-class Classification(Task):
+class Classification(ClassTask):
     """A label's code is its place among `names`. One that training never saw is below 0."""
 
-    kind, namespace, has_classes, answer_field = CLASSIFICATION, "labels", True, "label"
-    metric, sign, loss_unit = "accuracy", "+", " points"
+    kind, namespace, answer_field, is_exclusive = CLASSIFICATION, "labels", "label", True
+    metric = "accuracy"
     titles = {"accuracy": "Accuracy", "macro_f1": "Macro-F1"}  # noqa: RUF012
 
     @staticmethod
@@ -44,6 +45,10 @@ class Classification(Task):
 
     def spelled(self, label: str) -> str:
         return known_spelling(label, self.names)
+
+    def outcomes(self, labels: Sequence[str]) -> list[set[str]]:
+        spellings = {label: self.spelled(label) for label in dict.fromkeys(labels)}
+        return [{spellings[label]} for label in labels]
 
     def codes(self, labels: Sequence[str]) -> Codes:
         rows = {name: row for row, name in enumerate(self.names)}
@@ -65,17 +70,7 @@ class Classification(Task):
         return np.asarray(logits.argmax(1))
 
     def column(self, name: str, logits: Logits) -> list[Any] | None:
-        if name == "label":
-            return best_names(logits, self.names)
-        return by_name(_softmax(logits), self.names) if name == "probs" else None
-
-    def likeliest(self, logits: Logits, count: int) -> list[dict[str, float]]:
-        places = (-logits).argsort(axis=1, kind="stable")[:, : min(count, len(self.names))]
-        probs = np.take_along_axis(_softmax(logits), places, 1).tolist()
-        return [
-            dict(zip(map(self.names.__getitem__, own), shares, strict=True))
-            for own, shares in zip(places.tolist(), probs, strict=True)
-        ]
+        return best_names(logits, self.names) if name == "label" else super().column(name, logits)
 
     def directions(self, logits: Logits) -> Logits:
         """The answer's logit, less the mean of the others'."""
@@ -84,6 +79,35 @@ class Classification(Task):
 
     def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
         return {"probs": logits.softmax(1)}
+
+    def label_for(self, wanted: Values) -> str:
+        return self.names[int(wanted.argmax())]
+
+    def probs(self, logits: Values) -> Values:
+        powers = np.exp(logits - logits.max(1, keepdims=True))
+        return np.asarray(powers / powers.sum(1, keepdims=True))
+
+    def logits_for(self, wanted: Values) -> Logits:
+        return np.asarray(np.log(wanted.clip(min=1e-30)), np.float32)
+
+    def certain(self, codes: Codes) -> Logits:
+        return np.asarray(codes[:, None] == np.arange(len(self.names)), np.float32)
+
+    def misfit(self, logits: Values, wanted: Values) -> tuple[Values, Values]:
+        """A text whose label has no logit has no probabilities, and so no say."""
+        gaps, shares = logits - logits.max(1, keepdims=True), wanted.sum(1)
+        slopes = np.exp(gaps)
+        sums = slopes.sum(1)
+        slopes *= (shares / sums)[:, None]
+        return shares * np.log(sums) - np.einsum("tl,tl->t", wanted, gaps), slopes - wanted
+
+    def claims(self, logits: Logits) -> Claims:
+        gaps = np.sort(logits.astype(np.float64), axis=1)
+        others = np.exp(gaps[:, :-1] - gaps[:, -1:]).sum(1)
+        return Claims(np.arange(len(logits)), logits.argmax(1), -np.log(others + 1e-300))
+
+    def expected(self, answers: Codes, wanted: Values) -> float:
+        return float(wanted[np.arange(len(answers)), answers].mean(dtype=np.float64))
 
     def measure(self, answers: Codes, truths: Codes) -> Measures:
         return np.asarray(answers == truths, np.float64)
@@ -103,26 +127,19 @@ class Classification(Task):
             "macro_f1_interval": np.percentile(resampled, [2.5, 97.5]).tolist(),
         }
 
-    def lost(self, metric: float, reference: float) -> float:
-        return 100 * (reference - metric)
-
-    def misses(self, measures: Measures, usual: Measures) -> NDArray[np.bool_]:
-        return np.asarray(measures == 0)
-
-    def shown(self, metric: float) -> str:
-        return f"{metric:.1%}"
-
-    def loss(self, logits: "Tensor", label: "Tensor") -> "Tensor":
+    def loss(self, logits: "Tensor", label: "Tensor", weight: "Tensor | None" = None) -> "Tensor":
         """Mean cross-entropy, over the texts whose label training has seen.
 
         `label` has codes, or a teacher's probabilities. A regression's targets are 64-bit.
         """
+        weights = 1 if weight is None else weight
         if label.is_floating_point() and label.element_size() == 4:
-            return -(logits.log_softmax(1) * label).sum(1).mean()
-        if label.is_floating_point():
-            raise InputError('this model gives labels, but the reader has "task": "regression"')
+            return -((logits.log_softmax(1) * label).sum(1) * weights).mean()
+        if label.dim() > 1:
+            task = "regression" if label.is_floating_point() else "multilabel"
+            raise InputError(f'this model gives labels, but the reader has "task": "{task}"')
         own, is_seen = logits.log_softmax(1).gather(1, label.clamp(min=0)[:, None]), label >= 0
-        return -(own[:, 0] * is_seen).sum() / is_seen.sum().clamp(min=1)
+        return -(own[:, 0] * is_seen * weights).sum() / is_seen.sum().clamp(min=1)
 
     def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
         return -(logits.log_softmax(1) * teacher.softmax(1)).sum(1)
@@ -140,11 +157,6 @@ class Classification(Task):
 
     def stored(self) -> StoredClassification:
         return StoredClassification(self.names, self.pairs)
-
-
-def _softmax(logits: Logits) -> Logits:
-    powers = np.exp(logits - logits.max(1, keepdims=True))
-    return np.asarray(powers / powers.sum(1, keepdims=True))
 
 
 def _macro_f1(pairs: NDArray[np.int64], counts: NDArray[np.int64], labels: int) -> float:

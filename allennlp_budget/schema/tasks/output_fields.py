@@ -14,15 +14,15 @@ class OutputFields:
     """Asks the task for each field when it is first wanted."""
 
     _task: object
-    _logits: object
+    logits = cython.declare(object, visibility="readonly")
     _made: dict
 
     def __init__(self, task, logits):
-        self._task, self._logits, self._made = task, logits, {}
+        self._task, self.logits, self._made = task, logits, {}
 
     def __getitem__(self, name):
         if name not in self._made:
-            self._made.setdefault(name, self._task.column(name, self._logits))
+            self._made.setdefault(name, self._task.column(name, self.logits))
         return self._made[name]
 
 
@@ -41,6 +41,28 @@ def best_names(scores, names: list) -> list[str]:
             if own[row * width + at] > highest:
                 best, highest = at, own[row * width + at]
         found.append(names[best])
+    return found
+
+
+def names_above(scores, cuts, offsets, names: list) -> list[list[str]]:
+    """For each row of float32 scores, the names of those above their cuts. The first is the one
+    whose score and offset make most."""
+    width: cython.Py_ssize_t = len(names)
+    own: cython.p_float = floats_at(scores, len(scores) * width)
+    bars: cython.p_float = floats_at(cuts, width)
+    shifts: cython.p_float = floats_at(offsets, width)
+    found: list = []
+    row: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    for row in range(len(scores)):
+        given: list = []
+        for at in range(width):
+            if own[row * width + at] > bars[at]:
+                given.append((-own[row * width + at] - shifts[at], at))
+        given.sort()
+        for at in range(len(given)):
+            given[at] = names[given[at][1]]
+        found.append(given)
     return found
 
 

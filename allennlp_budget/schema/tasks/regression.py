@@ -99,9 +99,6 @@ class Regression(Task):
     def lost(self, metric: float, reference: float) -> float:
         return 100 * (metric - reference) / max(reference, 1e-30)
 
-    def misses(self, measures: Measures, usual: Measures) -> NDArray[np.bool_]:
-        return np.asarray(measures > np.percentile(usual, 80))
-
     def shown(self, metric: float) -> str:
         return f"MSE {metric:.4g}"
 
@@ -113,10 +110,11 @@ class Regression(Task):
     def learned(self) -> dict[str, list[float]]:
         return {"mean": self.mean, "scale": self.scale}
 
-    def loss(self, logits: "Tensor", label: "Tensor") -> "Tensor":
+    def loss(self, logits: "Tensor", label: "Tensor", weight: "Tensor | None" = None) -> "Tensor":
         if not label.is_floating_point():
             raise InputError('this model gives numbers, so the reader needs "task": "regression"')
-        return -self.reward(logits, label).mean()
+        losses = -self.reward(logits, label)
+        return (losses if weight is None else losses * weight).mean()
 
     def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
         return (logits - teacher).square().mean(1)

@@ -13,6 +13,8 @@ from allennlp_budget.schema.rows import Row
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from allennlp_budget.schema.tasks.class_task import ClassTask
+
 Z_95 = 1.959964
 
 Logits = NDArray[np.float32]
@@ -20,7 +22,7 @@ Logits = NDArray[np.float32]
 Codes = NDArray[Any]
 """Labels or answers as numbers, with a row for each example."""
 Measures = NDArray[np.float64]
-"""The task's metric for each example."""
+"""A number for each example. Their mean is the task's metric."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Task(ABC):
     """Of each score that `scores` gives."""
     loss_unit: ClassVar[str]
     """What `lost` counts in."""
+
+    @property
+    def of_classes(self) -> "ClassTask":
+        """Itself, for a caller that knows that it has classes."""
+        raise TypeError(f"a {self.kind} has no classes")
 
     # Labels
 
@@ -85,10 +92,6 @@ class Task(ABC):
     def column(self, name: str, logits: Logits) -> list[Any] | None:
         """An output field's value for each example, or None if this task has no such field."""
 
-    def likeliest(self, logits: Logits, count: int) -> list[dict[str, float]]:
-        """For a task that has classes: `probs`, with only so many labels, in order."""
-        raise NotImplementedError
-
     @abstractmethod
     def directions(self, logits: Logits) -> Logits:
         """For each example, the way in which a change of the logits speaks for its answer."""
@@ -102,17 +105,21 @@ class Task(ABC):
     @abstractmethod
     def measure(self, answers: Codes, truths: Codes) -> Measures: ...
 
+    def tallies(self, answers: Codes, truths: Codes) -> Measures:
+        """(examples, 2). Over any examples, the metric is the first sum over the second."""
+        return np.column_stack([self.measure(answers, truths), np.ones(len(answers))])
+
     @abstractmethod
     def scores(self, answers: Codes, truths: Codes) -> Row:
         """Each of `titles`, and its 95% confidence interval."""
 
+    def ranking_scores(self, logits: Logits, truths: Codes) -> Row:
+        """Those that go by the order of the labels."""
+        return {}
+
     @abstractmethod
     def lost(self, metric: float, reference: float) -> float:
         """How much worse a metric is than another."""
-
-    @abstractmethod
-    def misses(self, measures: Measures, usual: Measures) -> NDArray[np.bool_]:
-        """Which answers a reader would call wrong, given how the model usually does."""
 
     @abstractmethod
     def shown(self, metric: float) -> str: ...
@@ -124,11 +131,12 @@ class Task(ABC):
         return self
 
     def learned(self) -> dict[str, list[float]]:
-        """The fields that `fitted` sets. An archive keeps them among its weights."""
+        """The fields that training sets. An archive keeps them among its weights."""
         return {}
 
     @abstractmethod
-    def loss(self, logits: "Tensor", label: "Tensor") -> "Tensor": ...
+    def loss(self, logits: "Tensor", label: "Tensor", weight: "Tensor | None" = None) -> "Tensor":
+        """The mean over the examples, each times its weight."""
 
     @abstractmethod
     def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
@@ -145,6 +153,10 @@ class Task(ABC):
     @abstractmethod
     def linear_targets(self, labels: Sequence[Any]) -> NDArray[Any]:
         """What a linear model should fit, if its weights are to be compared across outputs."""
+
+    def linear_answers(self, model: Any, features: Any, truths: Codes) -> Codes:
+        """Those of a `linear_model` that was fitted to codes."""
+        return np.asarray(model.predict(features).reshape(truths.shape))
 
     # Storage
 

@@ -9,7 +9,7 @@ from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.locating import archive_at
-from allennlp_budget.schema.labels import in_columns
+from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.training.teachers.teacher import Lesson, Teacher
@@ -34,7 +34,10 @@ class ArchiveTeacher(Teacher):
     def learn(self, lesson: Lesson) -> None:
         model, names = model_in(archive_at(self._path)), lesson.model.task.names
         self._engine = engine_of(model.to(next(lesson.model.parameters()).device))
-        if not model.task.has_classes or model.task.unseen(names):
+        self._task, own = lesson.model.task.of_classes, model.task.names
+        if model.task.kind != self._task.kind:
+            raise InputError(f"{self._path}: it is for {model.task.kind}, not {self._task.kind}")
+        if any(known_spelling(name, own) not in own for name in names):
             raise InputError(
                 f"{self._path}: a teacher needs the labels {shown(names)}, but this one has "
                 f"{shown(model.task.names)}"
@@ -43,4 +46,5 @@ class ArchiveTeacher(Teacher):
 
     def probs(self, records: Sequence[Record]) -> Matrix:
         answers = self._engine.predict(records, Settings(1), with_spans=False)
-        return np.array([in_columns(each.probs or {}, self._columns) for each in answers], "f")
+        rows = [self._task.in_columns(each.probs or {}, self._columns) for each in answers]
+        return np.array(rows, np.float32)

@@ -70,13 +70,17 @@ class FrozenEncoderTeacher(LinearTeacher):
             second = fitted_head(neighbours.smoothed(states), folds)
             self._heads.append(lambda own: second(neighbours.smoothed(own)))
             parts.append(second.held_out)
-        self._weights = fitted_weights(parts, folds.probs, start=[1 / len(parts)] * len(parts))
+        self._weights = fitted_weights(
+            folds.task, parts, folds.probs, [1 / len(parts)] * len(parts)
+        )
         if others:
             probs = np.concatenate(
                 [folds.probs, *map(self.probs, chunked(others, _CHUNK))], dtype="f"
             )
-            head = fitted_head(known, Folds(probs, [np.arange(len(probs)) % FOLDS == 0]))
-        encoder.take_head(head, known if others else states)
+            weights = np.concatenate([folds.weights, np.ones(len(others), np.float32)])
+            held_out = [np.arange(len(probs)) % FOLDS == 0]
+            head = fitted_head(known, Folds(folds.task, probs, weights, held_out))
+        encoder.take_head(head, known if others else states, model.task)
         join.with_encoder.array = np.array([0.5, 0.5] if others else self._weights)
         return np.asarray(sum(map(np.multiply, self._weights, parts)))
 

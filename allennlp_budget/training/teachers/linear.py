@@ -1,8 +1,5 @@
 from collections.abc import Sequence
 
-import numpy as np
-from scipy.special import softmax
-
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.core.batch import Batch
@@ -25,7 +22,7 @@ class LinearTeacher(Teacher):
         return lesson.linear_logits
 
     def probs(self, records: Sequence[Record]) -> Matrix:
-        return np.asarray(softmax(self._logits(self._engine.read(records)), axis=1))
+        return self._engine.task.of_classes.probs(self._logits(self._engine.read(records)))
 
     def _logits(self, batch: Batch) -> Logits:
         linear = self._engine.network.linear

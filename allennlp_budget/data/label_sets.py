@@ -1,0 +1,218 @@
+"""The ways in which a file gives a text several labels: a list, `a;b`, or a mark for each."""
+
+import ast
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
+
+from allennlp_budget.data.numbers import is_number
+from allennlp_budget.errors import InputError, located, shown
+from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, label_key, label_of
+
+_YES, _NO = {"1", "true", "yes", "y", "x", "✓", "✔"}, {"0", "false", "no", "n"}
+_EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+_SEPARATORS = ";|\n,"
+_LONGEST_CELL = 2**20
+_ITEM = r"""'[^']*'|"[^"]*"|-?[\d.]+|True|False"""
+# So many pairs of numbers, all rising, are lists and no decimals.
+_ENOUGH_PAIRS = 12
+
+
+class Cells(dict[str, Any]):
+    """A label that is spread over several columns."""
+
+
+class Chosen(list[str]):
+    """Labels from among those that the row names. If it is empty, none of them applies."""
+
+
+def mark_of(value: object) -> str:
+    """ "yes", "no", "" for an empty cell, or "other"."""
+    text = re.sub(r"^([01])[.,]0+$", r"\1", "" if value is None else str(value).strip().lower())
+    return "yes" if text in _YES else "no" if text in _NO else "" if text in _EMPTY else "other"
+
+
+def spelling(value: Any) -> str | None:
+    label = None if value != value else label_of({"label": value})  # NaN is pandas' empty cell.
+    return label and re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", " ".join(label.split()))
+
+
+class LabelSets:
+    """It is shown every label, and then settles how they are to be read."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, tuple[str, Any]] = {}
+        """The first place and value of each kind."""
+        self._counts: Counter[Hashable] = Counter()
+        self._separator, self._others = "", ""
+        self._known: set[str] = set()
+        self._is_hot = self._writes_no = False
+
+    def note(self, place: str, value: Any) -> None:
+        key: Any = value if type(value) is str else (type(value), repr(value))
+        if isinstance(value, dict):  # A regression's targets are all one kind.
+            marks = tuple(map(mark_of, value.values()))
+            key = (dict,) if "other" in marks else (tuple(value), marks)
+        self._values.setdefault(key, (place, value))
+        self._counts[key] += 1
+
+    def task(self, given: str | None) -> str | None:
+        """The task, if these labels must be read as sets. Otherwise they are plain, or targets."""
+        found = [(place, _as_list(value)) for place, value in self._values.values()]
+        lists = [(place, value) for place, value in found if isinstance(value, list)]
+        marks = [value for _, value in found if isinstance(value, dict)]
+        cells = {value.strip(): place for place, value in found if isinstance(value, str)}
+        singles = [value for _, value in found if isinstance(value, int | float)]
+        self._is_hot = _are_hot(lists, given)
+        self._writes_no = any(mark_of(e) == "no" for own in marks for e in own.values())
+        self._choose_separator(cells, {*cells, *map(str, singles)}, given, bool(lists))
+        has_marks = bool(marks) and all(_are_marks(each, given) for each in marks)
+        has_lists = any(len(own) > 1 or isinstance(own, Chosen) for _, own in lists)
+        if given != MULTILABEL and not (has_marks or has_lists or self._separator):
+            return None
+        for place, value in self._values.values():
+            with located(place):
+                own = self.split(value)
+            is_marked = isinstance(value, dict | Chosen) or self._is_hot
+            if own is not None and len(own) > 1 and given == CLASSIFICATION:
+                raise InputError(
+                    f"{place}: a text can have only one label here, but this one has "
+                    f"{shown(value if type(value) is str else own)}; for several, train with "
+                    "--task multilabel"
+                )
+            if own is not None and given is None and (len(own) > 1 or (is_marked and not own)):
+                given = MULTILABEL
+        return given or CLASSIFICATION
+
+    def counted(self) -> tuple[Counter[str], int]:
+        """How often each label occurs, and how many rows say which they have."""
+        counts, rows = Counter[str](), 0
+        for key, (_, value) in self._values.items():
+            if (own := self.split(value)) is not None:
+                counts.update(dict.fromkeys(own, self._counts[key]))
+                rows += self._counts[key]
+        return counts, rows
+
+    def split(self, value: Any) -> list[str] | None:
+        """None if the row does not say."""
+        value = _as_list(value)
+        if value is None or value != value:
+            return None
+        if isinstance(value, dict) or (self._is_hot and isinstance(value, list) and value):
+            return self._marked(value if isinstance(value, dict) else dict(enumerate(value)))
+        parts = value if isinstance(value, list) else [value]
+        if isinstance(value, str):
+            parts = value.split(self._separator) if self._separator else parts
+            parts = [each for part in parts for each in self._further(part)]
+        return list(dict.fromkeys(filter(None, map(spelling, parts))))
+
+    def _marked(self, cells: dict[Any, Any]) -> list[str] | None:
+        marks = {name: mark_of(value) for name, value in cells.items()}
+        if strange := [name for name, mark in marks.items() if mark == "other"]:
+            raise InputError(
+                f"{shown(strange[0])} must be 0 or 1 to be a label, not {shown(cells[strange[0]])}"
+            )
+        if self._writes_no and not any(marks.values()):  # Elsewhere a "no" is written out.
+            return None
+        return [*filter(None, (spelling(name) for name, mark in marks.items() if mark == "yes"))]
+
+    def _further(self, part: str) -> list[str]:
+        """People who type labels mix their separators. A label may have one of its own, too."""
+        pieces = re.split(f"[{self._others}]", part) if self._others else [part]
+        pieces = [each for each in pieces if each.strip()]
+        return pieces if self._known.issuperset(map(label_key, pieces)) else [part]
+
+    def _choose_separator(
+        self, cells: dict[str, str], singles: set[str], task: str | None, has_lists: bool
+    ) -> None:
+        known = set(map(label_key, singles))
+        for separator in (each for each in _SEPARATORS if any(each in cell for cell in cells)):
+            if task == MULTILABEL or _separates(separator, cells, known, task):
+                self._separator = separator
+                break
+        if self._separator or task == MULTILABEL:
+            pieces = (e for cell in singles for e in cell.split(self._separator or _SEPARATORS))
+            self._known = set(map(label_key, pieces))
+            self._others = _SEPARATORS if self._separator or has_lists else " "
+
+
+def _separates(separator: str, cells: dict[str, str], known: set[str], task: str | None) -> bool:
+    """Whether it stands between labels, and not inside a name such as "Food, drink"."""
+    lists = {cell: list(map(label_key, cell.split(separator))) for cell in cells}
+    lists = {cell: own for cell, own in lists.items() if len(own) > 1}
+    if separator == "," and all(map(is_number, lists)):
+        return task is None and _are_numbered_lists(lists, cells, known)
+    if any(known.issuperset(own) for own in lists.values()):
+        return True
+    # The parts of a hierarchy, "Sport|Tennis", each keep their place.
+    places = defaultdict(set, {part: {0} for own in lists.values() for part in known & {*own}})
+    for own in lists.values():
+        for place, part in enumerate(own):
+            places[part].add(place)
+    return task is None and 3 * sum(len(each) > 1 for each in places.values()) >= len(places)
+
+
+def _are_numbered_lists(
+    lists: dict[str, list[str]], places: dict[str, str], known: set[str]
+) -> bool:
+    """ "0,7" may be the classes 0 and 7. Ratings such as "3,5" all end in the same few digits."""
+    lists = {cell: own for cell, own in lists.items() if all(map(str.isdecimal, own))}
+    is_known = [known.issuperset(own) for own in lists.values()]
+    if all(cell.endswith((",5", ",0")) for cell in lists) or 2 * sum(is_known) <= len(lists):
+        return False
+    are_rising = all(float(own[0]) < float(own[1]) for own in lists.values())
+    has_three = any(len(own) > 2 and len(own[1]) != 3 for own in lists.values())
+    if has_three or (are_rising and len(lists) >= _ENOUGH_PAIRS):
+        return True
+    if all(is_known):
+        first = next(iter(lists))
+        raise InputError(
+            f"{places[first]}: {shown(first)} may be several labels or one number; give --task "
+            "multilabel or --task regression"
+        )
+    return False
+
+
+def _are_marks(cells: dict[str, Any], task: str | None) -> bool:
+    """An object of numbers is a regression's targets, unless those come from several columns."""
+    if isinstance(cells, Cells):
+        return task is not None or "other" not in map(mark_of, cells.values())
+    return bool(cells) and all(isinstance(each, bool) for each in cells.values())
+
+
+def _are_hot(lists: list[tuple[str, list[Any]]], task: str | None) -> bool:
+    """Whether each has a 0 or a 1 for every label, and not the numbers of its own."""
+    full = [(place, own) for place, own in lists if own]
+    if len({len(own) for _, own in full}) != 1 or len(full[0][1]) < 2:
+        return False
+    items = [each for _, own in full for each in own]
+    if not all(isinstance(each, int | float) for each in items):
+        return False
+    if all(each in (0, 1) for each in items):
+        return True
+    for place, own in full if task is None else ():
+        if len(set(own)) < len(own) or any(each % 1 for each in own):
+            raise InputError(
+                f"{place}: {shown(own)} is no list of labels; if these are targets, give --task "
+                "regression"
+            )
+    return False
+
+
+def _as_list(value: Any) -> Any:
+    """A cell may hold a list as JSON, Python or NumPy writes one."""
+    if not (isinstance(value, str) and len(value) < _LONGEST_CELL):
+        return value
+    text = value.strip()
+    if not (text[:1] + text[-1:] in ("[]", "()", "{}") or text == "set()"):
+        return value
+    if not re.sub(rf"{_ITEM}|\s", "", text[1:-1]):
+        text = f"[{', '.join(re.findall(_ITEM, text))}]"
+    for parse in json.loads, ast.literal_eval:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(found := parse(text), list | tuple | set):
+                return sorted(found, key=str) if isinstance(found, set) else list(found)
+    return text[1:-1].split(",") if re.fullmatch(r"\[[^][]*\]", text) else value
