@@ -5,7 +5,7 @@ READY := .venv/.ready
 DEMO := runs/demo
 ROUNDS ?= 50000
 
-.PHONY: demo test lint fuzz check-installs benchmark benchmark-speed
+.PHONY: demo test lint fuzz check-installs benchmark benchmark-speed benchmark-labels
 
 # A second run resumes an interrupted training, or goes straight to the table.
 demo: $(READY)
@@ -31,9 +31,9 @@ benchmark: demo
 benchmark-%: $(READY)
 	$(BIN)/python -m benchmarks.$(subst -,_,$*) $(ARGS)
 
-benchmark-speed: $(READY)
+benchmark-speed benchmark-labels: benchmark-%: $(READY)
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[peers]'
-	$(BIN)/python -m benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.$* $(ARGS)
 
 # On a copy of the package, built with AddressSanitizer and UndefinedBehaviorSanitizer. It needs GCC.
 fuzz: $(READY)

@@ -19,13 +19,19 @@ def measured(name: str, sets: Iterable[str]) -> list[Result]:
     return [read(name, data) for data in sets if (RESULTS / f"{name}-{data}.json").exists()]
 
 
-def beside(name: str, sets: Sequence[str], columns: Sequence[str], omit: Sequence[str] = ()) -> str:
+def beside(
+    name: str,
+    sets: Sequence[str],
+    columns: Sequence[str],
+    omit: Sequence[str] = (),
+    only: Sequence[str] = (),
+) -> str:
     """A group of columns for each data set."""
     results = measured(name, sets)
     grid: _Grid = {}
     for result in results:
         for row, figures in result.rows.items():
-            if row not in omit:
+            if row not in omit and row in (only or result.rows):
                 grid.setdefault(row, {})[result.title if sets[1:] else ""] = figures
     return _table("" if sets[1:] else TITLES[sets[0]], grid, columns, results)
 

@@ -16,6 +16,8 @@ OWN_SETS = "sst", "ag_news", "snips", "atis", "dbpedia", "clinc150"
 _AT_BUDGETS = "Ours, budget 0.5", "Ours, budget 0.2"
 _UNTIMED = "Word-and-character SVM", "Our linear stage alone"
 _SPEED = "accuracy", "texts_per_second"
+_F1 = "micro_f1", "macro_f1"
+_HEADLINE = "TF-IDF", "fastText", "Export, budget 1", "Auto, max drop 0.5", "Auto, max drop 2"
 _GAINS = "accuracy", "gap", "texts_per_second", "over_stock", "over_plain"
 _VOCABULARY = "accuracy", "auc", "vocab_3", "vocab_5"
 _BASE = "Stock, whole texts", "Plain int8, whole texts"
@@ -24,15 +26,9 @@ _WAYS = "Sentences", "Sentences, no labels", "Words", "First words"
 _DISTILBERT = [*_BASE, "Sentences, 1", *(f"{way}, {b}" for b in (0.5, 0.2) for way in _WAYS)]
 
 TABLES: dict[str, Callable[[], str]] = {
-    "lists": partial(beside, "speed/lists", SPEED_SETS, _SPEED, ["Export, budget 0.3"]),
+    "lists": partial(beside, "speed/lists", SPEED_SETS, _SPEED),
+    "headline": partial(beside, "speed/lists", SPEED_SETS, _SPEED, only=_HEADLINE),
     "single": partial(beside, "speed/single", SPEED_SETS, ["p50_ms", "p99_ms"]),
-    "linear": partial(
-        stacked,
-        "speed/linear",
-        {data: ["fastText", "Linear stage alone"] for data in SPEED_SETS},
-        ["accuracy", "texts_per_second", "over_fasttext", "ns_per_character", "p50_ms"],
-    ),
-    "network": partial(beside, "speed/network", SPEED_SETS[1:], ["p50_ms", "share_of_time"]),
     "threads": partial(
         beside, "speed/threads", ["imdb"], ["texts_per_second", "on_two_threads", "speed_up"]
     ),
@@ -67,6 +63,13 @@ TABLES: dict[str, Callable[[], str]] = {
             ("frozen_1000", "ag_news"),
         )
     },
+    "several": partial(
+        beside, "labels/several", ["goemotions"], [*_F1, "texts_per_second", "over_fasttext"]
+    ),
+    "thousand": partial(
+        beside, "labels/thousand", ["goemotions"], ["seconds", "peak_mb", "size_mb", *_F1]
+    ),
+    "balanced": partial(beside, "labels/balanced", ["atis"], ["accuracy", "macro_f1"]),
     "demo": partial(
         beside, "demo/budgets", ["demo"], ["accuracy", "words_read", "first_words", "random_words"]
     ),
@@ -81,12 +84,19 @@ TABLES: dict[str, Callable[[], str]] = {
     "long": partial(beside, "transformers/long", ["imdb"], _GAINS),
     "distilbert": partial(stacked, "transformers/distilbert", {"imdb": _DISTILBERT}, _GAINS),
     "splits-drop": partial(
-        crossed, "promises/splits", ["imdb", *SHORT_SETS], ["broken", "work"], "Max drop"
+        crossed,
+        "promises/splits",
+        ["imdb", *SHORT_SETS, "goemotions"],
+        ["broken", "work"],
+        "Max drop",
     ),
     "splits-error": partial(
-        crossed, "promises/splits", ["imdb", *SHORT_SETS], ["broken", "answers"], "Max error"
+        crossed,
+        "promises/splits",
+        ["imdb", *SHORT_SETS, "goemotions"],
+        ["broken", "answers"],
+        "Max error",
     ),
-    "promised-speed": partial(beside, "promises/speed", SHORT_SETS, _SPEED),
     "abstaining": partial(
         beside,
         "promises/abstaining",

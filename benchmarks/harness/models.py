@@ -8,7 +8,7 @@ from pathlib import Path
 import _jsonnet
 
 from benchmarks import ROOT
-from benchmarks.harness.cache import Cache, commit
+from benchmarks.harness.cache import Cache
 from benchmarks.harness.timing import COMMAND
 
 ARCHIVE = "model.tar.gz"
@@ -61,20 +61,14 @@ def trained_by_default(cache: Cache, name: str, seed: int, *args: object) -> Pat
     return cache.file("archives", name, make) / ARCHIVE
 
 
-def exported(
-    cache: Cache, archive: Path, valid: Path | None = None, checkout: Path = ROOT, **options: object
-) -> Path:
+def exported(cache: Cache, archive: Path, valid: Path | None = None, **options: object) -> Path:
     """`options` are the flags of `allennlp-budget export`, with underscores."""
-    maker = [] if checkout == ROOT else [f"by {commit(checkout)}"]
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
     flags = [each.removesuffix("=True") for each in flags]
-    name = " ".join([archive.parent.name, archive.name.partition(".")[0], *flags, *maker])
+    name = " ".join([archive.parent.name, archive.name.partition(".")[0], *flags])
     command = *COMMAND, "export", archive, *flags, *(["--valid", valid] if valid else [])
     return cache.file(
-        "exports",
-        name,
-        lambda to: _logged(cache, name, *command, "-o", to, cwd=checkout),
-        [archive],
+        "exports", name, lambda to: _logged(cache, name, *command, "-o", to), [archive]
     )
 
 
@@ -89,11 +83,10 @@ def _keep(run: Path, folder: Path) -> None:
     shutil.rmtree(run)
 
 
-def _logged(cache: Cache, name: str, *command: object, cwd: Path = ROOT) -> None:
-    """`python -m` imports the package of `cwd`."""
+def _logged(cache: Cache, name: str, *command: object) -> None:
     log = cache.folder / "logs" / f"{name.replace(' ', '')}.log"
     log.parent.mkdir(exist_ok=True)
     print(f"Making {name}", file=sys.stderr)
     with log.open("ab") as file:
-        if subprocess.run(list(map(str, command)), stdout=file, stderr=file, cwd=cwd).returncode:
+        if subprocess.run(list(map(str, command)), stdout=file, stderr=file, cwd=ROOT).returncode:
             raise SystemExit(f"Could not make {name}; see {log}")

@@ -1,6 +1,5 @@
 from argparse import ArgumentParser
 from functools import partial
-from pathlib import Path
 
 from benchmarks import own_files
 from benchmarks.harness.run import Table, main
@@ -18,8 +17,4 @@ TABLES = {
 }
 
 if __name__ == "__main__":
-    parser = ArgumentParser(description=own_files.__doc__)
-    parser.add_argument(
-        "--beside", type=lambda each: Path(each).resolve(), help="a checkout, for `accuracy`"
-    )
-    main("own_files", TABLES, parser)
+    main("own_files", TABLES, ArgumentParser(description=own_files.__doc__))

@@ -15,7 +15,6 @@ from allennlp_budget.commands.main import main
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.settings import Settings
 from benchmarks import ROOT
-from benchmarks.harness.cache import commit
 from benchmarks.harness.data import Example, texts_of
 from benchmarks.harness.models import ARCHIVE, exported
 from benchmarks.harness.peers import tfidf_pipeline
@@ -40,9 +39,6 @@ def all_rows(run: Run) -> Rows:
         replace(engine, network=replace(engine.network, light_weights=(1, 0))), test
     )
     rows |= {f"Ours, budget {budget}": _figures(engine, test, budget) for budget in (0.5, 0.2)}
-    if other := run.flags.beside:
-        archive = _trained(run, draw, is_timed=True, checkout=other)
-        rows[f"Commit {commit(other)}"] = _figures(open_engine(archive), test) | _seconds(archive)
     return rows
 
 
@@ -91,9 +87,7 @@ def frozen(run: Run, count: int | None = None) -> Rows:
     return _means(found)
 
 
-def _trained(
-    run: Run, draw: Draw, *flags: str, is_timed: bool = False, checkout: Path = ROOT
-) -> Path:
+def _trained(run: Run, draw: Draw, *flags: str, is_timed: bool = False) -> Path:
     """A timed command has a process of its own. The others save the time that it takes to start."""
 
     def make(folder: Path) -> None:
@@ -102,7 +96,7 @@ def _trained(
             args, start, log = list(map(str, given)), time.perf_counter(), StringIO()
             folder.mkdir()
             if is_timed:
-                subprocess.run([*COMMAND, *args], cwd=checkout, check=True)
+                subprocess.run([*COMMAND, *args], cwd=ROOT, check=True)
                 (folder / _SECONDS).write_text(str(time.perf_counter() - start))
             else:
                 with redirect_stdout(log), redirect_stderr(log):
@@ -111,8 +105,7 @@ def _trained(
                     raise SystemExit(log.getvalue())
             (folder / ARCHIVE).write_bytes(Path(work, "o", ARCHIVE).read_bytes())
 
-    maker = "" if checkout == ROOT else commit(checkout)
-    name = f"own {draw.name} {draw.seed} {'frozen' * bool(flags)} {maker}"
+    name = f"own {draw.name} {draw.seed} {'frozen' * bool(flags)}"
     return run.cache.file("archives", name, make) / ARCHIVE
 
 

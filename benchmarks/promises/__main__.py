@@ -5,13 +5,11 @@ from benchmarks.harness.run import Table, main
 from benchmarks.promises.abstaining import abstaining
 from benchmarks.promises.labeller import labeller
 from benchmarks.promises.overload import overload
-from benchmarks.promises.speed import contenders, speed
 from benchmarks.promises.splits import splits
 
 SHORT_SETS = "ag_news", "clinc150"
 TABLES = {
-    "splits": Table(splits, ["imdb", *SHORT_SETS], [13]),
-    "speed": Table(speed, SHORT_SETS, [13], prepare=contenders),
+    "splits": Table(splits, ["imdb", *SHORT_SETS, "goemotions"], [13]),
     "abstaining": Table(abstaining, ["clinc150"], [13]),
     "labeller": Table(labeller, SHORT_SETS, [3], "model-labelled"),
     "overload": Table(overload, ["sst"], [3]),

@@ -8,11 +8,11 @@ from sklearn.metrics import roc_auc_score
 
 from allennlp_budget import Prediction, load
 from benchmarks.harness.data import examples, texts_of
+from benchmarks.harness.default import default_model
 from benchmarks.harness.peers import tfidf_pipeline
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.harness.scores import accuracy, are_right
-from benchmarks.promises.models import default_model
 
 _MAX_ERROR = 2
 

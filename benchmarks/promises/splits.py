@@ -16,7 +16,7 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.evaluation.promises.candidates import Sample, stages_of
 from allennlp_budget.evaluation.promises.certifying import certified
 from allennlp_budget.evaluation.promises.ordering import proposals_of
-from allennlp_budget.inference.abstention import CERTIFYING_SHARE, levels_of
+from allennlp_budget.inference.abstention import CERTIFYING_SHARE
 from allennlp_budget.inference.cascade import Policy
 from allennlp_budget.inference.deciding import leads, weighted_sum
 from allennlp_budget.inference.engine import Engine
@@ -24,10 +24,10 @@ from allennlp_budget.inference.frontier import stored_dials
 from allennlp_budget.schema.frontier_format import HIGHEST_LEVEL
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
+from benchmarks.harness.default import default_model
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
-from benchmarks.promises.models import default_model
-from benchmarks.promises.uncorrected import cheapest_of_all, picked_level
+from benchmarks.promises.uncorrected import cheapest_of_all, claims_of, picked_level
 from benchmarks.words.taught import trainings
 
 CALIBRATING = 1500
@@ -41,7 +41,7 @@ Figures = dict[str, float]
 def splits(run: Run) -> Rows:
     archive = trainings(run)[1].archive(run) if run.data == "imdb" else default_model(run)
     engine = open_engine(archive, threads=1)
-    records = [Record((each.text,), each.label) for each in run.held_out()[:_MOST_TEXTS]]
+    records = [Record.of(each._asdict()) for each in run.held_out()[:_MOST_TEXTS]]
     return over_draws(engine, Sample.of(records, stages_of(engine), engine), run.flags.draws)
 
 
@@ -61,10 +61,14 @@ def _one_draw(
     certifier, chooser = _part(pool, rows[:count]), _part(pool, rows[count:])
     proposals = proposals_of(chooser, count)
     frontier = certified(proposals, chooser, certifier, stored_dials(engine.dials))
-    best, others = cheapest_of_all(whole, _DROPS)
-    for drop, other in zip(_DROPS, others, strict=True):
+    # The uncorrected rule counts texts, and so is for one label.
+    best, others = (
+        cheapest_of_all(whole, _DROPS) if pool.task.is_exclusive else (proposals[0].policy, [])
+    )
+    for drop in _DROPS:
         ours = frontier.steps(frontier.within(drop))
         yield f"Max drop {drop}; {_OURS}", _dropping(pool, ours, proposals[0].policy, drop)
+    for drop, other in zip(_DROPS, others, strict=False):
         yield f"Max drop {drop}; {_PEER}", _dropping(pool, other, best, drop)
     for error in _ERRORS:
         ours, least = best, HIGHEST_LEVEL + 1  # A refusal answers nothing.
@@ -78,20 +82,23 @@ def _one_draw(
 
 def _part(pool: Sample, rows: NDArray[np.int64]) -> Sample:
     logits = {stage: own[rows] for stage, own in pool.logits.items()}
-    return Sample(pool.truths[rows], logits, {s: own[rows] for s, own in pool.costs.items()})
+    costs = {stage: own[rows] for stage, own in pool.costs.items()}
+    return Sample(pool.task, pool.truths[rows], logits, costs)
 
 
 def _dropping(pool: Sample, policy: Policy, best: Policy, max_drop: float) -> Figures:
-    own, top = (100 * (pool.answered_by(e).argmax(1) == pool.truths).mean() for e in (policy, best))
+    own, top = (
+        100 * pool.task.measure(pool.answers_of(e), pool.truths).mean() for e in (policy, best)
+    )
     whole = max(each.mean() for each in pool.costs.values())
     return {"broken": top - own > max_drop, "accuracy": own, "work": _cost(pool, policy) / whole}
 
 
 def _abstaining(pool: Sample, policy: Policy, least: int, max_error: float) -> Figures:
-    logits = pool.answered_by(policy)
-    is_wrong = (logits.argmax(1) != pool.truths)[levels_of(logits) >= least]
+    levels, is_wrong = claims_of(pool, policy)
+    is_wrong = is_wrong[levels >= least]
     is_broken = 100 * is_wrong.sum() > max_error * len(is_wrong)
-    return {"broken": is_broken, "answers": len(is_wrong) / len(logits)}
+    return {"broken": is_broken, "answers": len(is_wrong) / len(levels)}
 
 
 def _cost(pool: Sample, policy: Policy) -> float:
@@ -99,5 +106,5 @@ def _cost(pool: Sample, policy: Policy) -> float:
     for count, step in enumerate(policy, start=1):
         cost += float(pool.costs[step.stage] @ is_open)
         total = weighted_sum(step.weights, [pool.logits[each.stage] for each in policy[:count]])
-        is_open &= leads(total) < step.threshold
+        is_open &= leads(total, pool.task.cuts) < step.threshold
     return float(cost / len(is_open))

@@ -26,7 +26,7 @@ def cheapest_of_all(sample: Sample, drops: Sequence[float]) -> tuple[Policy, lis
     within the drop, and the cheapest that passes on any chain is taken.
     """
     chains, texts = chains_of(sample), len(sample.truths)
-    best = most_accurate(chains, sample.truths)
+    best = most_accurate(chains, sample)
     reference, top = best.answers == sample.truths, max(_accuracy(e, sample) for e in chains)
     found = [(np.inf, best.policy())] * len(drops)
     for chain in chains:
@@ -46,10 +46,15 @@ def cheapest_of_all(sample: Sample, drops: Sequence[float]) -> tuple[Policy, lis
 
 def picked_level(sample: Sample, policy: Policy, max_error: float) -> int:
     """What a user would do by hand: the lowest at which these texts' error is within the bound."""
-    logits = sample.answered_by(policy)
-    levels, is_wrong = levels_of(logits), logits.argmax(1) != sample.truths
+    levels, is_wrong = claims_of(sample, policy)
     fitting = (e for e in np.unique(levels) if 100 * is_wrong[levels >= e].mean() <= max_error)
     return int(next(fitting, HIGHEST_LEVEL + 1))
+
+
+def claims_of(sample: Sample, policy: Policy) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """The level of each label that it gives, and whether that is wrong."""
+    claims = sample.task.claims(sample.answered_by(policy))
+    return levels_of(claims), sample.task.certain(sample.truths)[claims.rows, claims.places] == 0
 
 
 def _accuracy(chain: Chain, sample: Sample) -> float:

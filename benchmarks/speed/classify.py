@@ -11,27 +11,25 @@ from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.harness.scores import over_runs
 from benchmarks.harness.timing import COMMAND, Cost, process_cost
-from benchmarks.speed.entries import AUTO, LINEAR, contenders
+from benchmarks.speed.entries import AUTO, contenders
 
 Command = tuple[object, ...]
 
 
 def commands(run: Run) -> dict[int, dict[str, Command]]:
     """For a tenth of the rows and for all. fastText's lines are split beforehand, untimed."""
-    paths = {name: each.path for name, each in contenders(run, [FASTTEXT, LINEAR, AUTO]).items()}
-    program, ours = (
-        fasttext_program(run.cache),
-        (*COMMAND, "classify", "--budget=auto", "--threads=1"),
-    )
+    paths = {name: each.path for name, each in contenders(run, [FASTTEXT, AUTO]).items()}
+    program, ours = fasttext_program(run.cache), (*COMMAND, "classify", "--threads=1")
+    linear = *ours, "--max-drop=100", paths[AUTO]
     found: dict[int, dict[str, Command]] = {}
     for count in run.flags.rows // 10, run.flags.rows:
         split, lines, table = (_input(run, count, kind) for kind in ("split", "txt", "csv"))
         found[count] = {
             "fastText, the label alone": (program, "predict", paths[FASTTEXT], split),
             "fastText, every probability": (program, "predict-prob", paths[FASTTEXT], split, -1),
-            "Linear stage, lines to JSON": (*ours, paths[LINEAR], lines),
-            "Linear stage, CSV to CSV": (*ours, paths[LINEAR], table, "--format=csv"),
-            f"{AUTO}, lines to JSON": (*ours, paths[AUTO], lines),
+            "Linear stage, lines to JSON": (*linear, lines),
+            "Linear stage, CSV to CSV": (*linear, table, "--format=csv"),
+            f"{AUTO}, lines to JSON": (*ours, "--max-drop=0.5", paths[AUTO], lines),
         }
     return found
 

@@ -6,7 +6,7 @@ from benchmarks.harness.run import Run
 from benchmarks.harness.timing import speeds
 from benchmarks.speed.entries import LINEAR, contenders
 
-_ROWS = LINEAR, "Auto, max drop 0.15", "Export, budget 0.2"
+_ROWS = LINEAR, "Auto, max drop 0.5", "Export, budget 0.2"
 
 
 def two_threads(run: Run) -> Rows:

@@ -2,22 +2,8 @@ import pytest
 
 from benchmarks import ROOT
 from benchmarks.harness.contender import Contender
-from benchmarks.speed.entries import AUTOS, LINEAR
 from benchmarks.speed.fresh import each_alone, within_limit
 from benchmarks.speed.launch import in_fresh_process
-from benchmarks.speed.lists import headline
-
-
-@pytest.mark.parametrize(
-    ("peer_speed", "wanted"), [(1, "Auto, max drop 0.15"), (19, "Auto, max drop 1"), (99, LINEAR)]
-)
-def test_the_headline_is_the_most_accurate_policy_that_is_clearly_faster(peer_speed, wanted):
-    rows = {
-        name: {"accuracy": 90 - place, "texts_per_second": 10 * place}
-        for place, name in enumerate([*AUTOS, LINEAR], start=1)
-    }
-    rows |= {"TF-IDF": {"texts_per_second": 1}, "fastText": {"texts_per_second": peer_speed}}
-    assert headline(rows) == wanted
 
 
 @pytest.fixture

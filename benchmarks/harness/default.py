@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks.harness.data import file_of
-from benchmarks.harness.models import trained_by_default
+from benchmarks.harness.models import exported, trained_by_default
 from benchmarks.harness.run import Run
 
 _FROZEN = "--encoder", "sentence-transformers/all-MiniLM-L6-v2", "--frozen"
@@ -13,3 +13,8 @@ def default_model(run: Run, frozen: bool = False) -> Path:
     train, valid = (file_of(run.cache, run.data, part) for part in ("train", "validation"))
     name, flags = f"{run.data}-promises{'-frozen' * frozen}", _FROZEN if frozen else ()
     return trained_by_default(run.cache, name, run.seed, train, "--valid", valid, *flags)
+
+
+def default_export(run: Run, **options: object) -> Path:
+    valid = file_of(run.cache, run.data, "validation")
+    return exported(run.cache, default_model(run), valid, **options)

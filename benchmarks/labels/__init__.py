@@ -1,0 +1,1 @@
+"""Several labels on a text, and class weights."""

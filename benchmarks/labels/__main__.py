@@ -1,0 +1,16 @@
+from argparse import ArgumentParser
+
+from benchmarks import labels
+from benchmarks.harness.run import Table, main
+from benchmarks.labels.balanced import balanced
+from benchmarks.labels.several import contenders, several
+from benchmarks.labels.thousand import thousand
+
+TABLES = {
+    "several": Table(several, ["goemotions"], [13], prepare=contenders),
+    "thousand": Table(thousand, ["goemotions"], [13], "made-up"),
+    "balanced": Table(balanced, ["atis"], [1, 2, 3]),
+}
+
+if __name__ == "__main__":
+    main("labels", TABLES, ArgumentParser(description=labels.__doc__))
