@@ -2,6 +2,7 @@
 
 import json
 import os
+import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -26,6 +27,15 @@ class Classifier:
 
     def __init__(self, engine: Engine, threads: int | None = None) -> None:
         self._engine, self._threads = engine, threads
+
+    def __repr__(self) -> str:
+        engine, names = self._engine, self._engine.task.names
+        kind = "archive" if engine.stored is None else "export"
+        outputs = f"{len(names):,} {'labels' if engine.task.has_classes else 'target(s)'}"
+        first = ", ".join([*map(reprlib.repr, names[:3]), *["..."] * (len(names) > 3)])
+        known = f"{engine.dials.full_size:,} {'pieces' if engine.dials.pieces else 'words'}"
+        task = engine.task.kind + " of pairs" * engine.task.pairs
+        return f"<Classifier ({kind}): {task}, {outputs} ({first}), knows {known}>"
 
     @property
     def labels(self) -> list[str]:
@@ -54,7 +64,8 @@ class Classifier:
 
         `max_drop` takes the cheapest policy that is certified to lose no more points of accuracy.
         Under `max_error` the label is None where the model abstains, so that no more than this
-        percentage of its answers, or of a label's, is wrong. It is faster without `spans`.
+        percentage of its answers, or of a label's, is wrong; of several labels, it leaves out the
+        unsure ones. It is faster without `spans`.
         """
         if type(texts) is not list:
             texts = listed(texts, "predict")

@@ -75,6 +75,7 @@ def configs():
 def test_the_public_surface_is_the_listed_one(export_path):
     routes = app_of(open_engine(export_path), Limits()).routes
     found = {*python_names(), *flags(), *components(), *configs()}
+    routes = [each for each in routes if not each.path.startswith("/_")]  # The page's own.
     found |= {f"route {method} {each.path}" for each in routes for method in each.methods}
     listed = set((ROOT / "tests/public_surface.txt").read_text().splitlines())
     assert sorted(listed - found) == [], "these were promised"

@@ -1,10 +1,10 @@
-"""Measure accuracy and speed at each budget, on labelled DATA."""
+"""Measure accuracy and speed at each budget on labelled DATA, and show what goes wrong."""
 
 import json
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from allennlp_budget.commands.console import say, table
+from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import (
     DATA_HELP,
     MODEL_HELP,
@@ -13,16 +13,17 @@ from allennlp_budget.commands.data_arguments import (
     options_of,
     read_all,
 )
+from allennlp_budget.commands.evaluation_text import evaluation_text
 from allennlp_budget.commands.promise_arguments import add_promise_arguments, settings_in
 from allennlp_budget.errors import InputError
-from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import AUTO, Settings
-from allennlp_budget.schema.tasks import Task
 
 if TYPE_CHECKING:
     from allennlp_budget.inference.engine import Engine
+
+_MISTAKES = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,67 +59,31 @@ def run(args: Namespace) -> None:
 
     from allennlp_budget.evaluation.by_label import by_label
     from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator
+    from allennlp_budget.evaluation.mistakes import mistakes_in
 
     promise = settings_in(args)
     evaluator = Evaluator(*model_and_data(args)[:2])
-    engine = evaluator.engine
+    engine, task = evaluator.engine, evaluator.engine.task
     engine.cascade(promise)  # One that cannot be kept is refused before any wait.
     if evaluator.unseen:
         say(f"{args.data}: {evaluator.unseen_note}")
     autos = [promise] if promise.promise else [Settings(AUTO)] * engine.is_for_auto
-    bar = tqdm([*map(Settings, BUDGETS), *autos], "Budgets", leave=False, disable=None)
-    budgets = []
-    for settings in bar:
-        budgets.append((measured := evaluator.at(settings)).figures)
-        if settings == (promise if promise.promise else Settings(1)):
-            own = measured
-    summary = {"rows": len(evaluator), "unseen_labels": evaluator.unseen, "budgets": budgets}
-    if engine.task.has_classes:
-        summary |= by_label(evaluator, own) | {"frontier": evaluator.frontier()}
-        summary |= {key: own.figures[key] for key in ("answered", "error") if key in own.figures}
-    print(
-        json.dumps(summary, ensure_ascii=False)
-        if args.json
-        else _text(summary, promise, engine.task)
-    )
-
-
-def _text(summary: Row, promise: Settings, task: Task) -> str:
-    parts = [budgets_table(summary["budgets"])]
-    if len(frontier := summary.get("frontier", ())) > 1:
-        rows = [
-            [f"{e['max_drop']:g}", f"{e[task.metric]:.1%}", f"{e['texts_per_second']:,.0f}"]
-            for e in frontier
+    asked, frontier = [*map(Settings, BUDGETS), *autos], engine.frontier
+    bounds = sorted({frontier.within(e).max_drop for e in evaluator.drops()}) if frontier else []
+    own = evaluator.at(promise if promise.promise else Settings(1))
+    every = tqdm([*asked, *(Settings(max_drop=e) for e in bounds)], leave=False, disable=None)
+    trials = [(own if each == own.settings else evaluator.at(each)).trial() for each in every]
+    figures = [each.figures for each in evaluator.timed(trials)]
+    summary: Row = {"rows": len(evaluator), "unseen_labels": evaluator.unseen}
+    summary["budgets"] = figures[: len(asked)]
+    if task.has_classes:
+        summary |= by_label(evaluator, own)
+        summary["frontier"] = [
+            {"max_drop": bound} | {k: each[k] for k in (task.metric, "texts_per_second", "stages")}
+            for bound, each in zip(bounds, figures[len(asked) :], strict=True)
         ]
-        parts.append(table(["Max drop", task.titles[task.metric], "Texts/s"], rows))
-    if "answered" in summary:
-        parts.append(
-            f"It answers {summary['answered']:.1%}, and {summary['error']:.2%} of those wrongly."
-        )
-    if isinstance(promise.max_error, frozenset):
-        labels = summary["labels"]
-        own = {known_spelling(name, labels) for name, _ in promise.max_error} & labels.keys()
-        rows = [[n, f"{labels[n]['precision']:.1%}", f"{labels[n]['recall']:.1%}"] for n in own]
-        parts.append(table(["Label", "Precision", "Recall"], sorted(rows)))
-    return "\n\n".join(parts)
-
-
-def budgets_table(budgets: list[Row]) -> str:
-    columns = {
-        "budget": ("Budget", "{}"),
-        "accuracy": ("Accuracy", "{:.1%}"),
-        "accuracy_interval": ("95% interval", "{0[0]:.1%} to {0[1]:.1%}"),
-        "micro_f1": ("Micro-F1", "{:.1%}"),
-        "micro_f1_interval": ("95% interval", "{0[0]:.1%} to {0[1]:.1%}"),
-        "macro_f1": ("Macro-F1", "{:.1%}"),
-        "precision_at_1": ("Precision at 1", "{:.1%}"),
-        "mse": ("MSE", "{:.4g}"),
-        "mse_interval": ("95% interval", "{0[0]:.4g} to {0[1]:.4g}"),
-        "words_read": ("Words read", "{:,.1f}"),
-        "texts_per_second": ("Texts/s", "{:,.0f}"),
-    }
-    keys = [key for key in columns if key in budgets[0]]
-    rows = [[columns[key][1].format(each[key]) for key in keys] for each in budgets]
-    shares = budgets[-1].get("stages", {})
-    stages = ", ".join(f"{name} answers {share:.1%}" for name, share in shares.items())
-    return table([columns[key][0] for key in keys], rows) + (stages and f"\n\nOn auto, {stages}.")
+        summary |= {key: own.figures[key] for key in ("answered", "error") if key in own.figures}
+    if args.json:
+        print(json.dumps(summary, ensure_ascii=False))
+    else:
+        print(evaluation_text(summary, task, mistakes_in(evaluator, own, _MISTAKES)[0]))

@@ -1,10 +1,12 @@
-"""Write one self-contained HTML page on what each budget costs and saves."""
+"""Write one HTML page: the setting to use, what each costs, and where the model goes wrong."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from allennlp_budget.commands.evaluate import add_model_and_data, model_and_data
 from allennlp_budget.commands.output_file import add_output_file, check_output_file, write_output
+from allennlp_budget.inference.locating import is_export
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,8 +16,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from allennlp_budget.evaluation.findings import gather
-    from allennlp_budget.evaluation.page import render
+    from allennlp_budget.evaluation.page import Names, render
+    from allennlp_budget.evaluation.seen import training_records
 
     check_output_file(args, "report.html")
     engine, records, warning = model_and_data(args)
-    write_output(args, render(gather(engine, records), Path(args.data).name, warning))
+    findings = gather(engine, records, list(training_records(args.model, args.data)))
+    flags = [f"--text-column={each}" for each in args.text_column]
+    flags += [f"--encoding={args.encoding}"] if args.encoding else []
+    classify = shlex.join(["allennlp-budget", "classify", args.model, args.data, *flags])
+    export = shlex.join(["allennlp-budget", "export", args.model, "-o", "exported"])
+    is_archive = not is_export(Path(args.model).expanduser())
+    names = Names(Path(args.data).name, classify, export if is_archive else None)
+    write_output(args, render(findings, names, warning))

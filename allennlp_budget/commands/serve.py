@@ -1,4 +1,4 @@
-"""Answer POST /classify over HTTP, with a page at / for trying budgets."""
+"""Answer POST /classify over HTTP, with a page at / that shows why a text gets its answer."""
 
 import signal
 import socket

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from allennlp_budget.api import open_engine
 from allennlp_budget.commands.console import say
-from allennlp_budget.commands.evaluate import budgets_table
+from allennlp_budget.commands.evaluation_text import budgets_table
 from allennlp_budget.evaluation.baseline import baseline_name, baseline_score, cross_validated_score
 from allennlp_budget.evaluation.evaluator import Evaluator, model_labelled
 from allennlp_budget.evaluation.promises.summary import promised

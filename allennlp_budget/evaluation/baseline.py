@@ -48,13 +48,17 @@ class CharacterCounts(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def tfidf_model(task: Task, records: Sequence[Record], with_characters: bool = False) -> Any:
     """A pipeline from texts to the task's codes, on TF-IDF of 1-2-grams and perhaps characters."""
-    word = _WORD if any(map(re.compile(_WORD).search, _texts(records))) else r"\S"
+    word = _WORD if any(map(re.compile(_WORD).search, texts_in(records))) else r"\S"
     features = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True, token_pattern=word)
     if with_characters:
         characters = make_pipeline(CharacterCounts(), TfidfTransformer(sublinear_tf=True))
         features = make_union(features.set_params(min_df=1), characters)
     codes = task.codes([each.label for each in records])
-    return make_pipeline(features, task.linear_model(l2=2)).fit(_texts(records), codes)
+    return make_pipeline(features, task.linear_model(l2=2)).fit(texts_in(records), codes)
+
+
+def baseline_of(task: Task, train: Sequence[Record]) -> Any:
+    return tfidf_model(task, train, _has_characters(task, train))
 
 
 def baseline_name(task: Task, train: Sequence[Record]) -> str:
@@ -88,9 +92,9 @@ def cross_validated_score(task: Task, records: Sequence[Record]) -> float | None
 
 
 def _measures(task: Task, train: Sequence[Record], valid: Sequence[Record]) -> Measures:
-    model = tfidf_model(task, train, _has_characters(task, train))
+    model = baseline_of(task, train)
     truths = task.codes([each.label for each in valid])
-    return task.measure(task.linear_answers(model, _texts(valid), truths), truths)
+    return task.measure(task.linear_answers(model, texts_in(valid), truths), truths)
 
 
 def _has_characters(task: Task, train: Sequence[Record]) -> bool:
@@ -99,5 +103,5 @@ def _has_characters(task: Task, train: Sequence[Record]) -> bool:
     return task.has_classes and is_small
 
 
-def _texts(records: Sequence[Record]) -> list[str]:
+def texts_in(records: Sequence[Record]) -> list[str]:
     return ["\n".join(each.texts) for each in records]

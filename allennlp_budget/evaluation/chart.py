@@ -1,80 +1,89 @@
-"""A line chart with confidence bands, as the numbers that an SVG template needs."""
+"""A chart, as the numbers that an SVG template needs, and as a table."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from allennlp_budget.schema.rows import Row
+LEFT, RIGHT, TOP, BOTTOM = 50, 400, 10, 220
 
-LEFT, RIGHT, TOP, BOTTOM = 48, 326, 10, 200
+Range = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Line:
+class Point:
     name: str
-    points: list[tuple[float, float, str]]
-    """x, y and a tooltip."""
-    band: str
+    x: float
+    y: float
+    x_range: Range | None = None
+    y_range: Range | None = None
+    is_chosen: bool = False
 
 
 @dataclass(frozen=True)
-class Chart:
+class Axis:
     title: str
-    x_title: str
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
-    lines: list[Line]
+    is_share: bool = False
+    is_log: bool = False
+
+    def shown(self, value: float, within: Range | None = None) -> str:
+        if within:
+            return f"{self.shown(value)} ({self.shown(within[0])} to {self.shown(within[1])})"
+        if self.is_share:
+            return f"{value:.1%}"
+        if self is SPEED:  # Further digits would be noise.
+            value = float(f"{value:.3g}")
+        return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
+
+    def tick(self, value: float) -> str:
+        if self.is_share:
+            return f"{100 * value:.4g}%"
+        unit, suffix = (1e6, "M") if value >= 1e6 else (1e3, "k") if value >= 1e3 else (1, "")
+        return f"{value / unit:.4g}{suffix}"
 
 
-def chart(
-    curves: Mapping[str, Sequence[Row]], x_key: str, x_title: str, y_key: str, y_title: str
-) -> Chart:
-    is_share = y_key != "mse"
-    factor, suffix = (100, "%") if is_share else (1, "")
-    figures = [each for curve in curves.values() for each in curve]
-    bounds = [factor * bound for each in figures for bound in each[f"{y_key}_interval"]]
-    y_ticks = _round_ticks(min(bounds), max(bounds))
-    y_at = _scale(y_ticks[0], y_ticks[-1], BOTTOM, TOP)
-    xs = [each[x_key] for each in figures]
-    if x_key == "vocab_size":
-        x_ticks = [10.0**n for n in range(int(math.log10(max(1, min(xs)))), len(str(max(xs))) + 1)]
-        linear = _scale(math.log(x_ticks[0]), math.log(x_ticks[-1]), LEFT, RIGHT)
-
-        def x_at(value: float) -> float:
-            return linear(math.log(max(1, value)))
-    else:
-        x_ticks = _round_ticks(0, max(xs))
-        x_at = _scale(0, x_ticks[-1], LEFT, RIGHT)  # type: ignore[assignment]
-
-    def line(name: str, curve: Sequence[Row]) -> Line:
-        curve = sorted(curve, key=lambda each: each[x_key])
-        edges = [
-            f"{x_at(each[x_key])},{y_at(factor * each[f'{y_key}_interval'][side])}"
-            for side, run in ((0, curve), (1, curve[::-1]))
-            for each in run
-        ]
-        points = [
-            (
-                x_at(each[x_key]),
-                y_at(factor * each[y_key]),
-                f"{name}, budget {each['budget']:g}: {factor * each[y_key]:.3g}{suffix} at "
-                f"{each[x_key]:,.0f} {x_title.lower()}",
-            )
-            for each in curve
-        ]
-        return Line(name, points, " ".join(edges))
-
-    return Chart(
-        f"{y_title} against {x_title.lower()}",
-        x_title,
-        [(x_at(tick), f"{tick / 1000:g}k" if tick >= 1000 else f"{tick:g}") for tick in x_ticks],
-        [(y_at(tick), f"{tick:.3g}{suffix}") for tick in y_ticks],
-        [line(name, curve) for name, curve in curves.items()],
-    )
+SPEED = Axis("Texts per second", is_log=True)
 
 
-def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:
-    return lambda value: round(start + (end - start) * (value - low) / (high - low), 1)
+class Chart:
+    """`series` is a name → its points, which a line joins."""
+
+    def __init__(self, title: str, x: Axis, y: Axis, series: dict[str, Sequence[Point]]) -> None:
+        self.title, self.x, self.y = title, x, y
+        self.series = {name: own for name, own in series.items() if own}
+        points = [each for own in series.values() for each in own]
+        xs = [value for each in points for value in each.x_range or [each.x]]
+        ys = [value for each in points for value in each.y_range or [each.y]]
+        self.x_ticks = _log_ticks(xs) if x.is_log else _round_ticks(0, max(xs))
+        self.y_ticks = _round_ticks(min(ys), max(ys))
+        self.x_at = _scale(self.x_ticks, LEFT, RIGHT, _log if x.is_log else float)
+        self.y_at = _scale(self.y_ticks, BOTTOM, TOP, float)
+
+    def line(self, points: Sequence[Point]) -> str:
+        return " ".join(f"{self.x_at(each.x)},{self.y_at(each.y)}" for each in points)
+
+    def band(self, points: Sequence[Point]) -> str:
+        edges = [(e.x, e.y_range[0]) for e in points if e.y_range]
+        edges += [(e.x, e.y_range[1]) for e in reversed(points) if e.y_range]
+        return " ".join(f"{self.x_at(x)},{self.y_at(y)}" for x, y in edges)
+
+
+def _log(value: float) -> float:
+    return math.log10(max(value, 0.01))
+
+
+def _scale(
+    ticks: Sequence[float], start: float, end: float, bent: Callable[[float], float]
+) -> Callable[[float], float]:
+    low, high = bent(ticks[0]), bent(ticks[-1])
+    return lambda value: round(start + (end - start) * (bent(value) - low) / (high - low), 1)
+
+
+def _log_ticks(values: Sequence[float]) -> list[float]:
+    low, high = max(min(values), 0.01), max(*values, 0.01)
+    steps = (1, 2, 5) if high < 50 * low else (1, 3) if high < 1000 * low else (1,)
+    ticks = [each * 10.0**power for power in range(-2, 12) for each in steps]
+    first = max(each for each in ticks if each <= low)
+    return [e for e in ticks if first <= e <= min(each for each in ticks if each > high)]
 
 
 def _round_ticks(low: float, high: float) -> list[float]:

@@ -3,33 +3,50 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from allennlp_budget.errors import shown
+from allennlp_budget.evaluation.timing import Job, Speed, speeds
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.streaming import predictions_for
-from allennlp_budget.schema.prediction import logits_behind
+from allennlp_budget.schema.prediction import Prediction, logits_behind
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import AUTO, Settings
 from allennlp_budget.schema.tasks.task import Logits, Measures
 
 BUDGETS = 0.05, *(tenths / 10 for tenths in range(1, 11))
+_SPEED = "texts_per_second"
 _DROPS = 0, 0.25, 0.5, 1, 1.5, 2, 3, 5, 10, 100
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Trial:
+    settings: Settings
     figures: Row
     """One of `evaluate --json`'s budgets."""
+    measures: Measures
+    speed: Speed = Speed(0, 0, 0)  # noqa: RUF009
+    """Once it has been timed."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    settings: Settings
+    figures: Row
     measures: Measures
     logits: Logits
     given: list[Any]
     """Each text's `label`, `labels` or `value`."""
+
+    def trial(self) -> Trial:
+        """What is small enough to keep for every setting."""
+        return Trial(self.settings, self.figures, self.measures)
 
 
 class Evaluator:
@@ -51,8 +68,7 @@ class Evaluator:
 
     def at(self, settings: Settings) -> Measurement:
         task, start = self.engine.task, time.perf_counter()
-        predictions = list(predictions_for(self.engine, self.records, settings, with_spans=False))
-        given = [getattr(each, task.answer_field) for each in predictions]
+        predictions, given = self._answers(settings, self.records)
         seconds, logits = time.perf_counter() - start, np.array([*map(logits_behind, predictions)])
         stages, answers = Counter(each.stage for each in predictions), task.answers(logits)
         figures = {"budget": settings.budget} | task.scores(answers, self.truths)
@@ -61,31 +77,41 @@ class Evaluator:
             names = [step.stage.name for step in self.engine.cascade(settings).policy]
             figures["stages"] = {name: stages[name] / len(self) for name in names}
         figures["words_read"] = sum(each.words_read for each in predictions) / len(self)
-        figures["texts_per_second"] = len(self) / seconds
+        figures[_SPEED] = len(self) / seconds
         if settings.max_error is not None:
             own = list(map(task.classes_of, given))
             wrong = sum(map(len, map(set.difference, own, self.outcomes)))
             figures["answered"] = sum(map(bool, own)) / len(self)
             figures["error"] = wrong / max(1, sum(map(len, own)))
-        return Measurement(figures, task.measure(answers, self.truths), logits, given)
+        return Measurement(settings, figures, task.measure(answers, self.truths), logits, given)
 
     @cached_property
     def outcomes(self) -> list[set[str]]:
         """Each text's true classes."""
         return self.engine.task.of_classes.outcomes([each.label for each in self.records])
 
-    def frontier(self) -> list[Row]:
-        """Its policies at some round drops, each under its own bound."""
+    def drops(self) -> list[float]:
+        """Some round ones, if the model can promise any."""
         own = self.engine.frontier
-        if own is None or not own.holds_at(self.engine.dials):
-            return []
-        bounds = sorted({own.within(drop).max_drop for drop in (own.usual_drop, *_DROPS)})
-        found = [self.at(Settings(max_drop=each)).figures for each in bounds]
-        keys = self.engine.task.metric, "texts_per_second", "stages"
+        is_certified = own is not None and own.holds_at(self.engine.dials)
+        return sorted({own.usual_drop, *_DROPS}) if own and is_certified else []
+
+    def timed(
+        self, trials: Sequence[Trial], others: Sequence[tuple[Trial, Job]] = ()
+    ) -> list[Trial]:
+        """With speeds from several rounds, in place of one pass's. `others` come last."""
+        own = [(e, (partial(self._answers, e.settings), e.figures[_SPEED])) for e in trials]
+        every, jobs = zip(*own, *others, strict=True)
         return [
-            {"max_drop": bound} | {key: each[key] for key in keys}
-            for bound, each in zip(bounds, found, strict=True)
+            replace(each, figures=each.figures | {_SPEED: speed.median}, speed=speed)
+            for each, speed in zip(every, speeds(jobs, self.records), strict=True)
         ]
+
+    def _answers(
+        self, settings: Settings, records: Sequence[Record]
+    ) -> tuple[list[Prediction], list[Any]]:
+        predictions = list(predictions_for(self.engine, records, settings, with_spans=False))
+        return predictions, list(map(attrgetter(self.engine.task.answer_field), predictions))
 
 
 def model_labelled(engine: Engine, records: Sequence[Record]) -> list[Record]:

@@ -1,116 +1,160 @@
 """Everything that the report shows."""
 
 import random
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import numpy as np
 from tqdm import tqdm
 
-from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Measurement
+from allennlp_budget.evaluation.abstaining import curve_of, promises_of
+from allennlp_budget.evaluation.by_label import by_label
+from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Measurement, Trial
+from allennlp_budget.evaluation.mistakes import Mistake, mistakes_in
+from allennlp_budget.evaluation.recommendation import DROPS, recommended
+from allennlp_budget.evaluation.timing import Job
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.prediction import Prediction
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import AUTO, Settings
-from allennlp_budget.schema.tasks import Task
 
 CONTROLS = {"first": "First words", "random": "Random words"}
-OURS = "Selected words"
-TOLERANCES = 0.5, 1, 2
-
 _CONTROL_BUDGETS = 0.05, 0.1, 0.2, 0.3, 0.5
 _VOCAB_SIZES = 30, 100, 300, 1000, 3000, 10_000
+_MISTAKES, _MISTAKES_OF_A_TRANSFORMER, _MISTAKES_FOR_A_LABEL = 60, 15, 4
 _EXAMPLES_OF_EACH_KIND = 3
 _EXAMPLE_CHARACTERS = 1200
 
 
 @dataclass(frozen=True)
 class Example:
-    texts: Sequence[str]
-    truth: object
+    record: Record
     outputs: list[Prediction]
     """One for each budget."""
 
 
 @dataclass(frozen=True)
 class Findings:
+    engine: Engine
     rows: int
-    task: Task
     unseen: Counter[str]
-    curves: dict[str, list[Row]]
-    """Figures by rising budget, for our selector and for the controls."""
+    budgets: list[Trial]
+    """They rise to the whole text."""
+    autos: list[Trial]
+    """Each of the frontier's policies, from the most accurate on."""
+    peer: Trial | None
+    advice: Trial
+    controls: dict[str, list[Row]]
     by_vocab_size: list[Row]
-    knows_pieces: bool
-    auto: Row | None
-    top_words: list[str]
+    abstaining: list[Row]
+    promises: list[Row]
+    by_label: Row
+    mistakes: list[Mistake]
+    wrong_texts: int
     examples: list[Example]
 
-    def smallest_budget(self, points: float) -> Row:
-        """The least budget from which all larger ones stay within `points` of the whole text.
 
-        For a regression the points are percent of the whole text's MSE.
-        """
-        *cut, best = self.curves[OURS]
-        whole = best
-        for figures in reversed(cut):
-            if self.task.lost(figures[self.task.metric], whole[self.task.metric]) > points + 1e-9:
-                break
-            best = figures
-        return best
-
-
-def gather(engine: Engine, records: Sequence[Record]) -> Findings:
-    evaluator = Evaluator(engine, records)
-    controls = [name for name in CONTROLS if name in engine.dials.scorers]
-    vocabulary_size, pieces = engine.dials.full_size, engine.dials.pieces
-    least = pieces.least_size if pieces else 0
-    sizes = [size for size in _VOCAB_SIZES if least <= size < vocabulary_size]
-    total = len(BUDGETS) + len(controls) * len(_CONTROL_BUDGETS) + len(sizes)
+def gather(engine: Engine, records: Sequence[Record], train: Sequence[Record] = ()) -> Findings:
+    """`train` has the model's training texts, for the linear peer."""
+    task, dials, evaluator = engine.task, engine.dials, Evaluator(engine, records)
+    controls = [name for name in CONTROLS if name in dials.scorers]
+    least = dials.pieces.least_size if dials.pieces else 0
+    sizes = [size for size in _VOCAB_SIZES if least <= size < dials.full_size]
+    policies = _policies(evaluator)
+    total = len(BUDGETS) + len(policies) + len(controls) * len(_CONTROL_BUDGETS) + len(sizes) + 3
     with tqdm(desc="Measuring", total=total, leave=False, disable=None) as bar:
 
         def at(settings: Settings) -> Measurement:
             bar.update()
             return evaluator.at(settings)
 
-        ours = [at(Settings(budget)) for budget in BUDGETS]
-        whole = ours[-1].figures
-        curves = {OURS: [each.figures for each in ours]}
-        for name in controls:
-            cut = [at(Settings(budget, selector=name)).figures for budget in _CONTROL_BUDGETS]
-            curves[CONTROLS[name]] = [*cut, whole]
-        by_size = [
-            at(Settings(1, vocab_size=size)).figures | {"vocab_size": size} for size in sizes
-        ]
+        whole = at(Settings(1))
+        tried = [*(at(Settings(each)).trial() for each in BUDGETS[:-1]), whole.trial()]
+        tried += [at(each).trial() for each in policies]
+        by_control = {
+            CONTROLS[name]: [at(Settings(e, selector=name)).figures for e in _CONTROL_BUDGETS]
+            for name in controls
+        }
+        by_size = [at(Settings(1, vocab_size=e)).figures | {"vocab_size": e} for e in sizes]
+        peers = _peers(evaluator, train)
+        bar.update()
+        tried = evaluator.timed(tried, peers)
+        bar.update()
+        most = _MISTAKES_OF_A_TRANSFORMER if engine.pieces else _MISTAKES
+        mistakes, wrong_texts = mistakes_in(evaluator, whole, most, _MISTAKES_FOR_A_LABEL)
+        promises = promises_of(evaluator) if task.has_classes else []
+    budgets, autos = tried[: len(BUDGETS)], tried[len(BUDGETS) :][: len(policies)]
     return Findings(
+        engine=engine,
         rows=len(evaluator),
-        task=engine.task,
         unseen=evaluator.unseen,
-        curves=curves,
-        by_vocab_size=[*by_size, whole | {"vocab_size": vocabulary_size}],
-        knows_pieces=pieces is not None,
-        auto=evaluator.at(Settings(AUTO)).figures if engine.is_for_auto else None,
-        top_words=engine.top_words(60),
-        examples=_examples(evaluator, ours),
+        budgets=budgets,
+        autos=autos,
+        peer=tried[-1] if peers else None,
+        advice=recommended(task, budgets, [e for e in autos if _is_careful(e.settings)]),
+        controls={name: [*own, whole.figures] for name, own in by_control.items()},
+        by_vocab_size=[*by_size, whole.figures | {"vocab_size": dials.full_size}],
+        abstaining=curve_of(evaluator, whole) if task.has_classes else [],
+        promises=promises,
+        by_label=by_label(evaluator, whole) if task.has_classes else {},
+        mistakes=mistakes,
+        wrong_texts=wrong_texts,
+        examples=_examples(evaluator, budgets),
     )
 
 
-def _examples(evaluator: Evaluator, measured: list[Measurement]) -> list[Example]:
-    """Some that it gets right, some that a small budget spoils, and some that it always misses."""
-    task, records, usual = evaluator.engine.task, evaluator.records, measured[-1].measures
-    small, whole = measured[1].measures < 0.5, usual < 0.5
-    kinds = ~whole & ~small, ~whole & small, whole
+def _policies(evaluator: Evaluator) -> list[Settings]:
+    """Each under the least round drop that gets it. An uncertified one is plain auto."""
+    frontier, found = evaluator.engine.frontier, dict[float, Settings]()
+    if frontier is None or not (drops := evaluator.drops()):
+        return [Settings(AUTO)] * (frontier is not None)
+    for drop in sorted(drops, key=lambda each: each == 0.25):
+        bound = frontier.within(drop).max_drop
+        found.setdefault(bound, Settings(max_drop=bound if drop == 100 else drop))
+    return [found[bound] for bound in sorted(found)]
+
+
+def _is_careful(settings: Settings) -> bool:
+    return settings.max_drop is not None and settings.max_drop <= max(DROPS)
+
+
+def _peers(evaluator: Evaluator, train: Sequence[Record]) -> list[tuple[Trial, Job]]:
+    """The one that `train` prints, if it can be fitted here."""
+    task, records = evaluator.engine.task, evaluator.records
+    if not train or find_spec("sklearn") is None:
+        return []
+    from allennlp_budget.evaluation.baseline import baseline_of, texts_in
+
+    try:
+        model = baseline_of(task, train)
+    except (ValueError, TypeError):  # No word repeats, or they are another model's texts.
+        return []
+
+    def answer(own: Sequence[Record]) -> object:
+        return (model.decision_function if task.has_classes else model.predict)(texts_in(own))
+
+    start = time.perf_counter()
+    answers = task.linear_answers(model, texts_in(records), evaluator.truths)
+    guess = len(records) / (time.perf_counter() - start)
+    figures = task.scores(answers, evaluator.truths)
+    return [(Trial(Settings(), figures, task.measure(answers, evaluator.truths)), (answer, guess))]
+
+
+def _examples(evaluator: Evaluator, budgets: Sequence[Trial]) -> list[Example]:
+    """Some that a small budget does no harm to, and some that it spoils."""
+    task, records = evaluator.engine.task, evaluator.records
+    small, whole = ((1 if task.sign == "+" else -1) * budgets[at].measures for at in (1, -1))
+    is_good, is_spoilt = whole >= np.median(whole), whole - small > whole.std()
     sizes = [sum(map(len, record.texts)) for record in records]
     chosen = []
-    for kind in kinds:
+    for kind in is_good & ~is_spoilt, is_good & is_spoilt:
         rows = kind.nonzero()[0].tolist()
         random.Random(0).shuffle(rows)
         rows.sort(key=lambda row: max(sizes[row], _EXAMPLE_CHARACTERS) if sizes[row] else np.inf)
-        chosen += rows[:_EXAMPLES_OF_EACH_KIND]
-    shown = [records[row] for row in chosen]
-    outputs = [evaluator.engine.predict(shown, Settings(budget)) for budget in BUDGETS]
-    return [
-        Example(record.texts, task.spelled(record.label), own)
-        for record, *own in zip(shown, *outputs, strict=True)
-    ]
+        chosen += [records[row] for row in rows[:_EXAMPLES_OF_EACH_KIND]]
+    outputs = [evaluator.engine.predict(chosen, Settings(budget)) for budget in BUDGETS]
+    return [Example(record, own) for record, *own in zip(chosen, *outputs, strict=True)]

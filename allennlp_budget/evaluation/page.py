@@ -1,27 +1,36 @@
 """The report as HTML. The template escapes every value, and no script is given a user's text."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from msgspec import UNSET
 
+from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.evaluation import chart as frame
-from allennlp_budget.evaluation.chart import chart
-from allennlp_budget.evaluation.evaluator import BUDGETS
-from allennlp_budget.evaluation.findings import OURS, TOLERANCES, Example, Findings
+from allennlp_budget.evaluation.chart import SPEED, Axis, Chart, Point
+from allennlp_budget.evaluation.evaluator import Trial
+from allennlp_budget.evaluation.findings import Findings
+from allennlp_budget.evaluation.mistakes import answer_of, in_words
+from allennlp_budget.evaluation.timing import ROUNDS
+from allennlp_budget.inference.marking import Runs, by_side, runs_of
+from allennlp_budget.schema.rows import Row
 
-_SHOWN_CHARACTERS = 4000
+_FARTHEST = 8  # Points. A budget that loses more would flatten the chart of the good settings.
 
 
-def render(findings: Findings, data_name: str, warning: str | None = None) -> str:
-    metrics = findings.task.titles
-    axes = [
-        (findings.curves, "words_read", "Words read"),
-        (findings.curves, "texts_per_second", "Texts per second"),
-    ]
-    known = "Pieces known" if findings.knows_pieces else "Words known"
-    axes.append(({OURS: findings.by_vocab_size}, "vocab_size", known))
+@dataclass(frozen=True)
+class Names:
+    data: str
+    classify: str
+    """The command, less its setting."""
+    export: str | None
+    """The command, if the model is an archive."""
+
+
+def render(findings: Findings, names: Names, warning: str | None = None) -> str:
     environment = Environment(
         loader=PackageLoader("allennlp_budget.evaluation", "."),
         autoescape=True,
@@ -29,37 +38,110 @@ def render(findings: Findings, data_name: str, warning: str | None = None) -> st
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["by_side"] = by_side
+    engine, task = findings.engine, findings.engine.task
+    stages = engine.frontier.stages if engine.frontier else {}
+    used = {name for e in findings.autos for name, share in e.figures["stages"].items() if share}
     return environment.get_template("report.html.jinja").render(
         findings=findings,
-        data_name=data_name,
+        task=task,
+        names=names,
         warning=warning,
-        ours=findings.curves[OURS],
-        budgets=BUDGETS,
-        metrics=metrics,
-        choices=[(points, findings.smallest_budget(points)) for points in TOLERANCES],
-        charts=[chart(*axis, *metric) for metric in metrics.items() for axis in axes],
+        score=_score_axis(findings),
+        speed=SPEED,
+        rounds=ROUNDS,
+        farthest=_FARTHEST,
+        stages=[each for name, each in stages.items() if name in used],
+        numbers={name: at for at, name in enumerate(findings.by_label.get("labels", ()))},
+        frontier_chart=_frontier(findings),
+        abstaining_chart=_abstaining(findings),
+        dial_charts=_dials(findings),
         frame=frame,
-        pieces=_pieces,
-        number=_number,
+        flag=_flag,
+        marked=partial(_marked, engine.lexicon),
+        in_words=in_words,
+        answer_of=partial(answer_of, task),
+        no_id=UNSET,
     )
 
 
-def _pieces(example: Example) -> Iterator[list[tuple[str, int]]]:
-    """Each text as runs of characters, with a bit for each budget that reads the run."""
-    keys = ["spans"] if len(example.texts) == 1 else ["premise_spans", "hypothesis_spans"]
-    for text, key in zip(example.texts, keys, strict=True):
-        bits = np.zeros(min(len(text), _SHOWN_CHARACTERS), np.int64)
-        for place, output in enumerate(example.outputs):
-            for start, end in getattr(output, key):
-                bits[start:end] |= 1 << place
-        runs = groupby(zip(text, bits.tolist(), strict=False), key=lambda pair: pair[1])
-        pieces = [("".join(char for char, _ in run), mask) for mask, run in runs]
-        yield pieces + ([(" […]", 0)] if len(text) > _SHOWN_CHARACTERS else [])
+def _score_axis(findings: Findings) -> Axis:
+    task = findings.engine.task
+    return Axis(task.titles[task.metric], task.has_classes)
 
 
-def _number(value: float | dict[str, float]) -> str:
-    if not isinstance(value, dict):
-        return f"{value:.4g}"
-    return ", ".join(
-        f"{name} {v:.4g}" if len(value) > 1 else f"{v:.4g}" for name, v in value.items()
-    )
+def _flag(trial: Trial) -> str:
+    budget, drop = trial.settings.budget, trial.settings.max_drop
+    if drop is not None:
+        return f"--max-drop {drop:g}"
+    return f"--budget {budget}" if isinstance(budget, str) else f"--budget {budget:g}"
+
+
+def _frontier(findings: Findings) -> Chart:
+    task, whole = findings.engine.task, findings.budgets[-1].figures
+
+    def point(each: Trial) -> Point:
+        name = "TF-IDF" if each is findings.peer else _flag(each)
+        speed, is_chosen = each.speed, each is findings.advice
+        return Point(name, speed.median, each.figures[task.metric], speed[1:], None, is_chosen)
+
+    near = [
+        each
+        for each in findings.budgets
+        if task.lost(each.figures[task.metric], whole[task.metric]) <= _FARTHEST
+    ]
+    series = {
+        "Fixed budgets": list(map(point, near)),
+        "Auto": list(map(point, findings.autos)),
+        "The linear peer": [point(findings.peer)] if findings.peer else [],
+    }
+    score = _score_axis(findings)
+    return Chart(f"{score.title} against speed", SPEED, score, dict(series))
+
+
+def _abstaining(findings: Findings) -> Chart | None:
+    if not findings.abstaining:
+        return None
+    curve = [
+        Point(f"At least {each['confidence']:.1%} sure", each["answered"], each["error"])
+        for each in findings.abstaining
+    ]
+    promises = [
+        Point(f"--max-error {each['max_error']}", each["answered"], each["error"])
+        for each in findings.promises
+    ]
+    axes = Axis("Texts answered", is_share=True), Axis("Wrong answers", is_share=True)
+    series: dict[str, Sequence[Point]] = {"By confidence": curve, "Promised": promises}
+    return Chart("Wrong answers against texts answered", *axes, series)
+
+
+def _dials(findings: Findings) -> list[Chart]:
+    metric, score = findings.engine.task.metric, _score_axis(findings)
+
+    def points(rows: Sequence[Row], key: str) -> list[Point]:
+        return [
+            Point(
+                f"--budget {each['budget']:g}"
+                if key == "words_read"
+                else f"--vocab-size {each[key]}",
+                *(each[key], each[metric], None, each[f"{metric}_interval"]),
+            )
+            for each in rows
+        ]
+
+    ours = {"Selected words": [each.figures for each in findings.budgets]}
+    read = {name: points(own, "words_read") for name, own in (ours | findings.controls).items()}
+    known = "Pieces known" if findings.engine.dials.pieces else "Words known"
+    return [
+        Chart(f"{score.title} against words read", Axis("Words read"), score, dict(read)),
+        Chart(
+            f"{score.title} against {known.lower()}",
+            *(Axis(known, is_log=True), score),
+            {known: points(findings.by_vocab_size, "vocab_size")},
+        ),
+    ]
+
+
+def _marked(lexicon: Lexicon, texts: Sequence[str], marks: Sequence[Any], most: int) -> list[Runs]:
+    """Each of `marks` has some spans for each text."""
+    return [runs_of(text, lexicon, own, most) for text, *own in zip(texts, *marks, strict=True)]

@@ -1,7 +1,7 @@
 """Texts that a model was trained on, which flatter it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,19 +12,21 @@ SETTINGS, TRAIN = "settings.json", "train.jsonl"
 _USUAL_REPEATS = 0.02
 
 
-def are_seen(model: str, data: str, records: Sequence[Record]) -> list[bool]:
-    """Which are among the training texts of the run whose folder holds the model or the data."""
+def training_records(model: str, data: str) -> Iterator[Record]:
+    """Those of the run whose folder holds the model or the data, if there is one."""
     paths = [Path(each).expanduser() for each in (model, data)]
-    keys = [(each.texts, repr(each.label)) for each in records]
     for folder in paths[0], paths[0].parent, paths[1].parent:
         if (folder / SETTINGS).is_file() and (folder / TRAIN).is_file():
             # It may be no file of ours.
             with (folder / TRAIN).open("rb") as file, suppress(ValueError, TypeError):
-                trained = map(Record.of, map(json.loads, file))
-                seen = set(keys).intersection((each.texts, repr(each.label)) for each in trained)
-                return [key in seen for key in keys]
-            break
-    return [False] * len(records)
+                yield from map(Record.of, map(json.loads, file))
+            return
+
+
+def are_seen(model: str, data: str, records: Sequence[Record]) -> list[bool]:
+    keys = [(each.texts, repr(each.label)) for each in records]
+    seen = set(keys).intersection((e.texts, repr(e.label)) for e in training_records(model, data))
+    return [key in seen for key in keys]
 
 
 def seen_warning(seen: Sequence[bool]) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.inference.abstention import Levels, levels_of
 from allennlp_budget.inference.deciding import unsure_rows, weighted_sum
 from allennlp_budget.inference.explaining import strongest
+from allennlp_budget.inference.marking import as_html
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.prediction import Prediction, predictions_of
 from allennlp_budget.schema.settings import AUTO, Settings
@@ -46,6 +48,7 @@ class Cascade:
     ) -> None:
         self.policy, self._task, self._lexicon, self._settings = policy, task, lexicon, settings
         self._least_levels, self._names_stage = least_levels, settings.budget == AUTO
+        self._as_html = partial(as_html, lexicon)
         self._cuts = task.of_classes.cuts if task.has_classes else None
         self._steps = [(step, dials.fragmenter(settings, step.stage.budget)) for step in policy]
 
@@ -68,7 +71,7 @@ class Cascade:
         if with_spans:
             spans = [[] for _ in batch.texts] if fragments is None else fragments.spans()
         predictions = predictions_of(
-            OutputFields(self._task, total),
+            OutputFields(self._task, total, batch.texts, self._as_html),
             read,
             batch.per_example(batch.word_ids.lengths),
             spans,

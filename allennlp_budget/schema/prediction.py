@@ -1,6 +1,8 @@
 """What a model says of one example."""
 
 from dataclasses import dataclass, field, fields
+from itertools import islice
+from reprlib import Repr
 from typing import Any
 
 import cython
@@ -12,6 +14,8 @@ else:
     from allennlp_budget.buffers import longs_at
 
 _PENDING = cython.declare(object, object())
+_BRIEF = Repr()
+_BRIEF.maxstring = 60
 
 
 @cython.cclass
@@ -43,6 +47,10 @@ class _Slots:
             return known
         column = self._columns[name]
         return None if column is None else column[self._row]
+
+    def _repr_html_(self):
+        """For a notebook. A copy has no text to show."""
+        return None if self._columns is None else self._columns.html(self._row, self)
 
     @property
     def label(self):
@@ -77,7 +85,7 @@ class _Slots:
         self._value = value
 
 
-@dataclass
+@dataclass(repr=False)
 class Prediction(_Slots):
     """The fields of an output line. Those that the model does not give are None."""
 
@@ -97,6 +105,17 @@ class Prediction(_Slots):
     hypothesis_evidence: list[list[float]] | None = None
     labels: list[str] | None = None
 
+    def __repr__(self) -> str:
+        """With the three likeliest labels, and without the offsets."""
+        name = "labels" if self.labels is not None else "label" if self.probs else "value"
+        parts = [f"{name}={_briefly(getattr(self, name))}"]
+        if self.probs:
+            likeliest = sorted(self.probs.items(), key=lambda each: -each[1])
+            parts.append(f"probs={_briefly(dict(likeliest))}")
+        parts += [f"words_read={self.words_read}", f"words_total={self.words_total}"]
+        parts += [f"stage={self.stage!r}"] if self.stage else []
+        return f"Prediction({', '.join(parts)})"
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Without its batch."""
         return type(self), tuple(getattr(self, each.name) for each in fields(self))
@@ -104,6 +123,13 @@ class Prediction(_Slots):
 
 for _field in fields(Prediction)[2:]:
     delattr(Prediction, _field.name)  # A default would hide the slot.
+
+
+def _briefly(value) -> str:
+    if isinstance(value, dict):
+        parts = [f"{_briefly(key)}: {_briefly(each)}" for key, each in islice(value.items(), 3)]
+        return "{" + ", ".join(parts + ["..."] * (len(value) > 3)) + "}"
+    return f"{value:.3g}" if isinstance(value, float) else _BRIEF.repr(value)
 
 
 def predictions_of(columns, read, totals, spans, stage) -> list[Prediction]:

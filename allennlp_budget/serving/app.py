@@ -8,18 +8,20 @@ import logging
 import re
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from allennlp_budget.errors import InputError
 from allennlp_budget.inference.engine import Engine
+from allennlp_budget.schema.rows import Row
 from allennlp_budget.serving.batcher import Batcher
 from allennlp_budget.serving.bending import Bending
-from allennlp_budget.serving.jobs import job_of
+from allennlp_budget.serving.jobs import Job, job_of
 from allennlp_budget.serving.limits import Limits, Refusal
 from allennlp_budget.serving.lingering import Lingering
 from allennlp_budget.serving.metrics import Metrics
+from allennlp_budget.serving.view import model_view, text_view
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -38,6 +40,7 @@ def app_of(engine: Engine, limits: Limits, bending: Bending | None = None) -> "S
     service = _Service(engine, limits, bending)
     routes = [
         Route("/", service.page),
+        Route("/_page", service.view, methods=["GET", "POST"]),
         Route("/health", service.health),
         Route("/metrics", service.metrics),
         Route("/classify", service.classify, methods=["POST"]),
@@ -62,6 +65,13 @@ class _Service:
 
         return HTMLResponse(self._page, headers={"Content-Security-Policy": _policy(self._page)})
 
+    async def view(self, request: "Request") -> "Response":
+        if request.method != "POST":
+            return _json(model_view(self._engine, self._limits))
+        return await self._answered(
+            request, lambda job: asyncio.to_thread(text_view, self._engine, job)
+        )
+
     async def health(self, _: "Request") -> "Response":
         engine, limits = self._engine, self._limits
         is_full = self._queue >= limits.max_queue
@@ -85,11 +95,18 @@ class _Service:
 
     async def classify(self, request: "Request") -> "Response":
         start = time.monotonic()
-        response = await self._classified(request)
+        response = await self._answered(request, self._outputs)
         self._metrics.note_request(response.status_code, time.monotonic() - start)
         return response
 
-    async def _classified(self, request: "Request") -> "Response":
+    async def _outputs(self, job: Job) -> Row:
+        outputs = await self._batcher.answer(job)
+        self._metrics.note_answers(outputs)
+        return outputs[0] if job.is_single else {"results": outputs}
+
+    async def _answered(
+        self, request: "Request", answer: Callable[[Job], Awaitable[Row]]
+    ) -> "Response":
         from starlette.requests import ClientDisconnect
 
         if self._queue >= self._limits.max_queue:
@@ -98,9 +115,7 @@ class _Service:
         self._queue += 1
         try:
             job = job_of(await self._body(request), self._engine, self._limits)
-            outputs = await self._batcher.answer(job)
-            self._metrics.note_answers(outputs)
-            return _json(outputs[0] if job.is_single else {"results": outputs})
+            return _json(await answer(job))
         except InputError as error:
             return _json({"error": str(error)}, getattr(error, "status", 400))
         except ClientDisconnect:

@@ -10,7 +10,9 @@ _FROZEN = "--encoder", "sentence-transformers/all-MiniLM-L6-v2", "--frozen"
 
 
 def default_model(run: Run, frozen: bool = False) -> Path:
-    train, valid = (file_of(run.cache, run.data, part) for part in ("train", "validation"))
+    """On SST it learns from the labelled phrases, as the peers may."""
+    parts = "phrases" if run.data == "sst" else "train", "validation"
+    train, valid = (file_of(run.cache, run.data, part) for part in parts)
     name, flags = f"{run.data}-promises{'-frozen' * frozen}", _FROZEN if frozen else ()
     return trained_by_default(run.cache, name, run.seed, train, "--valid", valid, *flags)
 

@@ -43,7 +43,7 @@ def test_classify_takes_the_folder_as_it_takes_the_archive(run, archive_path, ex
         assert one == other
 
 
-def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data, tmp_path):
+def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data):
     first = json.loads(
         run("classify", export_path, data, "--budget", "auto", "--spans").split("\n")[0]
     )
@@ -52,8 +52,6 @@ def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data, tm
     assert (auto["budget"], auto["accuracy"]) == ("auto", 1)
     assert {name: share for name, share in auto["stages"].items() if share} == {"linear": 1}
     assert "linear answers 100.0%" in run("evaluate", export_path, data)
-    run("report", export_path, data, "-o", tmp_path / "report.html")
-    assert "Budget auto" in (tmp_path / "report.html").read_text()
 
 
 def test_unsure_texts_go_on_and_say_what_was_read(export_path, tmp_path):

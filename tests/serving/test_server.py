@@ -6,7 +6,6 @@ from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import pytest
-from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from allennlp_budget import load
@@ -156,26 +155,6 @@ def test_a_second_ctrl_c_refuses_what_is_in_flight_without_a_traceback(export_pa
 def test_a_port_in_use_gets_one_line(run, server, export_path):
     run("serve", export_path, "--port", server.url.rpartition(":")[2], status=1)
     assert run.errors.startswith("allennlp-budget: cannot listen on 127.0.0.1, port")
-
-
-def test_the_page_shows_the_words_read_as_the_slider_moves(server, browser):
-    tab, errors = browser.new_page(), []
-    tab.on("console", lambda message: errors.append(message.text))
-    tab.goto(server.url)
-    text = "😀 <img src=x onerror=\"document.title='run'\"> w1 w2 superb w3"
-    tab.get_by_label("Text").fill(text)
-    slider = tab.get_by_role("slider")
-    slider.press("Home")
-    expect(tab.locator("mark")).to_have_text(["superb"])
-    expect(tab.locator("#answer")).to_contain_text("pos")
-    slider.press("End")
-    expect(tab.locator("#counts")).to_have_text("It read 5 of 5 words.")
-    expect(tab.locator("#first-read")).to_have_text(text)
-    tab.get_by_label("Let the model choose").check()
-    expect(slider).to_be_disabled()
-    assert (tab.locator("img").count(), tab.title(), errors) == (0, "allennlp-budget", [])
-    tab.get_by_label("Words known").fill("0")
-    expect(tab.get_by_role("alert")).to_contain_text("vocab_size must be")
 
 
 def test_a_request_takes_promises_and_metrics_count_what_came_of_them(export_path):

@@ -22,7 +22,7 @@ class StoredLinearStage(Tagged, tag="linear"):
 class LinearStage(Stage, stored_as=StoredLinearStage):
     """A weight for each n-gram of the whole text."""
 
-    name = "linear"
+    name, title = "linear", "a linear model with a weight for each word and short phrase"
 
     def __init__(self, model: NgramModel) -> None:
         self.model = model

@@ -17,6 +17,7 @@ class StoredSmallStage(Tagged, tag="small"):
 class SmallStage(Stage, stored_as=StoredSmallStage):
     """The network that a transformer has taught. It reads words, so it has no window to fit."""
 
+    title = "the small network that the transformer taught"
     budget: float
 
     def __init__(self, network: Network, budget: float) -> None:

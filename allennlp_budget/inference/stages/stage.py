@@ -39,11 +39,19 @@ class Stage(ABC):
 
     name: str
     """What an output line's `stage` says."""
+    title = "the neural network"
     budget: float | None = None
     """The budget of the fragmenter that it is given. None is the model's own."""
 
     def __init_subclass__(cls, stored_as: type[Tagged]) -> None:
         Stage.kinds[stored_as] = cls
+
+    @property
+    def description(self) -> str:
+        """For someone who has not met its name."""
+        is_whole = self.budget in (None, 1)
+        words = "every word" if is_whole else f"the best {self.budget:.0%} of the words"
+        return f"{self.title}, on {words}"
 
     @abstractmethod
     def run(self, batch: Batch, fragmenter: Fragmenter, states: States | None = None) -> Output:

@@ -33,6 +33,8 @@ class TransformerStage(Stage, stored_as=StoredTransformerStage):
         self.budget, self.depth = budget, depth
         self.name = f"{'encoder' if parts.encoder else 'network'}@{budget:g}"
         self.name += "" if depth is None else f":layer{depth}"
+        self.title = "the frozen encoder" if parts.encoder else "the transformer"
+        self.title += "" if depth is None else f" up to its layer {depth}"
 
     def run(self, batch: Batch, fragmenter: Fragmenter, states: States | None = None) -> Output:
         encoder = self._encoder

@@ -16,9 +16,16 @@ class OutputFields:
     _task: object
     logits = cython.declare(object, visibility="readonly")
     _made: dict
+    _texts: object
+    _as_html: object
 
-    def __init__(self, task, logits):
+    def __init__(self, task, logits, texts=(), as_html=None):
+        self._texts, self._as_html = texts, as_html
         self._task, self.logits, self._made = task, logits, {}
+
+    def html(self, row, prediction):
+        sides = len(self._texts) // len(self.logits)
+        return self._as_html(self._texts[row * sides : (row + 1) * sides], prediction)
 
     def __getitem__(self, name):
         if name not in self._made:

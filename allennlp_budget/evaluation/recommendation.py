@@ -1,0 +1,43 @@
+"""The one setting that a report recommends."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from allennlp_budget.evaluation.evaluator import Trial
+from allennlp_budget.schema.tasks import Task
+
+DROPS = 0.5, 1, 2
+FIXED_DROP = 1
+_LEAST_GAIN = 1.2
+
+
+def recommended(task: Task, budgets: Sequence[Trial], autos: Sequence[Trial]) -> Trial:
+    """`budgets` rise to the whole text, which is the answer if nothing else is clearly faster.
+
+    It is the most careful of `autos` that is at least half as fast as any. Failing those, it is
+    the least budget from which all larger ones stay close.
+    """
+    whole = budgets[-1]
+
+    def is_faster(each: Trial) -> bool:
+        speed = each.speed
+        return speed.median >= _LEAST_GAIN * whole.speed.median and speed.low > whole.speed.median
+
+    def lost(each: Trial) -> float:
+        return task.lost(each.figures[task.metric], whole.figures[task.metric])
+
+    def keeps_its_promise(each: Trial) -> bool:
+        """On texts unlike the validation texts, it may not."""
+        noise = 100 * float(np.std(whole.measures - each.measures)) / len(each.measures) ** 0.5
+        return bool(lost(each) <= (each.settings.max_drop or 0) + 2 * noise)
+
+    if fitting := [each for each in autos if is_faster(each) and keeps_its_promise(each)]:
+        fastest = max(each.speed.median for each in fitting)
+        return next(each for each in fitting if 2 * each.speed.median >= fastest)
+    best = whole
+    for each in reversed(budgets):
+        if lost(each) > FIXED_DROP + 1e-9:
+            break
+        best = each
+    return best if is_faster(best) else whole
