@@ -16,7 +16,7 @@ import pytest
 
 from allennlp_budget import load_word_list
 from tests.commands import CONFIGS, allennlp
-from tests.corpus import planted, write_lines
+from tests.corpus import planted, tagged, write_lines
 from tests.manual import PAGES, ROOT, blocks_in
 from tests.server import serving
 from tests.tiny_transformers import save_tiny
@@ -33,6 +33,8 @@ def home(tmp_path, monkeypatch, archive_path, export_path):
     rows = [f"{each['text']},{'good' if each['label'] == 'pos' else 'bad'}\n" for each in records]
     for name in "reviews", "new", "texts":
         Path(f"{name}.csv").write_text("text,label\n" + "".join(rows))
+    cells = [f"{each['text']},{';'.join(each['labels'])}\n" for each in tagged(40, seed=0)]
+    Path("tags.csv").write_text("text,tags\n" + "".join(cells))
     for name in "runs/demo", "runs/mine", "sentence-transformers", "distilbert":
         Path(name).mkdir(parents=True)
     for name in "train", "valid", "texts", "labelled", "runs/mine/valid":
@@ -101,6 +103,10 @@ class Reader:
     def json(self, code):
         Path("sample.jsonl").write_text(code)
         assert json.loads(self.run("inspect", "sample.jsonl", "--json"))["task"] == "classification"
+
+    def csv(self, code):
+        Path("sample.csv").write_text(code)
+        assert json.loads(self.run("inspect", "sample.csv", "--json"))["labels"]["music"] == 1
 
     def text(self, code):
         Path("sample.txt").write_text(code)

@@ -400,7 +400,7 @@ def unreachable(*_, **__):
         (["--classifier", "encoder"], None, "is not a fine-tuned sequence classifier"),
         (["--classifier", "head"], None, 'has the labels ["neg", "pos"], but'),
         (["--classifier", "head", "--labels", "pos"], None, "labels must be 2 different names"),
-        (["--classifier", "many"], None, "several labels for a text"),
+        (["--classifier", "many", "--task=classification"], None, 'for the task "multilabel"'),
         (["--encoder", "decoder"], None, "name an encoder such as BERT"),
         (["--encoder", "images"], None, 'no text classifier for its model_type, "detr"'),
         (["--labels", "a", "b"], None, "--labels renames the labels of a --classifier"),

@@ -3,10 +3,12 @@
 Run it when a format changes. A released folder is never edited.
 """
 
+import io
 import json
 import os
 import pickle
 import shutil
+import tarfile
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +16,7 @@ from tempfile import TemporaryDirectory
 from allennlp_budget import BudgetClassifier, __version__, load, load_word_list
 from allennlp_budget.commands.main import main
 from tests.commands import CONFIGS, allennlp
-from tests.corpus import planted, planted_pairs, write_lines
+from tests.corpus import planted, planted_pairs, tagged, write_lines
 from tests.tiny_transformers import save_tiny
 
 TEXTS = ["", "Superb!<br />It’s 好, w1. Then w2 w3.", *(e["text"] for e in planted(3, seed=9))]
@@ -86,6 +88,43 @@ def keep_more(folder):
     (folder / "more_answers.json").write_text(json.dumps(wanted) + "\n")
 
 
+def keep_cascades(folder):
+    """What `allennlp-budget train` gives: joins, frontiers, several labels, and both teachers."""
+    small = {"model.embedder.embedding_dim": 8, "model.num_filters": 4}
+    tuned = {f"{each}.optimizer.lr": 5e-3 for each in ("warm_start_trainer", "trainer")}
+    tuned |= {"model.student.embedder.embedding_dim": 8, "model.student.encoder.hidden_size": 4}
+    runs = {
+        "tags": (tagged, small, []),
+        "frozen": (planted, small, ["--encoder", "bert", "--frozen"]),
+        "taught": (planted, tuned, ["--encoder", "bert"]),
+    }
+    texts, wanted = [*TEXTS, "w1 goal w2 soup", "zzz qqq superb xxx"], {}
+    for name, (make, overrides, flags) in runs.items():
+        data, valid = (write_lines(Path(f"{seed}.jsonl"), make(300, seed)) for seed in (0, 1))
+        flags += ["--valid", valid, "--overrides", json.dumps(overrides), "-o", name]
+        assert main(["train", data, *flags]) == 0
+        archive = folder / f"{name}.tar.gz"
+        _without_paths(Path(name, "model.tar.gz"), archive)
+        assert main(["export", str(archive), "-o", str(folder / name), "--precision=float"]) == 0
+        for path in archive, folder / name:
+            wanted[path.name] = [
+                [each, list(map(asdict, load(path).predict(texts, **each)))]
+                for each in ({"budget": 0.5}, {"max_drop": 0}, {"max_drop": 5}, {"max_error": 5})
+            ]
+    (folder / "cascades.json").write_text(json.dumps({"texts": texts, "models": wanted}) + "\n")
+
+
+def _without_paths(source, target):
+    """The command writes its folder's whole path into the config, where loading ignores it."""
+    with tarfile.open(source) as old, tarfile.open(target, "w:gz") as new:
+        for member in filter(tarfile.TarInfo.isfile, old):
+            data = old.extractfile(member).read()
+            if member.name == "config.json":
+                data = data.replace(f"{Path.cwd()}/".encode(), b"")
+            member.size = len(data)
+            new.addfile(member, io.BytesIO(data))
+
+
 if __name__ == "__main__":
     target = Path(__file__).resolve().with_name(__version__)
     target.mkdir()
@@ -93,3 +132,4 @@ if __name__ == "__main__":
         os.chdir(work)
         keep(target)
         keep_more(target)
+        keep_cascades(target)

@@ -13,8 +13,12 @@ from allennlp.predictors import Predictor
 from allennlp_budget import InputError, load, load_word_list
 
 # The folder must be named here, so that losing one fails.
-RELEASES = [Path(__file__).with_name(each) for each in ["0.1.0"]]
-pytestmark = pytest.mark.parametrize("folder", RELEASES, ids=lambda each: each.name)
+RELEASES = [Path(__file__).with_name(each) for each in ["0.1.0", "0.2.0"]]
+
+
+@pytest.fixture(params=RELEASES, ids=lambda each: each.name)
+def folder(request):
+    return request.param
 
 
 def stored(folder):
@@ -50,6 +54,18 @@ def test_allennlp_s_own_loader_opens_an_archive(folder, name):
     assert_same(predictor.predict_json({"text": old["texts"][-1]} | settings), answers[-1])
 
 
+@pytest.mark.parametrize("name", ["tags", "frozen", "taught"])
+@pytest.mark.parametrize("folder", RELEASES[1:], ids=lambda each: each.name)
+def test_a_cascade_keeps_its_policies_and_thresholds(folder, name):
+    old = json.loads((folder / "cascades.json").read_bytes())
+    for path in folder / name, folder / f"{name}.tar.gz":
+        model = load(path)
+        for settings, answers in old["models"][path.name]:
+            for found, wanted in zip(model.predict(old["texts"], **settings), answers, strict=True):
+                assert_same(asdict(found), wanted)
+
+
+@pytest.mark.parametrize("folder", RELEASES[:1], ids=lambda each: each.name)
 def test_what_was_never_certified_makes_no_promise(folder):
     for name, message in ("bcn", "too old"), ("bcn.tar.gz", "needs a frontier"):
         with pytest.raises(InputError, match=message):

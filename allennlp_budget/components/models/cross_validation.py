@@ -80,8 +80,10 @@ class Folds:
         return for_every_label(found)
 
     def calibration(self, logits: Logits) -> Calibration:
-        own = self.is_measured
-        return calibration(self.task, logits[own], self.probs[own], self.weights[own])
+        """No text counts for more than the median one. A heavy text is often the only one of its
+        class, which no fold can learn, and would make every setting look too sure."""
+        own, weights = self.is_measured, np.minimum(self.weights / np.median(self.weights), 1)
+        return calibration(self.task, logits[own], self.probs[own], weights[own])
 
     def calibrated(self, logits: Logits, by: Calibration) -> Logits:
         return np.asarray((by.scale * logits + by.shift) * self.is_measured[:, None])
