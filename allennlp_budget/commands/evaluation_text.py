@@ -73,5 +73,6 @@ def budgets_table(budgets: list[Row]) -> str:
 def _mistake(each: "Mistake") -> str:
     sure = "" if each.confidence is None else f" at {each.confidence:.1%}"
     evidence = f"; evidence: {', '.join(each.evidence)}" if each.evidence else ""
-    lines = shown(" | ".join(each.texts)), f"  {each.truth}, answered {each.answer}{sure}{evidence}"
+    verdict = f"  labelled {each.truth}; answered {each.answer}{sure}{evidence}"
+    lines = shown(" | ".join(each.texts)), verdict
     return "\n".join(f"  {printable(line)}" for line in lines)

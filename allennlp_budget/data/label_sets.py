@@ -152,7 +152,9 @@ def _separates(separator: str, cells: dict[str, str], known: set[str], task: str
     for own in lists.values():
         for place, part in enumerate(own):
             places[part].add(place)
-    return task is None and 3 * sum(len(each) > 1 for each in places.values()) >= len(places)
+    moving = sum(len(each) > 1 for each in places.values())
+    # Many a name has a comma.
+    return task is None and 3 * moving >= len(places) and (separator != "," or moving > 2)
 
 
 def _are_numbered_lists(

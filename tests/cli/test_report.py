@@ -95,7 +95,9 @@ def test_evaluate_prints_the_same_figures(tab, page, run, export_path):
     lines = [each.split() for each in printed.splitlines()]
     for row in tab.locator("tr[data-labels]").all_inner_texts():
         assert [cell[:60] for cell in row.split("\t")] in lines
-    assert re.search(r'"w1 dreadful tedious w2"\n +pos, answered neg at .*evidence: [dt]', printed)
+    assert re.search(
+        r'"w1 dreadful tedious w2"\n +labelled pos; answered neg at .*evidence: [dt]', printed
+    )
 
 
 def test_the_slider_marks_words_but_no_markup_and_agrees_with_itself_after_back(tab):

@@ -95,7 +95,7 @@ def test_numbers_are_labels_or_marks(tmp_path):
 @pytest.mark.parametrize(
     "labels",
     [
-        ["Food, drink", "Health, beauty", "Toys"],
+        ["Food, drink", "Drink", "Toys"],
         ["Sport|Tennis", "Sport|Golf", "Arts|Film", "Sport"],
         ["[other]", "(none)", "spam"],
         ["a#b", "a", "b"],
