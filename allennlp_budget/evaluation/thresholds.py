@@ -36,7 +36,8 @@ def with_thresholds(task: Multilabel, logits: Logits, truths: Codes) -> Multilab
     other = max(others, key=lambda each: _merit(each, logits, truths))
     gaps = np.subtract(*(task.measure(each.answers(logits), truths) for each in (other, usual)))
     gain = _merit(other, logits, truths) - _merit(usual, logits, truths)
-    return other if gain > gaps.std() / len(gaps) ** 0.5 else usual
+    # It is the best of several, so one standard error would often be luck.
+    return other if gain > 2 * gaps.std() / len(gaps) ** 0.5 else usual
 
 
 def _at(task: Multilabel, thresholds: Values) -> Multilabel:

@@ -33,6 +33,7 @@ from benchmarks.words.taught import trainings
 CALIBRATING = 1500
 _MOST_TEXTS = 10_000
 _DROPS, _ERRORS = (0.5, 1, 2), (2, 5)
+_ERRORS_OF_SEVERAL = 20, 30  # On GoEmotions, less can seldom be certified.
 _OURS, _PEER = "Certified", "Uncorrected"
 
 Figures = dict[str, float]
@@ -70,7 +71,7 @@ def _one_draw(
         yield f"Max drop {drop}; {_OURS}", _dropping(pool, ours, proposals[0].policy, drop)
     for drop, other in zip(_DROPS, others, strict=False):
         yield f"Max drop {drop}; {_PEER}", _dropping(pool, other, best, drop)
-    for error in _ERRORS:
+    for error in _ERRORS if pool.task.is_exclusive else _ERRORS_OF_SEVERAL:
         ours, least = best, HIGHEST_LEVEL + 1  # A refusal answers nothing.
         with suppress(InputError):
             own = frontier.for_settings(Settings(max_error=error), engine.dials, engine.task.names)

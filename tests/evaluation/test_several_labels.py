@@ -118,3 +118,8 @@ def test_max_error_holds_where_a_text_s_labels_are_wrong_together():
         broken.append(is_wrong[levels >= least[0]].mean() > 0.15)
     assert len(broken) > 150
     assert sum(broken) <= 10
+
+
+def test_a_few_texts_seldom_move_honest_thresholds():
+    found = [with_thresholds(TASK, *draw(80, seed, 6)).thresholds[0] for seed in range(100)]
+    assert np.mean([not 0.35 < each < 0.5 for each in found]) <= 0.06
