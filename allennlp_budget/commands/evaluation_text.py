@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 from allennlp_budget.commands.console import printable, table
 from allennlp_budget.errors import shown
 from allennlp_budget.schema.rows import Row
-from allennlp_budget.schema.tasks import Task
 
 if TYPE_CHECKING:
     from allennlp_budget.evaluation.mistakes import Mistake
+    from allennlp_budget.schema.tasks import Task
 
 _CONFUSIONS = 10
 _NAME_CHARACTERS = 60
 
 
-def evaluation_text(summary: Row, task: Task, mistakes: Sequence["Mistake"]) -> str:
+def evaluation_text(summary: Row, task: "Task", mistakes: Sequence["Mistake"]) -> str:
     parts = [budgets_table(summary["budgets"])]
     if len(frontier := summary.get("frontier", ())) > 1:
         rows = [

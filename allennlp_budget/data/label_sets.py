@@ -147,6 +147,8 @@ def _separates(separator: str, cells: dict[str, str], known: set[str], task: str
         return task is None and _are_numbered_lists(lists, cells, known)
     if any(known.issuperset(own) for own in lists.values()):
         return True
+    if separator == ";" and task is None:  # Hardly a name has one, unless as in "R&amp;D".
+        return any(all(own[:2]) and not re.search(r"&#?\w+;", e) for e, own in lists.items())
     # The parts of a hierarchy, "Sport|Tennis", each keep their place.
     places = defaultdict(set, {part: {0} for own in lists.values() for part in known & {*own}})
     for own in lists.values():

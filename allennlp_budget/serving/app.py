@@ -9,6 +9,7 @@ import re
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +61,10 @@ class _Service:
         stages = list(engine.frontier.stages) if engine.frontier else []
         self._metrics = Metrics(stages, lambda: self._queue)
 
+    @cached_property
+    def _model_view(self) -> Row:
+        return model_view(self._engine, self._limits)
+
     async def page(self, _: "Request") -> "Response":
         from starlette.responses import HTMLResponse
 
@@ -67,7 +72,7 @@ class _Service:
 
     async def view(self, request: "Request") -> "Response":
         if request.method != "POST":
-            return _json(model_view(self._engine, self._limits))
+            return _json(self._model_view)
         return await self._answered(
             request, lambda job: asyncio.to_thread(text_view, self._engine, job)
         )

@@ -18,7 +18,7 @@ import pytest
 from allennlp_budget import InputError, load
 from allennlp_budget.commands import serve
 from allennlp_budget.commands.main import main
-from allennlp_budget.estimator import _labels
+from allennlp_budget.training.sklearn_targets import Targets
 from tests.corpus import planted, write_lines
 
 
@@ -132,9 +132,9 @@ def test_arrow_and_pandas_values(export_path):
     assert model.predict(pa.chunked_array([["superb"], ["w1"]])) == model.predict(["superb", "w1"])
     batch = model(pd.DataFrame({"text": ["superb"], "shop": [7], "label": ["old"]}))
     assert [list(batch[key]) for key in ("text", "shop", "label")] == [["superb"], [7], ["pos"]]
-    assert _labels(pd.Series([1, 2], dtype="Int64")).dtype.kind == "i"
+    assert Targets.of(pd.Series([1, 2], dtype="Int64")).classes.dtype.kind == "i"
     with pytest.raises(InputError, match=r"y\[1\] must be a label"):
-        _labels(pd.Series(["a", pd.NA], dtype="string"))
+        Targets.of(pd.Series(["a", pd.NA], dtype="string"))
     with pytest.raises(InputError, match="the model must be a path, not null"):
         load(None)
 

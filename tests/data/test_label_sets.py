@@ -99,6 +99,7 @@ def test_numbers_are_labels_or_marks(tmp_path):
         ["Sport|Tennis", "Sport|Golf", "Arts|Film", "Sport"],
         ["[other]", "(none)", "spam"],
         ["a#b", "a", "b"],
+        ["R&amp;D", "Sales"],
     ],
 )
 def test_a_separator_inside_a_name_is_left_there(tmp_path, labels):
@@ -109,7 +110,8 @@ def test_a_separator_inside_a_name_is_left_there(tmp_path, labels):
 @pytest.mark.parametrize(
     ("labels", "task", "wanted"),
     [
-        (["a;b", "b;c", "a;c"], None, [("a", "b"), ("b", "c"), ("a", "c")]),
+        (["a;b", "c"], None, [("a", "b"), ("c",)]),
+        (["a|b", "b|c", "a|c"], None, [("a", "b"), ("b", "c"), ("a", "c")]),
         (["Food, drink;Toys", "toys"], "multilabel", [("Food, drink", "Toys"), ("Toys",)]),
         (
             ["c", "go", "c go", "old maps"],

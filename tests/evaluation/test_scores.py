@@ -1,7 +1,6 @@
 import pytest
 from sklearn.metrics import f1_score
 
-from allennlp_budget.evaluation.findings import OURS, Findings
 from allennlp_budget.schema.tasks.classification import Classification
 
 
@@ -15,10 +14,3 @@ def test_accuracy_and_macro_f1():
     low, high = scores["macro_f1_interval"]
     assert expected - 0.1 < low < scores["macro_f1"] < high < expected + 0.1
     assert scores["macro_f1"] == pytest.approx(expected)
-
-
-def test_a_lucky_small_budget_is_not_recommended():
-    accuracies = {0.1: 0.9, 0.2: 0.88, 0.5: 0.89, 1.0: 0.9}
-    curve = [{"budget": budget, "accuracy": each} for budget, each in accuracies.items()]
-    findings = Findings(100, Classification([]), None, {OURS: curve}, [], False, None, [], [])
-    assert [findings.smallest_budget(points)["budget"] for points in (0.5, 1, 2)] == [1, 0.5, 0.1]

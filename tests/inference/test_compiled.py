@@ -105,7 +105,7 @@ def test_a_prediction_is_an_ordinary_dataclass(export_path):
     assert first == Prediction(**fields, probs=first.probs) != second
     assert asdict(first) == dict.fromkeys(asdict(second)) | fields | {"probs": first.probs}
     assert pd.DataFrame(predictions)["label"].tolist() == ["pos", "neg"]
-    assert repr(first).startswith("Prediction(words_read=0, words_total=2, label='pos', probs={")
+    assert repr(first).startswith("Prediction(label='pos', probs={'pos': ")
     assert pickle.loads(pickle.dumps(first)) == copy.deepcopy(first) == replace(first) == first
     first.probs["pos"], first.label = 2, None
     assert (first.probs["pos"], first.label, second.label) == (2, None, "neg")

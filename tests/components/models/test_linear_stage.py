@@ -83,7 +83,7 @@ def test_the_join_silences_a_network_that_knows_nothing():
     network, join = 10 * generator.normal(size=(2000, 2)), Join()
     join.start(linear, network, texts=18_000)
     assert join.light_weights.array[1] > 0.03
-    join.fit([linear, network], truths)
+    join.fit(Classification(["a", "b"]), [linear, network], truths)
     assert join.light_weights.array == pytest.approx([2, 0], abs=0.25)
     assert join.light_weights.array[1] < 0.01
 
@@ -99,7 +99,7 @@ def test_a_network_must_gain_accuracy_to_get_a_large_share():
     for network in only_surer, better:
         join = Join()
         join.start(linear, network, texts=18_000)
-        join.fit([linear, network], truths)
+        join.fit(Classification(["a", "b"]), [linear, network], truths)
         says = join.light_weights.array * [each.std(1).mean() for each in (linear, network)]
         shares.append(says[1] / says.sum())
     assert shares[0] == pytest.approx(0.15, abs=1e-3)
