@@ -35,7 +35,9 @@ def scores(run: Run) -> Rows:
     rows, held_out = {}, run.held_out()
     for name, each in contenders(run).items():
         scored = held_out[:SAMPLE] if name in (*_STOCK, ARCHIVE) else held_out
-        rows[name] = run.cache.score(f"{name} {run.part}", partial(_score, each, scored), each.path)
+        rows[name] = run.cache.score(
+            f"speed {name} {run.part}", partial(_score, each, scored), each.path
+        )
         if len(scored) < len(held_out):
             rows[name]["is_sampled"] = True
     return rows
