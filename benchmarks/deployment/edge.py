@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from allennlp_budget import load, load_word_list
+from allennlp_budget import Prediction, load, load_word_list
 from benchmarks.harness.data import texts_of
 from benchmarks.harness.default import default_export
 from benchmarks.harness.result import Rows
@@ -31,9 +31,14 @@ def edge(run: Run) -> Rows:
         rows[f"A request at budget {budget}"] = {
             "accuracy": accuracy([each.label for each in sent], held_out),
             **_sizes([json.dumps(each, ensure_ascii=False).encode() for each in lines]),
-            "same_answer": sum(a.probs == b.probs for a, b in zip(sent, wanted, strict=True)),
+            "same_answer": sum(map(_are_same, sent, wanted)),
         }
     return rows | {"The word list": sizes}
+
+
+def _are_same(one: Prediction, other: Prediction) -> bool:
+    """The last digit of a float depends on how a batch is padded."""
+    return all(abs(each - other.probs[name]) < 1e-5 for name, each in one.probs.items())
 
 
 def _sizes(bodies: list[bytes]) -> dict[str, float]:

@@ -7,7 +7,7 @@ from benchmarks.harness.plot import Points, plot
 from benchmarks.harness.result import Rows
 
 _SPEED_LINES = {
-    "Export": "Export, at budgets 1 to 0.1",
+    "Export": "Fixed budgets, from 1 to 0.1",
     "Auto": "Auto, at each max drop",
     **{name: name for name in ("Linear stage alone", "TF-IDF", "fastText")},
 }
