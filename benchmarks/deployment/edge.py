@@ -38,7 +38,8 @@ def edge(run: Run) -> Rows:
 
 def _are_same(one: Prediction, other: Prediction) -> bool:
     """The last digit of a float depends on how a batch is padded."""
-    return all(abs(each - other.probs[name]) < 1e-5 for name, each in one.probs.items())
+    first, second = one.probs or {}, other.probs or {}
+    return max(abs(first[name] - second[name]) for name in first) < 1e-5
 
 
 def _sizes(bodies: list[bytes]) -> dict[str, float]:
