@@ -33,6 +33,15 @@ def _short_schedules():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _short_timings():
+    """No test goes by a measured speed, so each round may have only a few texts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("allennlp_budget.evaluation.timing._USUAL_SECONDS", 0.001)
+        patch.setattr("allennlp_budget.evaluation.timing._LEAST_SECONDS", 0)
+        yield
+
+
 @pytest.fixture(scope="session")
 def archive_path(tmp_path_factory):
     """`bcn_dag.jsonnet` trained on the planted corpus. Its run folder and data are then deleted."""

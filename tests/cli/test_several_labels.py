@@ -117,7 +117,7 @@ def test_a_shipped_config_needs_only_the_reader_s_task(config, tmp_path):
 
 
 def test_pairs(run, tmp_path):
-    rows = [{"premise": "w1 w2", "hypothesis": e.pop("text")} | e for e in tagged(300, seed=0)]
+    rows = [{"premise": "w1 w2", "hypothesis": e.pop("text")} | e for e in tagged(200, seed=0)]
     run("train", write_lines(tmp_path / "a.jsonl", rows), "-o", tmp_path / "out")
     answers = load(tmp_path / "out").predict([("w1 w2", each) for each in TEXTS])
     assert [set(each.labels) for each in answers] == WANTED

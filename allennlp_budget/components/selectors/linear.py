@@ -58,7 +58,7 @@ class LinearSelector(LearnedRanking):
         if not corpus.task.pairs:  # A pair's label lies in how its sides differ, not in its words.
             counts = corpus.word_counts()
             idf = TfidfTransformer().fit(counts).idf_
-            worth = scores * idf ** (1 - _RARITY) * counts.getnnz(0) ** _COMMONNESS
+            worth = scores.clip(min=0) * idf ** (1 - _RARITY) * counts.getnnz(0) ** _COMMONNESS
             self.worth.array = np.asarray(worth, np.float32)
         return scores
 
