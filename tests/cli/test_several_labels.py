@@ -117,8 +117,9 @@ def test_a_shipped_config_needs_only_the_reader_s_task(config, tmp_path):
 
 
 def test_pairs(run, tmp_path):
-    rows = [{"premise": "w1 w2", "hypothesis": e.pop("text")} | e for e in tagged(200, seed=0)]
-    run("train", write_lines(tmp_path / "a.jsonl", rows), "-o", tmp_path / "out")
+    rows = [{"premise": "w1 w2", "hypothesis": e.pop("text")} | e for e in tagged(300, seed=0)]
+    quick = "--overrides", json.dumps({"model.selectors": {}, "trainer.num_epochs": 1})
+    run("train", write_lines(tmp_path / "a.jsonl", rows), *quick, "-o", tmp_path / "out")
     answers = load(tmp_path / "out").predict([("w1 w2", each) for each in TEXTS])
     assert [set(each.labels) for each in answers] == WANTED
 
@@ -139,6 +140,7 @@ def test_an_encoder_teaches_them(run, tmp_path, frozen):
             json.dumps(
                 {
                     "student_training.copies": 0,
+                    "model.student.adversarial": 0,
                     "student_training.fragment_budgets": [],
                     "min_batches_per_epoch": 1,
                 }

@@ -55,6 +55,7 @@ def tuned(tmp_path_factory):
     """An encoder fine-tuned on the planted corpus. Its source and its data are then deleted."""
     work = tmp_path_factory.mktemp("tuned")
     rates = {f"{each}.optimizer.lr": 5e-3 for each in ("warm_start_trainer", "trainer")}
+    rates["student_training.most_words"] = 20_000
     data, source = write_lines(work / "a.jsonl", planted(400, 0)), save_tiny(work / "bert")
     train(data, "-o", work / "run", "--encoder", source, "--overrides", rates)
     path = shutil.move(work / "run" / "model.tar.gz", tmp_path_factory.mktemp("archive"))
@@ -303,6 +304,7 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     (tmp_path / "a.txt").write_text("\n".join(texts))
 
     flags = tmp_path / "a.txt", "-o", tmp_path / "cli", "--classifier", source
+    flags += "--overrides", json.dumps({"student_training.most_words": 3000})
     with _failing_after_a_chunk():
         run("train", *flags, status=1)
     assert read_lines(tmp_path / "cli" / "run" / "model_labelled" / "train.unfinished")
