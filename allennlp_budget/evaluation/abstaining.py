@@ -1,15 +1,16 @@
 """How many texts a model answers, against how many of its answers are wrong."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 
 import numpy as np
 
 from allennlp_budget.errors import InputError
 from allennlp_budget.evaluation.evaluator import Evaluator, Measurement
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import Settings
 
-ERRORS = 1, 2, 5, 10, 20, 30
+_ERRORS = 1, 2, 5, 10, 20, 30
 _MOST_PROMISES = 3
 
 
@@ -30,13 +31,21 @@ def curve_of(evaluator: Evaluator, measured: Measurement) -> list[Row]:
     ]
 
 
+def certified_errors(engine: Engine) -> Iterator[int]:
+    """The round values of `max_error` that the model can promise, the strictest first."""
+    for percent in _ERRORS:
+        try:
+            engine.cascade(Settings(max_error=percent))
+        except InputError:
+            continue
+        yield percent
+
+
 def promises_of(evaluator: Evaluator) -> list[Row]:
     """What the strictest round bounds that are certified do on these texts."""
     found: list[Row] = []
-    for percent in ERRORS:
-        with suppress(InputError):
-            evaluator.engine.cascade(settings := Settings(max_error=percent))
-            found.append(evaluator.at(settings).figures | {"max_error": percent})
-        if len(found) == _MOST_PROMISES or (found and found[-1]["answered"] > 0.99):
+    for percent in certified_errors(evaluator.engine):
+        found.append(evaluator.at(Settings(max_error=percent)).figures | {"max_error": percent})
+        if len(found) == _MOST_PROMISES or found[-1]["answered"] > 0.99:
             break
     return found

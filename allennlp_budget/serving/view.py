@@ -1,12 +1,9 @@
 """What the page shows beside an answer. It changes with the page, and is no part of the API."""
 
-from contextlib import suppress
-
 from allennlp_budget.errors import InputError
-from allennlp_budget.evaluation.abstaining import ERRORS
+from allennlp_budget.evaluation.abstaining import certified_errors
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.rows import Row
-from allennlp_budget.schema.settings import Settings
 from allennlp_budget.serving.jobs import Job
 from allennlp_budget.serving.limits import Limits
 
@@ -20,11 +17,6 @@ def model_view(engine: Engine, limits: Limits) -> Row:
         for drop in sorted({*_DROPS, frontier.usual_drop}):
             drops.setdefault(frontier.within(drop).max_drop, drop)
         usual = drops[frontier.within(None).max_drop]
-    errors = []
-    for percent in ERRORS:
-        with suppress(InputError):
-            engine.cascade(Settings(max_error=percent))
-            errors.append(percent)
     return {
         "task": engine.task.kind,
         "labels": engine.task.names,
@@ -32,7 +24,7 @@ def model_view(engine: Engine, limits: Limits) -> Row:
         "auto": frontier is not None,
         "drops": list(drops.values()),
         "usual_drop": usual,
-        "errors": errors,
+        "errors": list(certified_errors(engine)),
         "max_words": dials.budget.max_words,
         "window": dials.pieces and dials.pieces.window,
         "sizes": [dials.pieces.least_size if dials.pieces else 1, dials.full_size],

@@ -134,8 +134,9 @@ class NgramSvm(torch.nn.Module, FromParams):
         setting = best_setting(
             *self._settings(vectors is not None, every.task.is_exclusive), losses
         )
-        compared = tables(setting)
-        if trial is not folds:
+        if trial is folds:
+            compared = tables(setting)
+        else:
             compared = features.fit(setting, folds, [~each for each in folds.held_out], per_label)
 
         @cache
