@@ -15,8 +15,9 @@ demo: $(READY)
 		--cache $(DEMO)/cache --results $(DEMO)/results $(ARGS)
 	$(BIN)/allennlp-budget report $(DEMO) $(DEMO)/reviews.jsonl -o $(DEMO)/report.html --force
 
+# The tests start many Pythons, and each would otherwise compile the package again.
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

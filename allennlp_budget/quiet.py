@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
+from importlib import import_module
+from pkgutil import walk_packages
 
 from allennlp_budget.extras import need_training_stack
 
@@ -25,10 +27,14 @@ def import_quietly(*packages: str) -> None:
         os.environ.setdefault(kernels, "32")
     # Importing allennlp-models would try to download NLTK data that we never use.
     with silenced(), mock.patch.object(nltk, "download"):
-        from allennlp.common.util import import_module_and_submodules
+        import_all(*packages)
 
-        for package in packages:
-            import_module_and_submodules(f"allennlp_budget.{package}")
+
+def import_all(*packages: str) -> None:
+    """AllenNLP's `import_module_and_submodules` lists every folder of the path for each module."""
+    for name in (f"allennlp_budget.{each}" for each in packages):
+        for module in walk_packages(import_module(name).__path__, f"{name}."):
+            import_module(module.name)
 
 
 @contextmanager

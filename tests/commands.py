@@ -4,21 +4,12 @@ import json
 import logging
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 from unittest import mock
-
-from allennlp import commands
 
 from tests.corpus import read_lines, write_lines
 
 CONFIGS = Path(__file__).parents[1] / "training_configs"
-
-# Each command would walk all the plugins' modules again, which takes longer than most of them do.
-_IMPORTS = {
-    name: cache(getattr(commands, name))
-    for name in ("import_plugins", "import_module_and_submodules")
-}
 
 
 def argv(*args):
@@ -27,12 +18,13 @@ def argv(*args):
 
 
 def allennlp(*args):
+    from allennlp import commands
+
     root = logging.getLogger()
     # `allennlp train` points the root logger and the exception hook at its run.
     with (
         mock.patch.object(sys, "argv", argv(*args)),
         mock.patch.object(sys, "excepthook"),
-        mock.patch.multiple(commands, **_IMPORTS),
         mock.patch.object(root, "handlers", []),
         mock.patch.object(root, "level", root.level),
     ):

@@ -19,7 +19,14 @@ def evaluate_snippet(filename, text, **settings):
     return _remembered("", text)
 
 
+@cache
+def _recipe(path, **codes):
+    return _jsonnet.evaluate_file(path, tla_codes=codes)
+
+
 def evaluate_file(path, **settings):
+    if codes := settings.get("tla_codes"):
+        return (_recipe if "named" not in codes else _recipe.__wrapped__)(path, **codes)
     text = Path(path).read_text(encoding="utf-8")
     if Path(path).parent == CONFIGS:
         return _remembered(str(path), text)

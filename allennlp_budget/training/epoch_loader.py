@@ -15,7 +15,14 @@ from allennlp_budget.training import workers
 def seed_everything(seed: str) -> None:
     random.seed(seed)
     np.random.seed(random.getrandbits(32))  # noqa: NPY002
-    torch.manual_seed(random.getrandbits(63))
+    _seed_torch(random.getrandbits(63))
+
+
+def _seed_torch(seed: int) -> None:
+    """For each kind of device not in use, `torch.manual_seed` would format the whole stack."""
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed_all(seed)
 
 
 class EpochLoader(DataLoader):
@@ -62,7 +69,7 @@ class EpochLoader(DataLoader):
             seed_everything(seed)
             seeds = random.Random(seed)
             for batch in workers.in_step(iter(loader), None):
-                torch.manual_seed(seeds.getrandbits(63))
+                _seed_torch(seeds.getrandbits(63))
                 batches += 1
                 yield batch
             if not batches:

@@ -35,7 +35,8 @@ from tests.policies import frontier_with
 from tests.tiny_transformers import LABELS, WINDOW, original_probs, save_tiny
 
 ODD = ["", " ", "  Superb!<br /><br />It’s  W1,w2\n", "好 [SEP] x" + "y" * 300, "w3 w77 hollow"]
-QUICK = {"min_batches_per_epoch": 1}
+BRIEF_STUDENT = {"student_training.most_words": 1000, "student_training.min_batches_per_epoch": 1}
+QUICK = {"min_batches_per_epoch": 1} | BRIEF_STUDENT
 
 
 def train(*args):
@@ -262,7 +263,8 @@ def test_a_fine_tuned_classifier_keeps_its_probabilities(run, kind, tmp_path):
     source = save_tiny(tmp_path / kind, kind, head=True)
     records = planted(60, seed=0)
     data = write_lines(tmp_path / "a.jsonl", records)
-    run("train", data, "-o", tmp_path / "run", "--classifier", source, "--labels", "pos", "neg")
+    flags = "--classifier", source, "--labels", "pos", "neg", "--overrides", BRIEF_STUDENT
+    train(data, "-o", tmp_path / "run", *flags)
     texts = [*ODD, *(each["text"][:50] for each in records[:8])]
     if kind == "roberta":
         texts.remove(ODD[3])  # There it has more pieces than the window.
@@ -304,7 +306,7 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     (tmp_path / "a.txt").write_text("\n".join(texts))
 
     flags = tmp_path / "a.txt", "-o", tmp_path / "cli", "--classifier", source
-    flags += "--overrides", json.dumps({"student_training.most_words": 3000})
+    flags += "--overrides", json.dumps(BRIEF_STUDENT)
     with _failing_after_a_chunk():
         run("train", *flags, status=1)
     assert read_lines(tmp_path / "cli" / "run" / "model_labelled" / "train.unfinished")

@@ -56,17 +56,6 @@ def test_without_a_compiler_the_answers_are_the_same_and_it_says_so_once(
     assert plain.stdout.decode() == run(*args)
 
 
-def test_a_compiled_install_says_nothing_of_a_compiler_when_allennlp_imports_every_module():
-    code = (
-        "import allennlp_budget.components; "
-        "from allennlp.common.util import import_module_and_submodules as include; "
-        "include('allennlp_budget')"
-    )
-    included = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True)
-    assert included.returncode == 0, included.stderr
-    assert b"C compiler" not in included.stderr + included.stdout
-
-
 def test_the_loops_let_other_threads_run(export_path):
     engine, texts = load_engine(export_path), ("w1 superb w2 " * 50_000,)
     rows = engine.lexicon.read(texts)

@@ -12,7 +12,7 @@ from allennlp.models import load_archive
 from allennlp_budget import load
 from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
 from allennlp_budget.training.sampling import sampled_corpus
-from tests.commands import CONFIGS, allennlp, allennlp_process
+from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 from tests.training import probe  # noqa: F401
 
@@ -46,8 +46,7 @@ def runs(tmp_path_factory):
     allennlp(*command, settings, "-s", work / "one")
     settings["distributed"] = {"cuda_devices": [-1, -1]}
     flags = "-s", work / "two", "--include-package", "tests.training.probe"
-    run = allennlp_process(*command, settings, *flags, cwd=CONFIGS.parent)
-    assert run.returncode == 0, run.stderr[-3000:]
+    allennlp(*command, settings, *flags)
     return SimpleNamespace(one=work / "one", two=work / "two", valid=work / "valid.jsonl")
 
 

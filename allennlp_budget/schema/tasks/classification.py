@@ -119,11 +119,11 @@ class Classification(ClassTask):
         accuracy = float(self.measure(answers, truths).mean())
         # Resampling the texts is drawing anew how often each (truth, answer) pair occurs.
         draws = np.random.default_rng(0).multinomial(len(truths), counts / len(truths), _RESAMPLES)
-        resampled = [_macro_f1(pairs, each, len(found)) for each in draws]
+        own, *resampled = _macro_f1(pairs, np.vstack([counts, draws]), len(found)).tolist()
         return {
             "accuracy": accuracy,
             "accuracy_interval": _wilson(accuracy, len(truths)),
-            "macro_f1": _macro_f1(pairs, counts, len(found)),
+            "macro_f1": own,
             "macro_f1_interval": np.percentile(resampled, [2.5, 97.5]).tolist(),
         }
 
@@ -159,10 +159,17 @@ class Classification(ClassTask):
         return StoredClassification(self.names, self.pairs)
 
 
-def _macro_f1(pairs: NDArray[np.int64], counts: NDArray[np.int64], labels: int) -> float:
-    true, answered = (np.bincount(side, counts, labels) for side in pairs.T)
-    right = np.bincount(pairs[:, 0], counts * (pairs[:, 0] == pairs[:, 1]), labels)
-    return float((2 * right[true > 0] / (true + answered)[true > 0]).mean())
+def _macro_f1(pairs: NDArray[np.int64], counts: NDArray[np.int64], labels: int) -> NDArray[Any]:
+    """One for each row of `counts`, which says how often each (truth, answer) pair occurs."""
+    starts = labels * np.arange(len(counts))[:, None]
+
+    def by_label(side: int, own: NDArray[np.int64]) -> NDArray[Any]:
+        places = (starts + pairs[:, side]).ravel()
+        return np.bincount(places, own.ravel(), labels * len(own)).reshape(-1, labels)
+
+    true, right = by_label(0, counts), by_label(0, counts * (pairs[:, 0] == pairs[:, 1]))
+    scores = 2 * right / np.maximum(true + by_label(1, counts), 1)
+    return np.asarray(scores.sum(1) / (true > 0).sum(1))
 
 
 def _wilson(share: float, count: int) -> list[float]:

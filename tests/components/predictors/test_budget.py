@@ -22,6 +22,7 @@ def test_the_command_needs_only_the_archive(archive_path, tmp_path):
     flags = "--predictor-args", {"budget": 0.3}, "--output-file", "out.jsonl"
     run = allennlp_process("predict", archive_path, "in.jsonl", *flags, cwd=tmp_path)
     assert run.returncode == 0, run.stderr[-3000:]
+    assert "C compiler" not in run.stderr + run.stdout  # Though it imports every module of ours.
     first, second = read_lines(tmp_path / "out.jsonl")
     assert first == {
         "id": "x",
