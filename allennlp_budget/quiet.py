@@ -10,6 +10,7 @@ from functools import cache
 from importlib import import_module
 from pkgutil import walk_packages
 
+from allennlp_budget.collector import collector_paused
 from allennlp_budget.extras import need_training_stack
 
 
@@ -26,7 +27,7 @@ def import_quietly(*packages: str) -> None:
     for kernels in "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY":
         os.environ.setdefault(kernels, "32")
     # Importing allennlp-models would try to download NLTK data that we never use.
-    with silenced(), mock.patch.object(nltk, "download"):
+    with collector_paused(), silenced(), mock.patch.object(nltk, "download"):
         import_all(*packages)
 
 

@@ -10,6 +10,10 @@ from unittest import mock
 from tests.corpus import read_lines, write_lines
 
 CONFIGS = Path(__file__).parents[1] / "training_configs"
+NARROW_ESIM = {f"model.{each}.hidden_size": 16 for each in ("encoder", "inference_encoder")} | {
+    "model.embedder.embedding_dim": 32,
+    "model.hidden_dim": 32,
+}
 
 
 def argv(*args):

@@ -19,7 +19,7 @@ from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, tagged, write_lines
 from tests.manual import PAGES, ROOT, blocks_in
 from tests.server import serving
-from tests.tiny_transformers import save_tiny
+from tests.tiny_transformers import BRIEF_STUDENT, save_tiny
 
 ADDRESS = "http://127.0.0.1:8000"
 
@@ -50,6 +50,8 @@ def home(tmp_path, monkeypatch, archive_path, export_path):
 def with_short_epochs(args):
     at = args.index("--overrides") if "--overrides" in args else len(args)
     own = json.loads(args[at + 1]) if args[at:] else {}
+    if {"--encoder", "--classifier"} & set(args) and "--frozen" not in args:
+        own |= BRIEF_STUDENT
     overrides = json.dumps(own | {"min_batches_per_epoch": 1})
     return [*args[:at], "--overrides", overrides, *args[at + 2 :]]
 

@@ -11,6 +11,8 @@ from tests.corpus import FILLER, SIGNAL_WORDS
 
 WINDOW = 64
 LABELS = {0: "POSITIVE", 1: "NEGATIVE"}  # Not in the order that a vocabulary would give them.
+# Overrides for a test that never asks the student.
+BRIEF_STUDENT = {"student_training.most_words": 1000, "student_training.min_batches_per_epoch": 1}
 _SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 
 

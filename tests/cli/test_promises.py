@@ -49,8 +49,9 @@ def trained(tmp_path_factory):
         write_lines(work / "a.jsonl", tickets(1200, 0)),
         write_lines(work / "b.jsonl", VALID),
     )
+    flags = "--valid", valid, "--overrides", '{"min_batches_per_epoch": 1}'
     with mock.patch("allennlp_budget.training.phases.fit_join", wraps=joining.fit_join) as join:
-        assert main(["train", data, "--valid", valid, "-o", str(work / "run")]) == 0
+        assert main(["train", data, *flags, "-o", str(work / "run")]) == 0
     archive = shutil.move(work / "run" / "model.tar.gz", tmp_path_factory.mktemp("archive"))
     return archive, join.call_args.args[2].records
 

@@ -32,10 +32,9 @@ from allennlp_budget.schema.settings import Settings
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import SIGNAL_WORDS, planted, planted_pairs, read_lines, write_lines
 from tests.policies import frontier_with
-from tests.tiny_transformers import LABELS, WINDOW, original_probs, save_tiny
+from tests.tiny_transformers import BRIEF_STUDENT, LABELS, WINDOW, original_probs, save_tiny
 
 ODD = ["", " ", "  Superb!<br /><br />It’s  W1,w2\n", "好 [SEP] x" + "y" * 300, "w3 w77 hollow"]
-BRIEF_STUDENT = {"student_training.most_words": 1000, "student_training.min_batches_per_epoch": 1}
 QUICK = {"min_batches_per_epoch": 1} | BRIEF_STUDENT
 
 
@@ -56,7 +55,7 @@ def tuned(tmp_path_factory):
     """An encoder fine-tuned on the planted corpus. Its source and its data are then deleted."""
     work = tmp_path_factory.mktemp("tuned")
     rates = {f"{each}.optimizer.lr": 5e-3 for each in ("warm_start_trainer", "trainer")}
-    rates["student_training.most_words"] = 20_000
+    rates |= {"student_training.most_words": 20_000, "student_training.min_batches_per_epoch": 1}
     data, source = write_lines(work / "a.jsonl", planted(400, 0)), save_tiny(work / "bert")
     train(data, "-o", work / "run", "--encoder", source, "--overrides", rates)
     path = shutil.move(work / "run" / "model.tar.gz", tmp_path_factory.mktemp("archive"))

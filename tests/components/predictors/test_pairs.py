@@ -2,7 +2,7 @@ import pytest
 from allennlp.predictors import Predictor
 
 from allennlp_budget.errors import InputError
-from tests.commands import CONFIGS, allennlp
+from tests.commands import CONFIGS, NARROW_ESIM, allennlp
 from tests.corpus import planted, planted_pairs, write_lines
 
 
@@ -21,7 +21,7 @@ def pair_archive(tmp_path_factory):
           model+: {{ selectors+: {{ we: dag.model.selectors.we }} }},
           trainer+: {{ num_epochs: 2 }},
         }}""")
-    allennlp("train", folder / "config.jsonnet", "-s", folder / "run")
+    allennlp("train", folder / "config.jsonnet", "-s", folder / "run", "-o", NARROW_ESIM)
     return folder / "run" / "model.tar.gz"
 
 

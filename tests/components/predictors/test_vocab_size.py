@@ -24,6 +24,8 @@ def vvd_archive(tmp_path_factory):
         "validation_data_path": None,
         "min_batches_per_epoch": 50,
         "model.embedder.embedding_dim": 8,
+        "model.encoder.hidden_size": 8,
+        "model.integrator.hidden_size": 8,
         "trainer.num_epochs": 4,
     }
     allennlp("train", CONFIGS / "bcn_dag_vvd.jsonnet", "-s", folder / "run", "-o", overrides)
