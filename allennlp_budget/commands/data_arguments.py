@@ -1,6 +1,7 @@
 """The flags that say how to read DATA, which every command shares."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,6 +45,11 @@ def options_of(
 ) -> ReadOptions:
     columns = tuple(args.text_column), tuple(args.label_column)
     return ReadOptions(*columns, args.task or task, args.encoding, remembered)
+
+
+def for_task(options: ReadOptions, task: "Task") -> ReadOptions:
+    """For a file whose labels are to be compared with a model's answers."""
+    return replace(options, task=task.kind, known_labels=tuple(task.names))
 
 
 def check_places(args: Namespace) -> None:

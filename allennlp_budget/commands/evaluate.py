@@ -10,6 +10,7 @@ from allennlp_budget.commands.data_arguments import (
     MODEL_HELP,
     add_data_arguments,
     check_places,
+    for_task,
     options_of,
     read_all,
 )
@@ -48,7 +49,7 @@ def model_and_data(args: Namespace) -> tuple["Engine", list[Record], str | None]
     kind = engine.task.kind
     if args.task not in (None, kind):
         raise InputError(f"--task is {args.task}, but {args.model} was trained for {kind}")
-    records = read_all(args.data, options_of(args, kind, engine.columns))[1]
+    records = read_all(args.data, for_task(options_of(args, None, engine.columns), engine.task))[1]
     if warning := seen_warning(are_seen(args.model, args.data, records)):
         say(warning)
     return engine, records, warning

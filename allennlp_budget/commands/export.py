@@ -1,11 +1,15 @@
 """Write a folder that classifies on ONNX Runtime, without torch or AllenNLP."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from allennlp_budget.commands.console import say
-from allennlp_budget.commands.data_arguments import add_data_arguments, options_of, read_all
+from allennlp_budget.commands.data_arguments import (
+    add_data_arguments,
+    for_task,
+    options_of,
+    read_all,
+)
 from allennlp_budget.errors import InputError
 from allennlp_budget.evaluation.seen import are_seen, seen_warning
 from allennlp_budget.inference.locating import archive_at, is_export
@@ -53,11 +57,8 @@ def run(args: Namespace) -> None:
 
     model, valid, seen = model_in(path), list[Record](), list[bool]()
     if args.valid is not None:
-        _, valid = read_all(
-            args.valid,
-            replace(options_of(args, None, model.columns), task=model.task.kind),
-            not model.pieces,
-        )
+        options = for_task(options_of(args, None, model.columns), model.task)
+        _, valid = read_all(args.valid, options, not model.pieces)
         if warning := seen_warning(seen := are_seen(args.archive, args.valid, valid)):
             say(warning)
     usual = args.vocab_size, args.selector, args.precision, args.max_drop

@@ -13,6 +13,7 @@ from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import (
     DATA_HELP,
     add_data_arguments,
+    for_task,
     options_of,
     read_all,
 )
@@ -101,7 +102,7 @@ def run(args: Namespace) -> None:
     if args.valid is None:
         parts = parts_of(task, records, args.seed, chosen.has_join)
     else:
-        own = replace(options, task=task.kind)
+        own = for_task(options, task)
         parts = Parts(records, read_all(args.valid, own, needs_labels=is_labelled)[1])
     parts = replace(
         parts, unlabelled=others + read_unlabelled(args.unlabelled, options, records[0])

@@ -38,7 +38,8 @@ def read_training_data(
             own = []
             if dataset.labels.count or (needs_labels and not (keeps_others and len(places) > 1)):
                 own = list(map(Record.of, dataset.labelled(rest if keeps_others else None)))
-                options = replace(options, task=dataset.labels.task)
+                known = (*options.known_labels, *dataset.labels.names)
+                options = replace(options, task=dataset.labels.task, known_labels=known)
             else:
                 rest = [each | {"label": None} for each in dataset.texts()]
             say_notes(dataset)

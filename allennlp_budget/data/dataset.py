@@ -35,8 +35,11 @@ _EMPTY_CELLS = "empty cells taken to mean that no label applies (other texts are
 class Dataset:
     """Rows are streamed. `notes` tells of the latest pass over them."""
 
-    def __init__(self, name: str, layout: Layout, task: str | None = None) -> None:
+    def __init__(
+        self, name: str, layout: Layout, task: str | None = None, known_labels: tuple[str, ...] = ()
+    ) -> None:
         self.name = name
+        self._known_labels = known_labels
         self.layout = layout
         self.notes = Notes(layout.unit)
         columns = layout.columns
@@ -51,7 +54,8 @@ class Dataset:
     def labels(self) -> Labels:
         rows = () if self.layout.is_published and self._task else self.rows()
         found = ((self.place(number), self._given(number, row)[0]) for number, row in rows)
-        labels, columns = Labels(found, self._task, self._has_codes), self.layout.columns
+        labels = Labels(found, self._task, self._has_codes, self._known_labels)
+        columns = self.layout.columns
         is_news, self._task = self._task != labels.task, labels.task
         if is_news and labels.task == MULTILABEL and columns and columns.probs:
             return self.labels  # Only now can their probabilities be read.
@@ -181,7 +185,7 @@ def open_dataset(place: str, options: ReadOptions, wants_label: bool = True) -> 
             raise InputError(
                 f"{name}: it was read as {layout.format}, which has no columns to choose"
             )
-        yield Dataset(name, layout, options.task)
+        yield Dataset(name, layout, options.task, options.known_labels)
 
 
 def _layout(

@@ -1,13 +1,11 @@
 """The ways in which a file gives a text several labels: a list, `a;b`, or a mark for each."""
 
-import ast
-import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable
-from contextlib import suppress
+from collections.abc import Hashable, Iterable
 from typing import Any
 
+from allennlp_budget.data.literals import LONGEST_CELL, literal_in
 from allennlp_budget.data.numbers import is_number
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, label_key, label_of
@@ -15,7 +13,10 @@ from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, label_key,
 _YES, _NO = {"1", "true", "yes", "y", "x", "✓", "✔"}, {"0", "false", "no", "n"}
 _EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 _SEPARATORS = ";|\n,"
-_LONGEST_CELL = 2**20
+# Unicode keeps these for a program's own use. They stand in for the separators inside a name.
+_STAND_INS = "\ufdd0\ufdd1\ufdd2\ufdd3"
+_HIDE, _SHOW = str.maketrans(_SEPARATORS, _STAND_INS), str.maketrans(_STAND_INS, _SEPARATORS)
+_ANY_SEPARATOR = re.compile(f"([{_SEPARATORS}])")
 _ITEM = r"""'[^']*'|"[^"]*"|-?[\d.]+|True|False"""
 # So many pairs of numbers, all rising, are lists and no decimals.
 _ENOUGH_PAIRS = 12
@@ -43,7 +44,11 @@ def spelling(value: Any) -> str | None:
 class LabelSets:
     """It is shown every label, and then settles how they are to be read."""
 
-    def __init__(self) -> None:
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        """`names` are labels for certain, and are never taken apart."""
+        self._names = set(map(label_key, names))
+        self._most_inside = max(map(len, map(_ANY_SEPARATOR.findall, self._names)), default=0)
+        """The most separators in one of them."""
         self._values: dict[Hashable, tuple[str, Any]] = {}
         """The first place and value of each kind."""
         self._counts: Counter[Hashable] = Counter()
@@ -61,7 +66,7 @@ class LabelSets:
 
     def task(self, given: str | None) -> str | None:
         """The task, if these labels must be read as sets. Otherwise they are plain, or targets."""
-        found = [(place, _as_list(value)) for place, value in self._values.values()]
+        found = [(place, self._opened(value)) for place, value in self._values.values()]
         lists = [(place, value) for place, value in found if isinstance(value, list)]
         marks = [value for _, value in found if isinstance(value, dict)]
         cells = {value.strip(): place for place, value in found if isinstance(value, str)}
@@ -98,7 +103,7 @@ class LabelSets:
 
     def split(self, value: Any) -> list[str] | None:
         """None if the row does not say."""
-        value = _as_list(value)
+        value = self._opened(value)
         if value is None or value != value:
             return None
         if isinstance(value, dict) or (self._is_hot and isinstance(value, list) and value):
@@ -106,8 +111,24 @@ class LabelSets:
         parts = value if isinstance(value, list) else [value]
         if isinstance(value, str):
             parts = value.split(self._separator) if self._separator else parts
-            parts = [each for part in parts for each in self._further(part)]
+            parts = [each.translate(_SHOW) for part in parts for each in self._further(part)]
         return list(dict.fromkeys(filter(None, map(spelling, parts))))
+
+    def _is_name(self, text: str) -> bool:
+        return bool(self._names) and label_key(text.translate(_SHOW)) in self._names
+
+    def _opened(self, value: Any) -> Any:
+        """The list that a cell holds, or else the cell with stand-ins."""
+        own = _as_list(value) if isinstance(value, str) and not self._is_name(value) else value
+        if not (isinstance(own, str) and self._most_inside):
+            return own
+        pieces, start = _ANY_SEPARATOR.split(own), 0  # The separators are at the odd places.
+        while start < len(pieces):
+            ends = range(min(len(pieces), start + 2 * self._most_inside + 1), start + 1, -2)
+            end = next((e for e in ends if self._is_name("".join(pieces[start:e]))), start + 1)
+            pieces[start:end] = [each.translate(_HIDE) for each in pieces[start:end]]
+            start = end + 1
+        return "".join(pieces)
 
     def _marked(self, cells: dict[Any, Any]) -> list[str] | None:
         marks = {name: mark_of(value) for name, value in cells.items()}
@@ -121,8 +142,9 @@ class LabelSets:
 
     def _further(self, part: str) -> list[str]:
         """People who type labels mix their separators. A label may have one of its own, too."""
-        pieces = re.split(f"[{self._others}]", part) if self._others else [part]
-        pieces = [each for each in pieces if each.strip()]
+        if not self._others or self._is_name(part):
+            return [part]
+        pieces = [each for each in re.split(f"[{self._others}]", part) if each.strip()]
         return pieces if self._known.issuperset(map(label_key, pieces)) else [part]
 
     def _choose_separator(
@@ -135,7 +157,7 @@ class LabelSets:
                 break
         if self._separator or task == MULTILABEL:
             pieces = (e for cell in singles for e in cell.split(self._separator or _SEPARATORS))
-            self._known = set(map(label_key, pieces))
+            self._known = {*map(label_key, pieces), *(e.translate(_HIDE) for e in self._names)}
             self._others = _SEPARATORS if self._separator or has_lists else " "
 
 
@@ -206,17 +228,15 @@ def _are_hot(lists: list[tuple[str, list[Any]]], task: str | None) -> bool:
     return False
 
 
-def _as_list(value: Any) -> Any:
+def _as_list(value: str) -> str | list[Any]:
     """A cell may hold a list as JSON, Python or NumPy writes one."""
-    if not (isinstance(value, str) and len(value) < _LONGEST_CELL):
+    if len(value) >= LONGEST_CELL:
         return value
     text = value.strip()
     if not (text[:1] + text[-1:] in ("[]", "()", "{}") or text == "set()"):
         return value
     if not re.sub(rf"{_ITEM}|\s", "", text[1:-1]):
         text = f"[{', '.join(re.findall(_ITEM, text))}]"
-    for parse in json.loads, ast.literal_eval:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(found := parse(text), list | tuple | set):
-                return sorted(found, key=str) if isinstance(found, set) else list(found)
+    if isinstance(found := literal_in(text), list | tuple | set):
+        return sorted(found, key=str) if isinstance(found, set) else list(found)
     return text[1:-1].split(",") if re.fullmatch(r"\[[^][]*\]", text) else value

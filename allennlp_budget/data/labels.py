@@ -24,15 +24,19 @@ _MISSING_NUMBERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"}
 class Labels:
     """Built from one pass over all the labels, as each one's place and value.
 
-    If they `are_codes`, numbers are classes however many there are.
+    If they `are_codes`, numbers are classes however many there are. `known` labels stay whole.
     """
 
     def __init__(
-        self, found: Iterable[tuple[str, Any]], task: str | None, are_codes: bool = False
+        self,
+        found: Iterable[tuple[str, Any]],
+        task: str | None,
+        are_codes: bool = False,
+        known: Iterable[str] = (),
     ) -> None:
         counts: Counter[str] = Counter()
         places: dict[str, str] = {}
-        has_targets, cells, sets = 0, set[str](), LabelSets()
+        has_targets, cells, sets = 0, set[str](), LabelSets(known)
         for place, value in found:
             if task != REGRESSION:
                 sets.note(place, value)
@@ -69,6 +73,11 @@ class Labels:
             spellings[label_key(label)].append(label)
         self._by_key = {key: same[0] for key, same in spellings.items()}
         self._usual = {each: same[0] for same in spellings.values() for each in same}
+
+    @property
+    def names(self) -> list[str]:
+        """A regression has none."""
+        return list(self._usual)
 
     def usual(self, name: Any) -> str:
         """The spelling of a label that a row's probabilities name. It may be no row's likeliest."""

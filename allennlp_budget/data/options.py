@@ -16,6 +16,8 @@ class ReadOptions:
     remembered: ColumnNames = NO_NAMES
     """A model's. They stand in for those that are not given, in a file that has them."""
     weight_column: str | None = None
+    known_labels: tuple[str, ...] = ()
+    """A model's, or an earlier file's. A separator in one of them is part of its name."""
 
     def __post_init__(self) -> None:
         if self.task not in (None, *TASKS):

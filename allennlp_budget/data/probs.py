@@ -1,15 +1,11 @@
 """A teacher's probabilities, as a row's label."""
 
-import ast
-import json
-from contextlib import suppress
-
+from allennlp_budget.data.literals import literal_in
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.labels import Label, Probs
 
 NAME = "probs"
 _MOST_SUM = 1.05  # Each may have been rounded up.
-_LONGEST_CELL = 2**20
 # Of several labels, each is given at a threshold of its own, which may be far from a half.
 _DENIAL = 0.95
 
@@ -23,7 +19,7 @@ def probs_of(value: object, is_exclusive: bool = True) -> dict[object, float] | 
     the likeliest few."""
     if value is None or value != value or (isinstance(value, str) and not value.strip()):
         return None
-    probs = _parsed(value) if isinstance(value, str) and len(value) < _LONGEST_CELL else value
+    probs = literal_in(value) if isinstance(value, str) else value
     if not (
         isinstance(probs, dict)
         and all(type(each) in (int, float) and 0 <= each <= _MOST_SUM for each in probs.values())
@@ -46,11 +42,3 @@ def agreeing(label: Label, probs: Probs) -> Probs:
     said = dict.fromkeys(probs, 0.0) | dict.fromkeys(label, 1.0)
     own = {name: probs.get(name, 0.0) for name in said}
     return {name: said[name] if abs(said[name] - e) > _DENIAL else e for name, e in own.items()}
-
-
-def _parsed(cell: str) -> object:
-    """pandas writes a dict as Python does."""
-    for parse in json.loads, ast.literal_eval:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return parse(cell.strip())
-    return cell

@@ -61,8 +61,9 @@ class Evaluator:
 
     @property
     def unseen_note(self) -> str:
+        count = sum(not own.isdisjoint(self.unseen) for own in self.outcomes)
         return (
-            f"{self.unseen.total():,} texts have a label that training never saw, and count as "
+            f"{count:,} texts have a label that training never saw, and count as "
             f"errors: {shown(list(self.unseen))}"
         )
 

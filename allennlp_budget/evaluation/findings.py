@@ -14,7 +14,7 @@ from allennlp_budget.evaluation.abstaining import curve_of, promises_of
 from allennlp_budget.evaluation.by_label import by_label
 from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Measurement, Trial
 from allennlp_budget.evaluation.mistakes import Mistake, mistakes_in
-from allennlp_budget.evaluation.recommendation import DROPS, recommended
+from allennlp_budget.evaluation.recommendation import LARGEST_DROP, recommended
 from allennlp_budget.evaluation.timing import Job
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.prediction import Prediction
@@ -119,7 +119,7 @@ def _policies(evaluator: Evaluator) -> list[Settings]:
 
 
 def _is_careful(settings: Settings) -> bool:
-    return settings.max_drop is not None and settings.max_drop <= max(DROPS)
+    return settings.max_drop is not None and settings.max_drop <= LARGEST_DROP
 
 
 def _peers(evaluator: Evaluator, train: Sequence[Record]) -> list[tuple[Trial, Job]]:

@@ -7,7 +7,7 @@ import numpy as np
 from allennlp_budget.evaluation.evaluator import Trial
 from allennlp_budget.schema.tasks import Task
 
-DROPS = 0.5, 1, 2
+LARGEST_DROP = 2
 FIXED_DROP = 1
 _LEAST_GAIN = 1.2
 

@@ -27,7 +27,7 @@ def model_view(engine: Engine, limits: Limits) -> Row:
         "errors": list(certified_errors(engine)),
         "max_words": dials.budget.max_words,
         "window": dials.pieces and dials.pieces.window,
-        "sizes": [dials.pieces.least_size if dials.pieces else 1, dials.full_size],
+        "least_size": dials.pieces.least_size if dials.pieces else 1,
         "own_size": dials.vocab_size or dials.full_size,
         "max_body_bytes": limits.max_body_bytes,
     }

@@ -79,5 +79,4 @@ def _table(corner: str, grid: _Grid, columns: Sequence[str], results: Sequence[R
     lines = [
         [name, *(cells[at] for at in filled)] for name, cells in [(corner, header), *rows.items()]
     ]
-    captions = dict.fromkeys(map(caption, results))
-    return f"{markdown(lines[0], lines[1:])}\n\n*{'. '.join(captions)}.*"
+    return f"{markdown(lines[0], lines[1:])}\n\n*{caption(*results)}.*"

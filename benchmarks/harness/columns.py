@@ -95,11 +95,17 @@ def every_figure(result: Result) -> str:
     return f"{markdown(header, rows)}\n\n{caption(result)}"
 
 
-def caption(result: Result) -> str:
-    seeds = f"seed{'s' * (len(result.seeds) > 1)} {', '.join(map(str, result.seeds))}"
-    verb = "published with" if result.origin == "published" else "measured at"
-    part = result.part.capitalize()
-    return f"{part} data; {seeds}; {result.processor}; {verb} commit {result.commit}"
+def caption(*results: Result) -> str:
+    """Those that differ only in their commits share a sentence."""
+    commits: dict[str, dict[str, None]] = {}
+    for each in results:
+        seeds = f"seed{'s' * (len(each.seeds) > 1)} {', '.join(map(str, each.seeds))}"
+        verb = "published with" if each.origin == "published" else "measured at"
+        start = f"{each.part.capitalize()} data; {seeds}; {each.processor}; {verb}"
+        commits.setdefault(start, {})[each.commit] = None
+    return ". ".join(
+        f"{start} commit{'s' * (len(own) > 1)} {', '.join(own)}" for start, own in commits.items()
+    )
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -227,3 +227,25 @@ def test_class_weights_need_classes(run, tmp_path):
     data = write_lines(tmp_path / "a.jsonl", [{"text": "a", "label": n / 7} for n in range(30)])
     run("train", data, "--class-weight", "balanced", "-o", tmp_path / "out", status=1)
     assert "class weights need texts that are labelled with classes" in run.errors
+
+
+def test_a_label_with_a_comma_stays_whole_in_every_later_file(run, tmp_path):
+    rows = tagged(60, seed=0)
+    for row in rows:
+        row["labels"] = [each.replace("food", "food, drink") for each in row["labels"]]
+    first, later, out = write_lines(tmp_path / "a.jsonl", rows), tmp_path / "b.csv", tmp_path / "o"
+    later.write_text('text,tags\nw1 soup,"food, drink"\nw2 drum,music\nw3 goal,sport\nw4,\n')
+    run("train", first, later, "--valid", later, "--overrides", QUICK, "-o", out)
+    assert "never saw" not in run.errors
+    assert load(out).labels == ["food, drink", "music", "sport"]
+    run("export", out, "--valid", later, "-o", tmp_path / "export")
+    assert "never saw" not in run.errors
+    assert (
+        json.loads(run("evaluate", out, later, "--json"))["labels"]["food, drink"]["support"] == 1
+    )
+
+
+def test_a_text_with_two_unseen_labels_is_one_text(run, tags_export, tmp_path):
+    rows = [{"text": "soup", "labels": ["food", "new", "newer"]}, {"text": "w1", "labels": []}]
+    run("evaluate", tags_export, write_lines(tmp_path / "a.jsonl", rows))
+    assert "1 texts have a label that training never saw" in run.errors

@@ -183,3 +183,26 @@ def test_our_own_csv_cells_are_read_back(sets):
     sets = [tuple(sorted(each)) for each in sets]
     labels = Labels((("here", _joined(each)) for each in sets), "multilabel")
     assert [labels.clean(_joined(each))[0] for each in sets] == sets
+
+
+@pytest.mark.parametrize(
+    ("cells", "wanted"),
+    [
+        (["food, drink", "Toys"], [("food, drink",), ("Toys",)]),
+        (["Toys, Food, drink, maps", "Food"], [("Food, drink", "Toys", "maps"), ("Food",)]),
+        (["Food, drink;Toys", "Food;drink"], [("Food, drink", "Toys"), ("Food", "drink")]),
+        (["R|D", "Toys, R|D", "[other]"], [("R|D",), ("R|D", "Toys"), ("[other]",)]),
+        (["old maps", "old", "maps Toys"], [("old maps",), ("old",), ("Toys", "maps")]),
+    ],
+)
+def test_a_known_label_is_never_taken_apart(tmp_path, cells, wanted):
+    known = "Food, drink", "Toys", "R|D", "[other]", "old maps", "maps"
+    content = table([("Some text", each) for each in cells])
+    found = read(tmp_path / "a.csv", content, task="multilabel", known_labels=known)
+    assert [own for _, own in found] == wanted
+
+
+def test_a_model_s_one_label_may_look_like_several(tmp_path):
+    rows = [("Some text", each) for each in ("a;b", "a", "b", "a|b")]
+    known = tuple(label for _, label in rows)
+    assert read(tmp_path / "a.csv", table(rows), task="classification", known_labels=known) == rows
