@@ -75,9 +75,14 @@ def check(python: str, version: str, requirement: str, folder: Path) -> None:
 
 
 def check_without_compiler(python: str, requirement: str, folder: Path) -> None:
-    """The package alone, which must still split words, and say once that it is slow."""
+    """The package alone, which must still split words, and say once that it is slow.
+
+    As often on Windows, git also writes each symbolic link as a plain file.
+    """
     subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
-    shell(f"CC=false pip install --no-cache-dir 'allennlp-budget @ {requirement}'", folder)
+    bare = "CC=false GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.symlinks GIT_CONFIG_VALUE_0=false"
+    shell(f"{bare} pip install --no-cache-dir 'allennlp-budget @ {requirement}'", folder)
+    shell("allennlp-budget configs configs && ls configs/bcn_dag.jsonnet", folder)
     (folder / "a.txt").write_text("superb\n")
     said = shell(f"allennlp-budget classify '{ROOT / 'tests/releases/0.1.0/bcn'}' a.txt", folder)
     if said.count("without a C compiler") != 1:

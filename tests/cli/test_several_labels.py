@@ -249,3 +249,13 @@ def test_a_text_with_two_unseen_labels_is_one_text(run, tags_export, tmp_path):
     rows = [{"text": "soup", "labels": ["food", "new", "newer"]}, {"text": "w1", "labels": []}]
     run("evaluate", tags_export, write_lines(tmp_path / "a.jsonl", rows))
     assert "1 texts have a label that training never saw" in run.errors
+
+
+@pytest.mark.parametrize(("rows", "is_certified"), [(120, False), (800, True)])
+def test_more_rows_are_asked_for_only_where_the_drop_is_not_certified(
+    run, tags_archive, tmp_path, rows, is_certified
+):
+    valid = write_lines(tmp_path / "a.jsonl", tagged(rows, seed=3))
+    run("export", tags_archive, "--valid", valid, "-o", tmp_path / "export")
+    assert ("/ 1 / 2 takes 100.0%" not in run.errors) == is_certified
+    assert ("at least 897 rows" not in run.errors) == is_certified

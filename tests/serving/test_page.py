@@ -135,3 +135,19 @@ def test_the_other_tasks(browser, tags_export, model, field, wanted):
         expect(tab.locator("mark")).to_have_text(["w1", "goal", "soup"])
         expect(tab.locator("#evidence")).to_contain_text("spoke")
         tab.close()
+
+
+def test_a_certain_answer_s_percentage_keeps_to_one_line(tab):
+    def certain(route):
+        route.fulfill(body=re.sub(r'("pos": ?)[\d.]+', r"\g<1>1", route.fetch().text()))
+
+    tab.route(re.compile("classify|_page"), certain)
+    type_in(tab, "superb")
+    expect(tab.locator("#ranked span").first).to_have_text("100.0%")
+    lines = """() => {
+        const range = new Range();
+        range.selectNodeContents(document.querySelector("#ranked span"));
+        return range.getClientRects().length;
+    }"""
+    expect(tab.locator("#evidence")).to_contain_text("spoke")
+    assert tab.evaluate(lines) == 1

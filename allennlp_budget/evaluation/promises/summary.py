@@ -18,11 +18,13 @@ def promised(frontier: Frontier) -> str:
         f"Certified on {stored.texts:,} texts: a max drop of {' / '.join(f'{e:g}' for e in drops)} "
         f"takes {' / '.join(shares)} of the best policy's work"
     )
-    return line + (_advice(usual) if usual and stored.texts < _least_texts(usual) else "")
+    saves_nothing = frontier.within(usual).max_drop == frontier.within(0).max_drop
+    needs_more = usual and saves_nothing and stored.texts < _least_texts(usual)
+    return line + (_advice(usual) if needs_more else "")
 
 
 def _least_texts(max_drop: float) -> int:
-    """Fewer cannot certify even a policy that changes none of their answers."""
+    """For one label, fewer cannot certify a policy that changes none of their answers."""
     return ceil(log(RISK) / log(1 - min(max_drop, 99) / 100))
 
 
