@@ -6,8 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.deployment.model import float_export
 from benchmarks.harness.data import examples, write
-from benchmarks.harness.default import default_export
 from benchmarks.harness.models import ALLENNLP_TRAIN, write_config
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
@@ -25,7 +25,7 @@ local recipes = import 'recipes.libsonnet';
 
 
 def ten_times(run: Run) -> Rows:
-    export, generator = default_export(run, precision="float"), random.Random(0)
+    export, generator = float_export(run), random.Random(0)
     reviews = [e for part in ("train", "validation") for e in examples(run.cache, run.data, part)]
     costs: dict[tuple[str, int], list[Cost]] = defaultdict(list)
     # A shared machine's speed drifts, so each large run stands between two small ones.

@@ -12,13 +12,13 @@ def promised(frontier: Frontier) -> str:
     stored, usual = frontier.stored, frontier.usual_drop
     if not stored.texts:
         return f"Too few new validation texts to certify, so auto reads everything{_advice(usual)}"
-    drops, best = sorted({usual, *_DROPS}), frontier.within(0).cost or 1
-    shares = (f"{frontier.within(each).cost / best:.1%}" for each in drops)
+    drops, best = sorted({usual, *_DROPS}), frontier.within(0)
+    shares = (f"{frontier.within(each).cost / (best.cost or 1):.1%}" for each in drops)
     line = (
         f"Certified on {stored.texts:,} texts: a max drop of {' / '.join(f'{e:g}' for e in drops)} "
         f"takes {' / '.join(shares)} of the best policy's work"
     )
-    saves_nothing = frontier.within(usual).max_drop == frontier.within(0).max_drop
+    saves_nothing = frontier.within(usual).max_drop == best.max_drop
     needs_more = usual and saves_nothing and stored.texts < _least_texts(usual)
     return line + (_advice(usual) if needs_more else "")
 
