@@ -10,8 +10,8 @@ import msgspec
 
 from allennlp_budget.errors import InputError, shown
 
-FORMAT_VERSION = 2
-WORD_RULES = 2
+FORMAT_VERSION = 3
+WORD_RULES = 3
 """The version of the rules by which a new model splits its words."""
 WordRules = Annotated[int, msgspec.Meta(ge=1, le=WORD_RULES)]
 
