@@ -25,7 +25,7 @@ from allennlp_budget.schema.tasks import task_over
 from allennlp_budget.training.recipe import TrainOptions, config_for
 from allennlp_budget.training.run import check_trainable, train_in
 from allennlp_budget.training.sklearn_targets import Form, Targets, names_of
-from allennlp_budget.training.split import parts_of
+from allennlp_budget.fitting.split import parts_of
 from allennlp_budget.training.weighting import BALANCED, weighted
 
 

@@ -7,7 +7,7 @@ from tests.manual import ROOT
 # Each may import only itself and those before it.
 WITHOUT_TORCH = [
     *("errors", "extras", "collector", "atomic", "quiet", "buffers"),
-    *("schema", "core", "data", "inference", "evaluation", "serving"),
+    *("schema", "core", "data", "inference", "evaluation", "fitting", "serving"),
 ]
 COMPONENTS = "readers", "modules", "selectors", "models", "predictors", "archive"
 ORDER = [

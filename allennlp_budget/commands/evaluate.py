@@ -22,6 +22,7 @@ from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import AUTO, Settings
 
 if TYPE_CHECKING:
+    from allennlp_budget.evaluation.evaluator import Evaluator
     from allennlp_budget.inference.engine import Engine
 
 _MISTAKES = 10
@@ -39,33 +40,46 @@ def add_model_and_data(parser: ArgumentParser) -> None:
     add_data_arguments(parser)
 
 
-def model_and_data(args: Namespace) -> tuple["Engine", list[Record], str | None]:
-    """And any warning about the two, which it has given."""
+def model_and_data(args: Namespace) -> tuple["Engine", list[Record]]:
     from allennlp_budget.api import open_engine
-    from allennlp_budget.evaluation.seen import are_seen, seen_warning
+    from allennlp_budget.evaluation.seen import seen_in_run
 
     check_places(args)
     engine = open_engine(args.model, threads=1)
+    engine.seen = engine.seen or seen_in_run(args.model, args.data)
     kind = engine.task.kind
     if args.task not in (None, kind):
         raise InputError(f"--task is {args.task}, but {args.model} was trained for {kind}")
     records = read_all(args.data, for_task(options_of(args, None, engine.columns), engine.task))[1]
-    if warning := seen_warning(are_seen(args.model, args.data, records)):
-        say(warning)
-    return engine, records, warning
+    return engine, records
+
+
+def evaluator_of(engine: "Engine", records: list[Record], name: str) -> "Evaluator":
+    """Say which of the records it leaves out. `name` is that of their file."""
+    from allennlp_budget.evaluation.evaluator import Evaluator
+    from allennlp_budget.evaluation.seen import TooFewNewTexts
+
+    try:
+        evaluator = Evaluator(engine, records)
+    except TooFewNewTexts as error:
+        advice = "; `report` shows its cross-validated figures" if engine.cross_validation else ""
+        raise TooFewNewTexts(f"{name}: {error}{advice}") from None
+    if evaluator.seen:
+        say(f"{name}: {evaluator.seen_note}")
+    return evaluator
 
 
 def run(args: Namespace) -> None:
     from tqdm import tqdm
 
-    from allennlp_budget.evaluation.by_label import by_label
-    from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator
+    from allennlp_budget.evaluation.evaluator import BUDGETS
     from allennlp_budget.evaluation.mistakes import mistakes_in
 
     promise = settings_in(args)
-    evaluator = Evaluator(*model_and_data(args)[:2])
-    engine, task = evaluator.engine, evaluator.engine.task
+    engine, records = model_and_data(args)
+    task = engine.task
     engine.cascade(promise)  # One that cannot be kept is refused before any wait.
+    evaluator = evaluator_of(engine, records, args.data)
     if evaluator.unseen:
         say(f"{args.data}: {evaluator.unseen_note}")
     autos = [promise] if promise.promise else [Settings(AUTO)] * engine.is_for_auto
@@ -75,10 +89,11 @@ def run(args: Namespace) -> None:
     every = tqdm([*asked, *(Settings(max_drop=e) for e in bounds)], leave=False, disable=None)
     trials = [(own if each == own.settings else evaluator.at(each)).trial() for each in every]
     figures = [each.figures for each in evaluator.timed(trials)]
-    summary: Row = {"rows": len(evaluator), "unseen_labels": evaluator.unseen}
+    summary: Row = {"rows": len(evaluator), "seen": evaluator.seen}
+    summary["unseen_labels"] = evaluator.unseen
     summary["budgets"] = figures[: len(asked)]
     if task.has_classes:
-        summary |= by_label(evaluator, own)
+        summary |= evaluator.by_label(own)
         summary["frontier"] = [
             {"max_drop": bound} | {k: each[k] for k in (task.metric, "texts_per_second", "stages")}
             for bound, each in zip(bounds, figures[len(asked) :], strict=True)

@@ -11,7 +11,6 @@ from allennlp_budget.commands.data_arguments import (
     read_all,
 )
 from allennlp_budget.errors import InputError
-from allennlp_budget.evaluation.seen import are_seen, seen_warning
 from allennlp_budget.inference.locating import archive_at, is_export
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
@@ -53,16 +52,19 @@ def run(args: Namespace) -> None:
     path = archive_at(Path(args.archive).expanduser())
     import_quietly("components")
     from allennlp_budget.components.archive import model_in
+    from allennlp_budget.evaluation.seen import VALID, run_records, seen_in_run
     from allennlp_budget.export.run import ExportOptions, export
 
-    model, valid, seen = model_in(path), list[Record](), list[bool]()
+    model = model_in(path)
+    if model.seen_texts() is None and (seen := seen_in_run(str(path), args.valid or str(path))):
+        model.seen.array = seen.steps
+    valid: list[Record] = []
     if args.valid is not None:
         options = for_task(options_of(args, None, model.columns), model.task)
         _, valid = read_all(args.valid, options, not model.pieces)
-        if warning := seen_warning(seen := are_seen(args.archive, args.valid, valid)):
-            say(warning)
     usual = args.vocab_size, args.selector, args.precision, args.max_drop
-    export(model, folder, ExportOptions(*usual, args.light), valid, say, seen)
+    run_valid = run_records(VALID, str(path))
+    export(model, folder, ExportOptions(*usual, args.light), valid, say, run_valid)
     size = sum(file.stat().st_size for file in folder.iterdir())
     say(f"The export agrees with the archive, and takes {size / 1000:,.0f} kB")
     print(args.output)

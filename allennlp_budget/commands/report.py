@@ -4,7 +4,8 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from allennlp_budget.commands.evaluate import add_model_and_data, model_and_data
+from allennlp_budget.commands.console import say
+from allennlp_budget.commands.evaluate import add_model_and_data, evaluator_of, model_and_data
 from allennlp_budget.commands.output_file import add_output_file, check_output_file, write_output
 from allennlp_budget.inference.locating import is_export
 
@@ -16,16 +17,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from allennlp_budget.evaluation.findings import gather
-    from allennlp_budget.evaluation.page import Names, render
-    from allennlp_budget.evaluation.seen import training_records
+    from allennlp_budget.evaluation.page import Names, render, render_cross_validated
+    from allennlp_budget.evaluation.seen import TRAIN, TooFewNewTexts, run_records
 
     check_output_file(args, "report.html")
-    engine, records, warning = model_and_data(args)
-    findings = gather(engine, records, list(training_records(args.model, args.data)))
+    engine, records = model_and_data(args)
     flags = [f"--text-column={each}" for each in args.text_column]
     flags += [f"--encoding={args.encoding}"] if args.encoding else []
     classify = shlex.join(["allennlp-budget", "classify", args.model, args.data, *flags])
     export = shlex.join(["allennlp-budget", "export", args.model, "-o", "exported"])
     is_archive = not is_export(Path(args.model).expanduser())
     names = Names(Path(args.data).name, classify, export if is_archive else None)
-    write_output(args, render(findings, names, warning))
+    try:
+        evaluator = evaluator_of(engine, records, args.data)
+    except TooFewNewTexts:
+        if engine.cross_validation is None:
+            raise
+        say(f"{args.data}: training saw these texts, so the report has cross-validated figures")
+        page = render_cross_validated(engine, names)
+    else:
+        page = render(gather(evaluator, run_records(TRAIN, args.model, args.data)), names)
+    write_output(args, page)

@@ -17,7 +17,7 @@ from allennlp_budget.commands.data_arguments import (
     options_of,
     read_all,
 )
-from allennlp_budget.errors import InputError, shown
+from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.extras import need_training_stack
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.labels import CLASSIFICATION
@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--valid",
         metavar="DATA",
-        help="the default is a tenth of DATA, up to 2,000 texts; a few texts are cross-validated",
+        help="the default is a tenth of DATA; a few texts are cross-validated",
     )
     parser.add_argument(
         "--config", metavar="NAME|FILE", help="the default is fitted to DATA's size"
@@ -82,7 +82,7 @@ def run(args: Namespace) -> None:
     from allennlp_budget.commands.training_summary import print_summary
     from allennlp_budget.training.recipe import TrainOptions, config_for
     from allennlp_budget.training.run import check_trainable, chooses_epoch, train_in
-    from allennlp_budget.training.split import Parts, parts_of
+    from allennlp_budget.fitting.split import parts_given, parts_of
     from allennlp_budget.training.weighting import weighted
 
     usual = args.config, args.seed, args.device, args.vectors, _parsed(args.overrides)
@@ -103,7 +103,9 @@ def run(args: Namespace) -> None:
         parts = parts_of(task, records, args.seed, chosen.has_join)
     else:
         own = for_task(options, task)
-        parts = Parts(records, read_all(args.valid, own, needs_labels=is_labelled)[1])
+        valid = read_all(args.valid, own, needs_labels=is_labelled)[1]
+        with located(args.valid):
+            parts = parts_given(records, valid)
     parts = replace(
         parts, unlabelled=others + read_unlabelled(args.unlabelled, options, records[0])
     )

@@ -9,13 +9,14 @@ from allennlp_budget.commands.evaluation_text import budgets_table
 from allennlp_budget.evaluation.baseline import baseline_name, baseline_score, cross_validated_score
 from allennlp_budget.evaluation.evaluator import Evaluator, model_labelled
 from allennlp_budget.evaluation.promises.summary import promised
+from allennlp_budget.evaluation.seen import new_rows
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.recipe import TrainOptions
 from allennlp_budget.training.run import metrics_in
-from allennlp_budget.training.split import Parts
+from allennlp_budget.fitting.split import Parts
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
 _TEXTS_FOR_A_TRANSFORMER = 500
@@ -28,8 +29,10 @@ def print_summary(
 ) -> None:
     metrics, ours, theirs, frontier = metrics_in(archive.parent), None, None, None
     if parts.is_cross_validated:
-        say("So few texts all train, valid.jsonl's too; measure the model on others")
-        say("Auto will read everything, and cannot abstain: promises need texts of --valid")
+        say(
+            f"All {len(parts.train):,} rows were used for training, those of valid.jsonl too. To "
+            "use --max-error, or to gain speed from --max-drop, give more labelled rows as --valid"
+        )
         if (ours := metrics.get(f"cross_validated_{task.metric}")) is not None:
             which = "encoder and linear stage" if options.is_frozen else "linear stage"
             print(f"Cross-validated on the {len(parts.train):,} training texts, for our {which}:")
@@ -42,7 +45,7 @@ def print_summary(
     if ours is not None:
         print(f"Ours, reading every word: {task.shown(ours)}")
     if (taught := metrics.get(f"student_validation_{task.metric}")) is not None:
-        print(f"What it taught, on all {len(parts.valid):,} validation texts: {task.shown(taught)}")
+        print(f"What it taught, on all the validation texts: {task.shown(taught)}")
     if theirs is not None:
         print(f"{baseline_name(task, parts.train)}, reading every word: {task.shown(theirs)}")
     if frontier is not None:
@@ -57,12 +60,16 @@ def _print_budgets(
 ) -> tuple[float, list[Record]]:
     """Gives the score on whole texts, and the texts that it is for."""
     if engine.pieces and len(valid) > _TEXTS_FOR_A_TRANSFORMER:
-        valid = random.Random(0).sample(valid, _TEXTS_FOR_A_TRANSFORMER)
+        valid = [valid[row] for row in new_rows(valid, engine.seen)]
+        valid = random.Random(0).sample(valid, min(len(valid), _TEXTS_FOR_A_TRANSFORMER))
     about = ", some of which chose the epoch" if chose_epoch else ""
     if valid[0].label is None:
         valid = model_labelled(engine, valid)
         about = ", against the model's own labels for the whole texts"
     evaluator = Evaluator(engine, valid)
+    if evaluator.seen:
+        say(f"Validation: {evaluator.seen_note}")
+    valid = evaluator.records
     if evaluator.unseen:
         say(f"Validation: {evaluator.unseen_note}")
     figures = [evaluator.at(Settings(each)).figures for each in _BUDGETS]

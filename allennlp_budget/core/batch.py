@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from allennlp_budget.core.choosing import spans
-from allennlp_budget.core.familiarity import discount
 from allennlp_budget.core.fragment_text import fragment_texts
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.lexicon import Lexicon
@@ -126,10 +125,8 @@ class Batch:
         self, logits: Logits, fragmenter: Fragmenter, words: Packed | None = None
     ) -> Logits:
         """The same array, made less sure where many of the words, or of these, are unknown."""
-        if fragmenter.usual_share is not None:
-            own = self.word_ids if words is None else words
-            sizes = self.per_example(own.lengths)
-            discount(logits, own.values, sizes, fragmenter.unknown_row, fragmenter.usual_share)
+        own = self.word_ids if words is None else words
+        fragmenter.discount(logits, own.values, self.per_example(own.lengths))
         return logits
 
     def cut(self, fragmenter: Fragmenter) -> "Fragments":

@@ -1,6 +1,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.cutting import Cutting
@@ -10,6 +12,8 @@ from allennlp_budget.core.scorer import Scorer
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.settings import NO_SETTINGS, Settings
+
+_LEAST_SHARE = 1e-6
 
 WORDS = "words"
 """The name of the ranking of single words that every model has."""
@@ -32,6 +36,8 @@ class Dials:
     """A transformer's. Then `vocab_size` counts these, and not words."""
     usual_share: float | None = None
     """How many of a new text's words the whole vocabulary should know."""
+    word_shares: Scores | None = None
+    """Each row's part of that share. Format versions 1 and 2 have none."""
 
     @property
     def full_size(self) -> int:
@@ -55,4 +61,14 @@ class Dials:
         pieces = self.pieces and self.pieces.knowing(size)
         size = self.vocabulary.effective_size(None if pieces else size)
         words = self.scorers[name], limit, self.vocabulary, size, self.unknown_row
-        return Fragmenter(*words, rule, pieces, self.usual_share if size is None else None)
+        return Fragmenter(*words, rule, pieces, *self._usual_shares(size))
+
+    def _usual_shares(self, size: int | None) -> tuple[float | None, float]:
+        """Give the usual share of known words at a size, and that over the whole vocabulary's."""
+        if size is None:
+            return self.usual_share, 1.0
+        if self.word_shares is None or not self.usual_share:
+            return None, 1.0
+        is_known = self.vocabulary.knows(np.arange(len(self.word_shares)), size)
+        share = max(_LEAST_SHARE, float(self.word_shares[is_known].sum(dtype=np.float64)))
+        return share, share / self.usual_share

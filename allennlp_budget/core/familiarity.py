@@ -8,11 +8,13 @@ else:
     from allennlp_budget.buffers import floats_at, longs_at, total_of
 
 
-def discount(logits, rows, lengths, unknown_row: cython.longlong, usual: cython.double):
+def discount(
+    logits, rows, lengths, unknown_row: cython.longlong, usual: cython.double, extra: cython.double
+):
     """Scale each example's float32 logits, in place, by the square of its share of known words.
 
-    The share counts one more known word, so that no answer is erased, and is taken against the
-    `usual` one, so that only a text which is stranger than most loses anything.
+    The share counts one more word, of which `extra` is known, so that no answer is erased. It is
+    taken against the `usual` share, so that only a text which is stranger than most loses anything.
     """
     examples: cython.Py_ssize_t
     columns: cython.Py_ssize_t
@@ -24,10 +26,11 @@ def discount(logits, rows, lengths, unknown_row: cython.longlong, usual: cython.
     example: cython.Py_ssize_t
     at: cython.Py_ssize_t
     for example in range(examples):
-        known: cython.Py_ssize_t = 1
+        count: cython.Py_ssize_t = 0
         for at in range(start, start + sizes[example]):
-            known += words[at] != unknown_row
+            count += words[at] != unknown_row
         start += sizes[example]
+        known: cython.double = count + extra
         wanted: cython.double = usual * (sizes[example] + 1)
         if known < wanted:
             scale: cython.double = (known / wanted) * (known / wanted)

@@ -9,12 +9,14 @@ import numpy as np
 
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cut import PER_TEXT, CutRule, Positions, Scores, cut
+from allennlp_budget.core.familiarity import discount
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.scorer import Scorer
 from allennlp_budget.core.units import UnitNumbers
 from allennlp_budget.core.vocabulary import VocabularyOrder
+from allennlp_budget.schema.tasks.task import Logits
 
 Fragment = tuple[Positions, WordIds]
 """The kept words' positions and rows."""
@@ -33,7 +35,9 @@ class Fragmenter:
     pieces: Pieces | None = None
     """A transformer's. `Batch.cut` fits each fragment to their window."""
     usual_share: float | None = None
-    """Of known words. With it, `Batch.discounted` is less sure of a text that has fewer."""
+    """The share of a new text's words that should be known at this `vocab_size`."""
+    share_at_size: float = 1.0
+    """That share, over the one that the whole vocabulary has."""
 
     def known(self, texts: Packed) -> Packed:
         """The texts, with each word beyond `vocab_size` made unknown."""
@@ -41,6 +45,12 @@ class Fragmenter:
             return texts
         knows = self.vocabulary.knows(texts.values, self.vocab_size)
         return Packed(np.where(knows, texts.values, self.unknown_row), texts.lengths)
+
+    def discount(self, logits: Logits, words: WordIds, lengths: Positions) -> None:
+        """Make each example's logits less sure, in place, if fewer words than usual are known."""
+        if self.usual_share is not None:
+            known = self.known(Packed(words, lengths)).values
+            discount(logits, known, lengths, self.unknown_row, self.usual_share, self.share_at_size)
 
     def select(
         self, texts: Packed, units: UnitNumbers | None = None, caps: Positions | None = None

@@ -38,6 +38,8 @@ else:
 MAX_ORDER, ROW_BITS = 3, 21
 
 _STIR = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
+# A short hash has 28 bits. Stored models hold those, so this and `_STIR` are part of the formats.
+_SHORTENING = cython.declare(cython.int, 36)
 _ALL_BITS = cython.declare(cython.ulonglong, 0xFFFFFFFFFFFFFFFF)
 # Below this many words, waiting for the GIL again could take longer than the work.
 _BRIEF = cython.declare(cython.Py_ssize_t, 1024)
@@ -52,6 +54,7 @@ class HashTable:
 
     A key is stirred, and its top bits choose a slot. The slot holds its other bits, and below them
     1 + its number. Earlier keys lie nearer their own slots, so the commonest should come first.
+    With `has_short_hashes`, a key that it lacks is sought again as its `short_hash`.
     """
 
     _array: object
@@ -59,8 +62,10 @@ class HashTable:
     _last: cython.Py_ssize_t
     _shift: cython.int
     _numbers: cython.ulonglong
+    _has_short_hashes: cython.bint
 
-    def __init__(self, keys, numbers):
+    def __init__(self, keys, numbers, has_short_hashes=False):
+        self._has_short_hashes = has_short_hashes
         count: cython.Py_ssize_t = len(keys)
         own: cython.p_ulonglong = hashes_at(keys, count)
         values: cython.p_longlong = longs_at(numbers, count)
@@ -99,6 +104,8 @@ class HashTable:
                 prefetch(self._slots, keys[at] >> self._shift)
             if at >= 16:
                 found: cython.longlong = self._find(keys[at - 16])
+                if not found and self._has_short_hashes:
+                    found = self._find(_stirred(keys[at - 16] >> _SHORTENING))
                 keys[at - 16] = found - 1 if found else missing
 
     @cython.cfunc
@@ -398,6 +405,11 @@ class _Scan:
                     out[first + column] += weights[own + column]
             for column in range(columns):
                 out[first + column] = out[first + column] * scale + bias[column]
+
+
+def short_hash(key: cython.ulonglong):
+    """Give so few bits of a word's hash that countless other words share them."""
+    return _stirred(key) >> _SHORTENING
 
 
 @cython.cfunc

@@ -87,17 +87,6 @@ class NgramModel:
     def _order(self) -> NDArray[np.int64]:
         return self.keys.argsort()
 
-    def made_of(self, is_known: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Which n-grams have only these rows' words. Row 0 must be among them."""
-        words = np.maximum(self.keys, 0)
-        shifts = range(0, MAX_ORDER * ROW_BITS, ROW_BITS)
-        return np.asarray(np.all([is_known[words >> each & MAX_ROWS - 1] for each in shifts], 0))
-
-    def only(self, is_kept: NDArray[np.bool_]) -> "NgramModel":
-        return NgramModel(
-            self.keys[is_kept], self.weights[is_kept], self.bias, self.masses[is_kept]
-        )
-
     def renumbered(self, new_rows: NDArray[np.int64]) -> "NgramModel":
         """For a smaller vocabulary, in which a word that is gone has -1.
 

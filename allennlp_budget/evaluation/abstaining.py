@@ -5,25 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 
 from allennlp_budget.errors import InputError
-from allennlp_budget.evaluation.evaluator import Evaluator, Measurement
+from allennlp_budget.evaluation.evaluator import Evaluator
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.tasks.class_task import ClassTask
+from allennlp_budget.schema.tasks.task import Codes, Logits
 
 _ERRORS = 1, 2, 5, 10, 20, 30
 _MOST_PROMISES = 3
 
 
-def curve_of(evaluator: Evaluator, measured: Measurement) -> list[Row]:
+def curve_of(task: ClassTask, logits: Logits, truths: Codes) -> list[Row]:
     """If it gave only the surest tenth of its labels, the surest fifth, and so on."""
-    task = evaluator.engine.task.of_classes
-    claims = task.claims(measured.logits)
+    claims = task.claims(logits)
     order = (-claims.log_odds).argsort(kind="stable")
-    is_wrong = 1 - task.certain(evaluator.truths)[claims.rows, claims.places][order]
+    is_wrong = 1 - task.certain(truths)[claims.rows, claims.places][order]
     counts = sorted({round(len(order) * twentieths / 20) for twentieths in range(2, 21)} - {0})
     return [
         {
-            "answered": len(np.unique(claims.rows[order[:count]])) / len(evaluator),
+            "answered": len(np.unique(claims.rows[order[:count]])) / len(truths),
             "error": float(is_wrong[:count].mean()),
             "confidence": float(1 / (1 + np.exp(-claims.log_odds[order[count - 1]]))),
         }

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline, make_union
 
+from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.evaluation.folds import folds_of
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import Task
@@ -77,7 +78,9 @@ def baseline_score(task: Task, train: Sequence[Record], valid: Sequence[Record])
 
 def cross_validated_score(task: Task, records: Sequence[Record]) -> float | None:
     """On the folds that the linear stage has. None if one leaves too little to learn from."""
-    folds = folds_of([each.texts for each in records], [str(each.label) for each in records])
+    folds = folds_of(
+        [fingerprint(each.texts) for each in records], [str(each.label) for each in records]
+    )
     measures = []
     for fold in np.unique(folds):
         train, valid = (

@@ -1,21 +1,20 @@
 """How each label fares, and which are taken for which."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import product
 
-from allennlp_budget.evaluation.evaluator import Evaluator, Measurement
 from allennlp_budget.schema.rows import Row
 
 
-def by_label(evaluator: Evaluator, measured: Measurement) -> Row:
+def by_label(truths: Iterable[set[str]], answers: Iterable[set[str]]) -> Row:
     """`evaluate --json`'s `labels` and `confusions`. To abstain lowers only recall.
 
     A confusion is a label that a text has and is not given, with one that it is given wrongly.
     """
     support, given, right = Counter[str](), Counter[str](), Counter[str]()
     pairs: Counter[tuple[str, str]] = Counter()
-    answers = map(evaluator.engine.task.classes_of, measured.given)
-    for truth, answer in zip(evaluator.outcomes, answers, strict=True):
+    for truth, answer in zip(truths, answers, strict=True):
         support.update(truth)
         given.update(answer)
         right.update(truth & answer)

@@ -10,9 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.errors import shown
+from allennlp_budget.evaluation.by_label import by_label
+from allennlp_budget.evaluation.seen import check_enough_new, new_rows
 from allennlp_budget.evaluation.timing import Job, Speed, speeds
 from allennlp_budget.inference.engine import Engine
+from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.streaming import predictions_for
 from allennlp_budget.schema.prediction import Prediction, logits_behind
 from allennlp_budget.schema.records import Record
@@ -50,14 +54,26 @@ class Measurement:
 
 
 class Evaluator:
-    def __init__(self, engine: Engine, records: Sequence[Record]) -> None:
-        self.engine, self.records = engine, records
+    """It measures on those of the given records whose texts training did not see."""
+
+    def __init__(self, engine: Engine, given: Sequence[Record]) -> None:
+        self.engine = engine
+        self.places = new_rows(given, engine.seen)
+        """Those of its records among the given ones."""
+        self.seen = len(given) - len(self.places)
+        check_enough_new(len(self.places), self.seen)
+        self.records = records = [given[place] for place in self.places]
+        self.distinct = len({fingerprint(record.texts) for record in records})
         labels = [record.label for record in records]
         self.truths, self.unseen = engine.task.codes(labels), engine.task.unseen(labels)
         engine.predict(records[:32])  # The first call is slow, and should not be timed.
 
     def __len__(self) -> int:
         return len(self.records)
+
+    @property
+    def seen_note(self) -> str:
+        return f"{self.seen:,} rows are left out, since training saw their texts; {len(self):,} are new"
 
     @property
     def unseen_note(self) -> str:
@@ -72,12 +88,15 @@ class Evaluator:
         predictions, given = self._answers(settings, self.records)
         seconds, logits = time.perf_counter() - start, np.array([*map(logits_behind, predictions)])
         stages, answers = Counter(each.stage for each in predictions), task.answers(logits)
-        figures = {"budget": settings.budget} | task.scores(answers, self.truths)
+        figures = {"budget": settings.budget} | task.scores(answers, self.truths, self.distinct)
         figures |= task.ranking_scores(logits, self.truths)
         if settings.budget == AUTO:
             names = [step.stage.name for step in self.engine.cascade(settings).policy]
             figures["stages"] = {name: stages[name] / len(self) for name in names}
-        figures["words_read"] = sum(each.words_read for each in predictions) / len(self)
+        # A prediction counts only what a network read. The linear stage reads every word.
+        reads_all = LinearStage.name in figures.get("stages", ())
+        counts = map(attrgetter("words_total" if reads_all else "words_read"), predictions)
+        figures["words_read"] = sum(counts) / len(self)
         figures[_SPEED] = len(self) / seconds
         if settings.max_error is not None:
             own = list(map(task.classes_of, given))
@@ -90,6 +109,10 @@ class Evaluator:
     def outcomes(self) -> list[set[str]]:
         """Each text's true classes."""
         return self.engine.task.of_classes.outcomes([each.label for each in self.records])
+
+    def by_label(self, measured: Measurement) -> Row:
+        """Give `evaluate --json`'s `labels` and `confusions`."""
+        return by_label(self.outcomes, map(self.engine.task.classes_of, measured.given))
 
     def drops(self) -> list[float]:
         """Some round ones, if the model can promise any."""

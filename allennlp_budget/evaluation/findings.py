@@ -11,10 +11,10 @@ import numpy as np
 from tqdm import tqdm
 
 from allennlp_budget.evaluation.abstaining import curve_of, promises_of
-from allennlp_budget.evaluation.by_label import by_label
 from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Measurement, Trial
 from allennlp_budget.evaluation.mistakes import Mistake, mistakes_in
 from allennlp_budget.evaluation.recommendation import LARGEST_DROP, recommended
+from allennlp_budget.evaluation.seen import new_rows
 from allennlp_budget.evaluation.timing import Job
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.prediction import Prediction
@@ -41,6 +41,7 @@ class Example:
 class Findings:
     engine: Engine
     rows: int
+    seen: int
     unseen: Counter[str]
     budgets: list[Trial]
     """They rise to the whole text."""
@@ -58,9 +59,10 @@ class Findings:
     examples: list[Example]
 
 
-def gather(engine: Engine, records: Sequence[Record], train: Sequence[Record] = ()) -> Findings:
+def gather(evaluator: Evaluator, train: Sequence[Record] = ()) -> Findings:
     """`train` has the model's training texts, for the linear peer."""
-    task, dials, evaluator = engine.task, engine.dials, Evaluator(engine, records)
+    engine = evaluator.engine
+    task, dials = engine.task, engine.dials
     controls = [name for name in CONTROLS if name in dials.scorers]
     least = dials.pieces.least_size if dials.pieces else 0
     sizes = [size for size in _VOCAB_SIZES if least <= size < dials.full_size]
@@ -88,19 +90,21 @@ def gather(engine: Engine, records: Sequence[Record], train: Sequence[Record] = 
         mistakes, wrong_texts = mistakes_in(evaluator, whole, most, _MISTAKES_FOR_A_LABEL)
         promises = promises_of(evaluator) if task.has_classes else []
     budgets, autos = tried[: len(BUDGETS)], tried[len(BUDGETS) :][: len(policies)]
+    careful = [each for each in autos if _is_careful(each.settings)]
     return Findings(
         engine=engine,
         rows=len(evaluator),
+        seen=evaluator.seen,
         unseen=evaluator.unseen,
         budgets=budgets,
         autos=autos,
         peer=tried[-1] if peers else None,
-        advice=recommended(task, budgets, [e for e in autos if _is_careful(e.settings)]),
+        advice=recommended(task, budgets, careful, evaluator.distinct),
         controls={name: [*own, whole.figures] for name, own in by_control.items()},
         by_vocab_size=[*by_size, whole.figures | {"vocab_size": dials.full_size}],
-        abstaining=curve_of(evaluator, whole) if task.has_classes else [],
+        abstaining=curve_of(task.of_classes, whole.logits, evaluator.truths) if task.has_classes else [],
         promises=promises,
-        by_label=by_label(evaluator, whole) if task.has_classes else {},
+        by_label=evaluator.by_label(whole) if task.has_classes else {},
         mistakes=mistakes,
         wrong_texts=wrong_texts,
         examples=_examples(evaluator, budgets),
@@ -127,6 +131,8 @@ def _peers(evaluator: Evaluator, train: Sequence[Record]) -> list[tuple[Trial, J
     task, records = evaluator.engine.task, evaluator.records
     if not train or find_spec("sklearn") is None:
         return []
+    if new_rows(train, evaluator.engine.seen):  # They are another model's texts.
+        return []
     from allennlp_budget.evaluation.baseline import baseline_of, texts_in
 
     try:
@@ -140,7 +146,7 @@ def _peers(evaluator: Evaluator, train: Sequence[Record]) -> list[tuple[Trial, J
     start = time.perf_counter()
     answers = task.linear_answers(model, texts_in(records), evaluator.truths)
     guess = len(records) / (time.perf_counter() - start)
-    figures = task.scores(answers, evaluator.truths)
+    figures = task.scores(answers, evaluator.truths, evaluator.distinct)
     return [(Trial(Settings(), figures, task.measure(answers, evaluator.truths)), (answer, guess))]
 
 

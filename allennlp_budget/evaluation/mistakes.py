@@ -66,7 +66,8 @@ def mistakes_in(
     predictions = evaluator.engine.predict([records[row] for row in chosen], settings)
     return [
         Mistake(
-            *(row, records[row].id, records[row].texts, in_words(task.spelled(records[row].label))),
+            *(evaluator.places[row], records[row].id, records[row].texts),
+            in_words(task.spelled(records[row].label)),
             *(in_words(measured.given[row]), float(sureness[row]) if is_claim(row) else None),
             *(wrong[row], prediction),
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from msgspec import UNSET
 
 from allennlp_budget.core.lexicon import Lexicon
@@ -15,8 +15,10 @@ from allennlp_budget.evaluation.evaluator import Trial
 from allennlp_budget.evaluation.findings import Findings
 from allennlp_budget.evaluation.mistakes import answer_of, in_words
 from allennlp_budget.evaluation.timing import ROUNDS
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.marking import Runs, by_side, runs_of
 from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.tasks import Task
 
 _FARTHEST = 8  # Points. A budget that loses more would flatten the chart of the good settings.
 
@@ -30,31 +32,23 @@ class Names:
     """The command, if the model is an archive."""
 
 
-def render(findings: Findings, names: Names, warning: str | None = None) -> str:
-    environment = Environment(
-        loader=PackageLoader("allennlp_budget.evaluation", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["by_side"] = by_side
+def render(findings: Findings, names: Names) -> str:
+    """Give the page of a model that was measured on new texts."""
     engine, task = findings.engine, findings.engine.task
     stages = engine.frontier.stages if engine.frontier else {}
     used = {name for e in findings.autos for name, share in e.figures["stages"].items() if share}
-    return environment.get_template("report.html.jinja").render(
+    return _template("report.html.jinja").render(
         findings=findings,
         task=task,
         names=names,
-        warning=warning,
-        score=_score_axis(findings),
+        score=_score_axis(task),
         speed=SPEED,
         rounds=ROUNDS,
         farthest=_FARTHEST,
         stages=[each for name, each in stages.items() if name in used],
         numbers={name: at for at, name in enumerate(findings.by_label.get("labels", ()))},
         frontier_chart=_frontier(findings),
-        abstaining_chart=_abstaining(findings),
+        abstaining_chart=_abstaining(findings.abstaining, findings.promises),
         dial_charts=_dials(findings),
         frame=frame,
         flag=_flag,
@@ -65,8 +59,35 @@ def render(findings: Findings, names: Names, warning: str | None = None) -> str:
     )
 
 
-def _score_axis(findings: Findings) -> Axis:
-    task = findings.engine.task
+def render_cross_validated(engine: Engine, names: Names) -> str:
+    """Give the page of a model that has only the figures of its training folds."""
+    figures = engine.cross_validation
+    assert figures is not None
+    return _template("cross_validated.html.jinja").render(
+        figures=figures,
+        engine=engine,
+        task=engine.task,
+        names=names,
+        score=_score_axis(engine.task),
+        numbers={name: at for at, name in enumerate(figures.labels)},
+        abstaining_chart=_abstaining(figures.abstaining),
+        frame=frame,
+    )
+
+
+def _template(name: str) -> Template:
+    environment = Environment(
+        loader=PackageLoader("allennlp_budget.evaluation", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["by_side"] = by_side
+    return environment.get_template(name)
+
+
+def _score_axis(task: Task) -> Axis:
     return Axis(task.titles[task.metric], task.has_classes)
 
 
@@ -95,20 +116,20 @@ def _frontier(findings: Findings) -> Chart:
         "Auto": list(map(point, findings.autos)),
         "The linear peer": [point(findings.peer)] if findings.peer else [],
     }
-    score = _score_axis(findings)
+    score = _score_axis(task)
     return Chart(f"{score.title} against speed", SPEED, score, dict(series))
 
 
-def _abstaining(findings: Findings) -> Chart | None:
-    if not findings.abstaining:
+def _abstaining(by_confidence: Sequence[Row], promised: Sequence[Row] = ()) -> Chart | None:
+    if not by_confidence:
         return None
     curve = [
         Point(f"At least {each['confidence']:.1%} sure", each["answered"], each["error"])
-        for each in findings.abstaining
+        for each in by_confidence
     ]
     promises = [
         Point(f"--max-error {each['max_error']}", each["answered"], each["error"])
-        for each in findings.promises
+        for each in promised
     ]
     axes = Axis("Texts answered", is_share=True), Axis("Wrong answers", is_share=True)
     series: dict[str, Sequence[Point]] = {"By confidence": curve, "Promised": promises}
@@ -116,7 +137,7 @@ def _abstaining(findings: Findings) -> Chart | None:
 
 
 def _dials(findings: Findings) -> list[Chart]:
-    metric, score = findings.engine.task.metric, _score_axis(findings)
+    metric, score = findings.engine.task.metric, _score_axis(findings.engine.task)
 
     def points(rows: Sequence[Row], key: str) -> list[Point]:
         return [

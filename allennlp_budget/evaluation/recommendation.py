@@ -10,13 +10,17 @@ from allennlp_budget.schema.tasks import Task
 LARGEST_DROP = 2
 FIXED_DROP = 1
 _LEAST_GAIN = 1.2
+_Z = 1.645
+_RULE_OF_THREE = 3
 
 
-def recommended(task: Task, budgets: Sequence[Trial], autos: Sequence[Trial]) -> Trial:
+def recommended(
+    task: Task, budgets: Sequence[Trial], autos: Sequence[Trial], distinct_texts: int
+) -> Trial:
     """`budgets` rise to the whole text, which is the answer if nothing else is clearly faster.
 
     It is the most careful of `autos` that is at least half as fast as any. Failing those, it is
-    the least budget from which all larger ones stay close.
+    the least budget from which all larger ones stay close, on enough texts to show that.
     """
     whole = budgets[-1]
 
@@ -32,6 +36,13 @@ def recommended(task: Task, budgets: Sequence[Trial], autos: Sequence[Trial]) ->
         noise = 100 * float(np.std(whole.measures - each.measures)) / len(each.measures) ** 0.5
         return bool(lost(each) <= (each.settings.max_drop or 0) + 2 * noise)
 
+    def may_lose(each: Trial) -> float:
+        """Give an upper bound at 95%. A few texts without a difference do not show there is none."""
+        margin = _Z * float(np.std(whole.measures - each.measures)) / distinct_texts**0.5
+        if task.has_classes:
+            return lost(each) + 100 * max(margin, _RULE_OF_THREE / distinct_texts)
+        return task.lost(each.figures[task.metric] + margin, whole.figures[task.metric])
+
     if fitting := [each for each in autos if is_faster(each) and keeps_its_promise(each)]:
         fastest = max(each.speed.median for each in fitting)
         return next(each for each in fitting if 2 * each.speed.median >= fastest)
@@ -39,5 +50,6 @@ def recommended(task: Task, budgets: Sequence[Trial], autos: Sequence[Trial]) ->
     for each in reversed(budgets):
         if lost(each) > FIXED_DROP + 1e-9:
             break
-        best = each
+        if may_lose(each) <= LARGEST_DROP:
+            best = each
     return best if is_faster(best) else whole

@@ -1,38 +1,52 @@
-"""Texts that a model was trained on, which flatter it."""
+"""Texts that a model was trained on, which are left out of every score."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from allennlp_budget.core.fingerprints import SeenTexts, fingerprint
+from allennlp_budget.errors import InputError
+from allennlp_budget.evaluation.promises.roles import FEWEST_TEXTS
 from allennlp_budget.schema.records import Record
 
-SETTINGS, TRAIN = "settings.json", "train.jsonl"
-# Published validation sets repeat a few training texts.
-_USUAL_REPEATS = 0.02
+SETTINGS, TRAIN, VALID = "settings.json", "train.jsonl", "valid.jsonl"
 
 
-def training_records(model: str, data: str) -> Iterator[Record]:
-    """Those of the run whose folder holds the model or the data, if there is one."""
-    paths = [Path(each).expanduser() for each in (model, data)]
-    for folder in paths[0], paths[0].parent, paths[1].parent:
-        if (folder / SETTINGS).is_file() and (folder / TRAIN).is_file():
+class TooFewNewTexts(InputError):
+    """Training saw so many of some texts that the rest give no figure."""
+
+
+def new_rows(records: Sequence[Record], seen: SeenTexts | None) -> list[int]:
+    """Give the places of the records whose texts training did not see."""
+    if seen is None:
+        return list(range(len(records)))
+    is_seen = seen.has(fingerprint(each.texts) for each in records)
+    return (~is_seen).nonzero()[0].tolist()
+
+
+def check_enough_new(new: int, seen: int) -> None:
+    """Refuse the few rows that remain of a training file, but not a file that is only short."""
+    if new < min(FEWEST_TEXTS, seen):
+        count = f"{seen:,} of these {new + seen:,}" if new else f"all {seen:,} of these"
+        raise TooFewNewTexts(
+            f"training saw {count} texts, so they cannot show how the model fares; give at least "
+            f"{FEWEST_TEXTS} labelled texts that it has not seen"
+        )
+
+
+def run_records(name: str, *places: str) -> list[Record]:
+    """Read a file of the run whose folder is, or holds, one of these places, if there is one."""
+    paths = [Path(each).expanduser() for each in places]
+    for folder in (each for path in paths for each in (path, path.parent)):
+        if (folder / SETTINGS).is_file() and (folder / name).is_file():
             # It may be no file of ours.
-            with (folder / TRAIN).open("rb") as file, suppress(ValueError, TypeError):
-                yield from map(Record.of, map(json.loads, file))
-            return
+            with (folder / name).open("rb") as file, suppress(ValueError, TypeError):
+                return list(map(Record.of, map(json.loads, file)))
+    return []
 
 
-def are_seen(model: str, data: str, records: Sequence[Record]) -> list[bool]:
-    keys = [(each.texts, repr(each.label)) for each in records]
-    seen = set(keys).intersection((e.texts, repr(e.label)) for e in training_records(model, data))
-    return [key in seen for key in keys]
-
-
-def seen_warning(seen: Sequence[bool]) -> str | None:
-    if sum(seen) <= _USUAL_REPEATS * len(seen):
-        return None
-    return (
-        f"Warning: training saw {sum(seen):,} of these {len(seen):,} texts, so new ones may fare "
-        "worse than they show"
-    )
+def seen_in_run(*places: str) -> SeenTexts | None:
+    """Stand in for the record that a model in format version 1 or 2 lacks."""
+    records = run_records(TRAIN, *places)
+    return SeenTexts.of(fingerprint(each.texts) for each in records) if records else None

@@ -50,7 +50,7 @@ def pruned(source: Engine, vocab_size: int | None) -> Pruned:
     dials = source.dials
     fragmenter = dials.fragmenter(Settings(vocab_size=vocab_size))
     order, size = dials.vocabulary, fragmenter.vocab_size
-    is_kept = known_rows(dials, vocab_size)
+    is_kept = _known_rows(dials, vocab_size)
     rows = is_kept.nonzero()[0]
     new_rows = np.where(is_kept, is_kept.cumsum() - 1, -1)
     linear = source.network.linear and source.network.linear.renumbered(new_rows)
@@ -77,6 +77,7 @@ def pruned(source: Engine, vocab_size: int | None) -> Pruned:
         vocab_size=None,
         pieces=fragmenter.pieces,
         unknown_row=int(new_rows[dials.unknown_row]),
+        word_shares=None if dials.word_shares is None else dials.word_shares[rows],
     )
     return Pruned(source, rows, new_rows, own, linear)
 
@@ -86,7 +87,7 @@ def with_linear_stage(engine: Engine, linear: NgramModel | None) -> Engine:
     return replace(engine, dials=dials, network=replace(engine.network, linear=linear))
 
 
-def known_rows(dials: Dials, vocab_size: int | None) -> NDArray[np.bool_]:
+def _known_rows(dials: Dials, vocab_size: int | None) -> NDArray[np.bool_]:
     order, size = dials.vocabulary, dials.fragmenter(Settings(vocab_size=vocab_size)).vocab_size
     is_kept = order.knows(np.arange(len(order.places)), size or order.full_size)
     is_kept[[0, dials.unknown_row]] = True  # Row 0 is padding.

@@ -1,20 +1,22 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from pathlib import Path
 
 from allennlp_budget import __version__
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.models.fine_tuned import BudgetedFineTuned
 from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.core.scorer import InContext
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.evaluation.evaluator import Evaluator, model_labelled
-from allennlp_budget.evaluation.promises.roles import are_certifying, by_role
+from allennlp_budget.evaluation.evaluator import Evaluator
+from allennlp_budget.evaluation.promises.roles import roles_of
+from allennlp_budget.evaluation.seen import TooFewNewTexts, check_enough_new, new_rows
 from allennlp_budget.export.parts import Parts
-from allennlp_budget.export.promising import carried_over, certified_anew
-from allennlp_budget.export.pruning import known_rows, pruned, with_linear_stage
+from allennlp_budget.export.promising import carried_over, certified_anew, without_promises
+from allennlp_budget.export.pruning import pruned, with_linear_stage
+from allennlp_budget.export.quantizing import FLOAT
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.exported import load_engine, save_engine
 from allennlp_budget.inference.stages.linear import LinearStage
@@ -40,30 +42,30 @@ def export(
     options: ExportOptions,
     valid: Sequence[Record] = (),
     say: Callable[[str], None] = lambda _: None,
-    seen: Sequence[bool] = (),
+    run_valid: Sequence[Record] = (),
 ) -> None:
-    """Validation texts without labels get the archive's own answers for the whole texts.
+    """Write the export. A promise is certified on the export itself, unless nothing was rounded.
 
-    Those that training has `seen` certify nothing.
+    `run_valid` has the texts that validated the archive. They stand in for `valid` in that.
     """
     if options.max_drop is not None and not model.task.has_classes:
         raise InputError('budget "auto" is for classifiers; export a regression without --max-drop')
     is_asked, columns = options.max_drop is not None, model.columns
-    if valid and valid[0].label is None and (is_asked or options.light):
-        say("--valid has no labels, so accuracy is agreement with the archive on whole texts")
-        valid = model_labelled(engine_of(model), valid)
+    archive = engine_of(model)
+    # A kept classifier's own answers are the truth for it, as they were in training.
+    is_own_truth = isinstance(model, BudgetedFineTuned)
+    valid = _usable(valid, archive, say)
     if options.light and isinstance(model, PieceModel):
         model = _student_of(model)
     source = engine_of(model, options.light)
+    source.seen = archive.seen
     if options.selector is not None:
         source.dials = replace(source.dials, selector=options.selector)
-    if model.linear_stage and not (is_known := known_rows(source.dials, options.vocab_size)).all():
-        source = with_linear_stage(source, model.linear_stage.shrunk(is_known))
     kept = pruned(source, options.vocab_size)
     if left_out := sorted(set(source.dials.scorers) - set(kept.dials.scorers)):
         say(f"Left out, since they need torch: the selectors {shown(left_out)}")
-    fresh = [e for e, is_seen in zip_longest(valid, seen) if e.label is not None and not is_seen]
-    if valid and valid[0].label is not None:
+    is_labelled = bool(valid) and valid[0].label is not None
+    if is_labelled:
         _check_labels(Evaluator(source, valid), say)
 
     # An export of fewer words is meant to be small, and has auto only if that is asked for.
@@ -74,15 +76,27 @@ def export(
         raise InputError(
             "--max-drop needs --valid here: the archive has no frontier that holds for this export"
         )
-    certifies = may_have_auto and (any(are_certifying(fresh)) or (is_asked and own is None))
-    trial = by_role(fresh)[0] if certifies and fresh else valid
+    roles = roles_of(valid, archive.seen)
+    has_use = is_labelled or is_asked or options.light or options.precision != FLOAT
+    certifies = may_have_auto and has_use and bool(roles.certifying or (is_asked and own is None))
+    rows = roles.choosing if certifies else sorted(roles.choosing + roles.certifying)
+    trial = [valid[row] for row in rows]
     parts = Parts(kept, trial, options.vocab_size, options.precision, certifies or bool(own), say)
     parts.add(model)
-    engine = replace(parts.engine(), columns=columns)
-    if certifies:
-        engine.frontier = certified_anew(engine, fresh, options.max_drop, say)
+
+    engine = replace(parts.engine(), columns=columns, seen=archive.seen)
+    if kept.rows.size == kept.new_rows.size:
+        engine.cross_validation = source.cross_validation
+    is_outdated = own is not None and own.stored.texts > 0 and parts.is_rounded
+    if certifies or (is_outdated and run_valid):
+        if not certifies:
+            say("Rounding changes the model, so the run's valid.jsonl certifies it again")
+        texts = valid if certifies else run_valid
+        engine.frontier = certified_anew(engine, archive, texts, is_own_truth, options.max_drop, say)
+    elif is_outdated:
+        engine.frontier = without_promises(engine, options.max_drop, say)
     elif own:
-        engine.frontier = carried_over(engine, own, parts.is_float, options.max_drop, say)
+        engine.frontier = carried_over(engine, own, options.max_drop, say)
     elif source.frontier:
         say("The archive's frontier does not hold for this export; for auto, give --max-drop")
     stages = list(engine.frontier.stages.values()) if engine.frontier else []
@@ -95,12 +109,30 @@ def export(
         "version": __version__,
         "classifier": type(model).__name__,
         "precision": parts.precision,
-        "validation_texts": len(valid),
+        "validation_texts": len(roles.choosing) + len(roles.certifying),
     }
     folder.parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(folder) as scratch:
         save_engine(scratch, engine, parts.files, about)
         parts.check(load_engine(scratch))
+
+
+def _usable(
+    valid: Sequence[Record], archive: Engine, say: Callable[[str], None]
+) -> Sequence[Record]:
+    """Refuse texts that training saw, unless the model was too small to hold any out."""
+    new = len(new_rows(valid, archive.seen))
+    seen = len(valid) - new
+    try:
+        check_enough_new(new, seen)
+    except TooFewNewTexts as error:
+        if archive.frontier is None or archive.frontier.stored.texts:
+            raise InputError(f"--valid: {error}") from None
+        say(f"--valid is left out, since training saw {seen:,} of its {len(valid):,} texts")
+        return ()
+    if seen:
+        say(f"--valid: training saw {seen:,} of its texts, which can count only against a promise")
+    return valid
 
 
 def _student_of(model: PieceModel) -> BudgetedModel:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.inference.repeats import CERTIFYING_SHARE, Failures, failures_to_bound
 from allennlp_budget.schema.frontier_format import HIGHEST_LEVEL, LOWEST_LEVEL, StoredTally
 from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.schema.settings import MaxError
@@ -19,8 +20,6 @@ from allennlp_budget.schema.tasks.class_task import Claims
 
 RISK = 0.05
 """The most that the chance of a broken promise may be."""
-CERTIFYING_SHARE = 2 / 3
-"""Of the validation texts. The others make every choice."""
 _LEVELS = np.arange(HIGHEST_LEVEL, LOWEST_LEVEL - 1, -1)
 _PERCENTS = [*(tenths / 10 for tenths in range(1, 100)), *range(10, 101)]
 _MOST_ANSWERS = 10**5
@@ -37,18 +36,19 @@ def least_levels(
     tally: StoredTally, max_error: MaxError, labels: Sequence[str], texts: int, risk: float
 ) -> Levels:
     """For each label. The bounds of several labels share the risk, and so hold together."""
-    tables = [np.array(e, np.int64).reshape(-1, 4) for e in (tally.counts, tally.expected_counts)]
+    stored = tally.counts, tally.copy_counts, tally.seen_counts, tally.expected_counts
+    tables = [np.array(each, np.int64).reshape(-1, 4) for each in stored]
     found = np.full(len(labels), LOWEST_LEVEL)
     if isinstance(max_error, float):
-        answers = _Answers(tables[0], tables[1], texts, risk, tally.clustering)
+        answers = _Answers(tables, texts, risk, tally.clustering)
         found[:] = answers.least_level(max_error, "")
         return found
     for name, percent in sorted(max_error):
         if (label := known_spelling(name, labels)) not in labels:
             raise InputError(f"max_error names {shown(name)}, which is not among {shown(labels)}")
         place = labels.index(label)
-        counts, expected = (each[each[:, 0] == place] for each in tables)
-        own = _Answers(counts, expected, texts, risk / len(max_error))
+        of_label = [each[each[:, 0] == place] for each in tables]
+        own = _Answers(of_label, texts, risk / len(max_error))
         found[place] = max(found[place], own.least_level(percent, f" for {shown(label)}"))
     return found
 
@@ -57,14 +57,20 @@ class _Answers:
     """Each array has an entry for each of `_LEVELS`: about the answers at or above that one."""
 
     def __init__(
-        self, counts: Levels, expected: Levels, texts: int, risk: float, clustering: float = 1
+        self, tables: Sequence[Levels], texts: int, risk: float, clustering: float = 1
     ) -> None:
+        """The tables count the certifying texts, the copies, the seen rows and the choosers."""
         self._texts, self._risk, self._clustering = texts, risk, clustering
-        self._given, self._wrong = _totals(counts)
-        self._expected, wrong = _totals(expected)
+        certifying, copies, seen, choosing = map(_totals, tables)
+        self._given = certifying.rows
+        self._wrong = np.ceil(failures_to_bound(certifying, copies, seen) - 1e-9).astype(int)
+        self._expected = choosing.rows
         # A few texts' mistakes are noisy, and the model's own doubts are biased.
         doubts = np.diff(self._expected, prepend=0) / (1 + np.exp(_LEVELS / 10))
-        self._expected_wrong = (wrong + doubts.cumsum()) / 2
+        self._expected_wrong = (choosing.failed + doubts.cumsum()) / 2
+        # A common text that is often wrong spoils its level, so the test must start above that.
+        seen_rate = seen.failed / np.maximum(1, choosing.rows / (1 - CERTIFYING_SHARE) + seen.rows)
+        self._expected_wrong += seen_rate * choosing.rows
 
     def least_level(self, percent: float, whose: str) -> int:
         place = first = self._first(percent)
@@ -118,9 +124,10 @@ class _Answers:
         return f"it would take {about} {ceil(rows / step) * step:,} validation rows; {_MORE}"
 
 
-def _totals(counts: Levels) -> list[Levels]:
+def _totals(counts: Levels) -> Failures:
     places = HIGHEST_LEVEL - counts[:, 1]
-    return [np.bincount(places, each, len(_LEVELS)).cumsum().astype(int) for each in counts.T[2:]]
+    given, wrong = (np.bincount(places, each, len(_LEVELS)).cumsum() for each in counts.T[2:])
+    return Failures(wrong.astype(int), given.astype(int))
 
 
 def _rules_out(wrong: int, given: int, percent: float, risk: float) -> bool:

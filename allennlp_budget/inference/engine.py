@@ -9,6 +9,7 @@ import numpy as np
 from allennlp_budget.collector import collector_paused
 from allennlp_budget.core.batch import Batch
 from allennlp_budget.core.dials import WORDS, Dials
+from allennlp_budget.core.fingerprints import SeenTexts
 from allennlp_budget.core.joined import Joined
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.pieces import Pieces
@@ -20,6 +21,7 @@ from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.frontier import Frontier
 from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.schema.checks import checked_fraction
+from allennlp_budget.schema.cross_validation_format import StoredCrossValidation
 from allennlp_budget.schema.formats import NO_NAMES, ColumnNames
 from allennlp_budget.schema.prediction import Prediction, output_line
 from allennlp_budget.schema.records import Record
@@ -43,6 +45,10 @@ class Engine:
     batch_characters: int = 2**18
     """Few enough that a list of long texts has a batch for every thread."""
     columns: ColumnNames = NO_NAMES
+    seen: SeenTexts | None = None
+    """The texts that training saw. Format versions 1 and 2 have no record of them."""
+    cross_validation: StoredCrossValidation | None = None
+    """Its figures, if training held no text out."""
     batches_at_once: int = field(default=1, init=False)
     _cascades: dict[Settings, Cascade] = field(default_factory=dict, init=False)
 
@@ -140,9 +146,9 @@ class Engine:
         return Record(("", "") if self.task.pairs else ("",))
 
     def top_words(self, count: int) -> list[str]:
-        """The words that are read first."""
+        """The readable words that are read first."""
         scorers = (self.dials.scorers[name] for name in (self.dials.selector, WORDS))
         table = next(each for each in scorers if isinstance(each, Ranking)).table
-        rows = (-table).argsort(kind="stable")[: min(count, np.isfinite(table).sum())]
-        forms = {row: form for form, row in self.lexicon.rows.items()}
-        return [forms[row] for row in rows.tolist() if row in forms]
+        rows = (-table).argsort(kind="stable")[: np.isfinite(table).sum()]
+        forms = self.lexicon.readable_words()
+        return [forms[row] for row in rows.tolist() if row in forms][:count]

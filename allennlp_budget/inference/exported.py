@@ -13,6 +13,7 @@ import numpy as np
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import Dials
+from allennlp_budget.core.fingerprints import SeenTexts
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.scorer import FirstWords, InContext, RandomWords, Ranking, Scorer
@@ -57,6 +58,8 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
         selectors[name] = _save_scorer(scorer, number, rankings)
     if dials.pieces:
         rankings["piece_order"] = dials.pieces.ranked
+    if dials.word_shares is not None:
+        rankings["word_shares"] = dials.word_shares
     files = {
         **graphs,
         stored.WORDS_FILE: json.dumps(words, separators=(",", ":")).encode(),
@@ -67,6 +70,8 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
         network = save_transformer(engine.network.network, dials.pieces, files)
     if engine.frontier:
         files[stored.FRONTIER] = packed(engine.frontier.stored)
+    if engine.seen:
+        files[stored.SEEN] = file_of({"steps": engine.seen.steps})
     join = save_parts(engine.network, files)
     manifest = stored.Manifest(
         format=stored.EXPORT,
@@ -85,6 +90,7 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
             budget=dials.budget.fraction,
         ),
         columns=engine.columns,
+        cross_validation=engine.cross_validation,
         about=about,
         files=listed(files),
     )
@@ -136,6 +142,7 @@ def engine_from(given: Row, files: Files) -> Engine:
         unknown_row=vocabulary.unknown_row,
         pieces=pieces,
         usual_share=vocabulary.usual_share,
+        word_shares=rankings.get("word_shares"),
     )
     words = json.loads(files[stored.WORDS_FILE])
     rows = {form: row for row, form in enumerate(words) if form is not None}
@@ -143,6 +150,9 @@ def engine_from(given: Row, files: Files) -> Engine:
     network = with_join(load_networks(files, dials, linear, depths), manifest.join, files)
     frontier = Frontier.load(files[stored.FRONTIER], network) if stored.FRONTIER in files else None
     engine = Engine(lexicon, dials, network, task, frontier, as_stored, columns=manifest.columns)
+    engine.cross_validation = manifest.cross_validation
+    if stored.SEEN in files:
+        engine.seen = SeenTexts(arrays_in(files[stored.SEEN])["steps"])
     _check_fit(engine, len(words))
     return engine
 
@@ -151,6 +161,8 @@ def _check_fit(engine: Engine, rows: int) -> None:
     """Checksums show only that the files are as their maker wrote them."""
     dials = engine.dials
     tables = [each.table for each in dials.scorers.values() if isinstance(each, Ranking)]
+    if dials.word_shares is not None:
+        tables.append(dials.word_shares)
     if {dials.vocabulary.places.shape, *(each.shape for each in tables)} != {(rows,)}:
         raise ValueError(f"{stored.RANKINGS} does not have one entry for each of {rows:,} rows")
     if dials.unknown_row >= rows:

@@ -71,6 +71,10 @@ class Frontier:
     def with_usual_drop(self, max_drop: float | None) -> "Frontier":
         return replace(self, stored=structs.replace(self.stored, max_drop=max_drop))
 
+    def without_tallies(self) -> "Frontier":
+        """Give one that keeps its bounds on the drop, and promises no `max_error`."""
+        return replace(self, stored=structs.replace(self.stored, tallies=[]))
+
     def steps(self, policy: StoredPolicy) -> Policy:
         return [Step(self.stages[s.stage], s.weights, s.threshold) for s in policy.steps]
 
@@ -91,6 +95,11 @@ class Frontier:
             self._check_holds(settings, dials)
         if settings.max_error is None:
             return self.steps(self.within(settings.max_drop)), None
+        if not self.stored.tallies:
+            raise InputError(
+                "max_error needs labels, and this export was certified on texts without any; "
+                "export its archive again, with labelled texts as --valid"
+            )
         tally, risk = self._tally(settings.max_error, settings.max_drop)
         levels = least_levels(tally, settings.max_error, labels, self.stored.texts, risk)
         return self.steps(tally.policy), levels

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Final, Literal
 
+from allennlp_budget.schema.cross_validation_format import StoredCrossValidation
 from allennlp_budget.schema.formats import NO_NAMES, ColumnNames, Index, Stored, Tagged, WordRules
 from allennlp_budget.schema.frontier_format import StoredDials
 from allennlp_budget.schema.tasks import StoredTask
@@ -12,7 +13,7 @@ MANIFEST, GRAPH, TOKENIZER = "manifest.json", "network.onnx", "tokenizer.json"
 UNPADDED_GRAPH, ENCODER_GRAPH, LINEAR = "unpadded.npz", "encoder.onnx", "linear.npz"
 WORDS_FILE, RANKINGS = "words.json", "rankings.npz"
 SMALL_GRAPH, SMALL_UNPADDED = "small.onnx", "small-unpadded.npz"
-FRONTIER = "frontier.json.gz"
+FRONTIER, SEEN = "frontier.json.gz", "seen.npz"
 EARLIER_STATES = "earlier_states"
 """The input by which a transformer's graph goes on from an exit."""
 
@@ -112,5 +113,6 @@ class Manifest(Stored, kw_only=True):
     selectors: dict[str, StoredSelector]
     defaults: StoredDefaults
     columns: ColumnNames = NO_NAMES
+    cross_validation: StoredCrossValidation | None = None
     about: dict[str, Any]
     files: dict[str, StoredFile]

@@ -11,6 +11,9 @@ LOWEST_LEVEL, HIGHEST_LEVEL = -70, 160
 Level = Annotated[int, msgspec.Meta(ge=LOWEST_LEVEL, le=HIGHEST_LEVEL)]
 """How sure an answer is: ten times the log-odds of its label, rounded down."""
 
+Counts = list[tuple[Index, Level, Index, Index]]
+"""Each entry is a label's place, a level, and the numbers of such answers and of wrong ones."""
+
 StageT = TypeVar("StageT")
 
 
@@ -33,16 +36,18 @@ class StoredPolicy(Stored):
 class StoredTally(Stored):
     """How a policy fared, from which a `max_error` gets its thresholds.
 
-    Each of `counts` is a label's place, a level, and the numbers of such answers and of wrong ones
-    among the certifying texts. The choosing texts gave `expected_counts` and `expected_drop`.
-    Where one text's labels are wrong together, `clustering` of them count as one.
+    `counts` are those of the certifying texts, and the choosing texts gave `expected_counts` and
+    `expected_drop`. Where one text's labels are wrong together, `clustering` of them count as one.
+    The further rows of a text gave `copy_counts`, and the rows that training saw `seen_counts`.
     """
 
     policy: StoredPolicy
-    counts: list[tuple[Index, Level, Index, Index]]
-    expected_counts: list[tuple[Index, Level, Index, Index]]
+    counts: Counts
+    expected_counts: Counts
     expected_drop: float
     clustering: Annotated[float, msgspec.Meta(ge=1)] = 1.0
+    copy_counts: Counts = []  # noqa: RUF012
+    seen_counts: Counts = []  # noqa: RUF012
 
 
 class StoredDials(Stored):

@@ -1,9 +1,7 @@
 import inspect
 import random
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Optional
 
 import numpy as np
@@ -17,13 +15,13 @@ from allennlp.models import Model
 from allennlp.nn.parallel import DdpAccelerator
 from allennlp.training import GradientDescentTrainer, Trainer
 
-from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.models.piece_model import PieceModel
-from allennlp_budget.components.readers.header import task_in, unstamp
+from allennlp_budget.components.readers.header import task_in
+from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.checks import checked_count
-from allennlp_budget.training import workers
+from allennlp_budget.training import archiving  # noqa: F401
 from allennlp_budget.training.epoch_loader import seed_everything
 from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.model_labels import label_with_model
@@ -34,6 +32,7 @@ from allennlp_budget.training.texts import Texts
 from allennlp_budget.training.transformer_phases import TransformerPhases
 from allennlp_budget.training.vectors.file import FileVectors
 from allennlp_budget.training.vectors.source import WordVectors, check_takes_vectors
+from allennlp_budget.training.vocabulary import save_vocabulary, vocabulary_of
 
 
 @TrainModel.register("data_aggregation", constructor="from_partial_objects")
@@ -132,20 +131,12 @@ class DataAggregation(TrainModel):
             for name, path in paths.items()
             if name != "train"
         }
-        texts, source = (
-            Texts(readers["train"], paths["train"], unlabelled_data_path),
-            _source(vectors),
-        )
-        if (folder / "vocabulary").exists():
-            vocab = Vocabulary.from_files(folder / "vocabulary")
-        else:
-            instances = chain(texts.reader.read(texts.path), texts.unlabelled_instances())
-            vocab = (vocabulary or Lazy(Vocabulary)).construct(instances=instances)
-            for each in filter(
-                None, [source, student_training.vectors if student_training else None]
-            ):
-                vocab.add_tokens_to_namespace(list(each.new_words()))
-        unstamp(vocab)
+        kept_out = {fingerprint(e.texts) for loader in held_out.values() for e in loader.records}
+        texts = Texts(readers["train"], paths["train"], unlabelled_data_path, kept_out)
+        source = _source(vectors)
+        sources = filter(None, [source, student_training and student_training.vectors])
+        public_words = [word for each in sources for word in each.new_words()]
+        vocab, census = vocabulary_of(folder, texts, vocabulary or Lazy(Vocabulary), public_words)
         task = task_in(vocab)
         if task.has_classes and len(task.names) < 2:
             found = "but the model gives every text" if labels_from_model else "not"
@@ -160,11 +151,13 @@ class DataAggregation(TrainModel):
             raise ConfigurationError(
                 f'"data_aggregation" needs a budgeted model, not {type(model_).__name__}'
             )
+        model_.take_census(census)
         for loader in held_out.values():
             loader.index_with(vocab)
+        held_out = {name: each for name, each in held_out.items() if each.is_new_to(model_)}
         if source is not None:
             check_takes_vectors(model_)
-        _save_vocabulary(vocab, folder / "vocabulary")
+        save_vocabulary(vocab, census, folder)
 
         kind = partial(TransformerPhases, student_training)
         phases = (kind if isinstance(model_, PieceModel) else Phases)(
@@ -226,18 +219,3 @@ def _check_keys(**trainers: Lazy[Trainer] | None) -> None:
         is_usual = given.get("type", "gradient_descent") == "gradient_descent"
         if is_usual and (unknown := sorted(given.keys() - known)):
             raise ConfigurationError(f'"{name}" has unknown keys: {shown(unknown)}')
-
-
-def _save_vocabulary(vocab: Vocabulary, folder: Path) -> None:
-    """With what the model has added. Under `distributed` there is an earlier one without that."""
-    workers.wait_for_all()
-    if workers.rank():
-        return
-    if not folder.exists():
-        with atomic_path(folder) as scratch:
-            vocab.save_to_files(str(scratch))
-        return
-    with TemporaryDirectory(dir=folder.parent) as temporary:
-        vocab.save_to_files(temporary)
-        for file in Path(temporary).glob("*.txt"):
-            file.replace(folder / file.name)

@@ -14,10 +14,12 @@ from allennlp.models import Model
 from allennlp.nn.util import dist_reduce_sum
 from more_itertools import interleave_longest
 
+from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.readers.fields import label_in, line_of
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.evaluation.promises.roles import by_role
+from allennlp_budget.evaluation.promises.roles import roles_of
+from allennlp_budget.evaluation.seen import TooFewNewTexts, check_enough_new, new_rows
 from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, REGRESSION, known_spelling
 from allennlp_budget.schema.records import Record
 from allennlp_budget.training import workers
@@ -56,14 +58,25 @@ class HeldOut(DataLoader):
         own = [Record.of(line_of(each)) for each in self.iter_instances()]
         return list(interleave_longest(*workers.from_each(own)))
 
-    def for_choices(self, vocab: Vocabulary) -> "HeldOut":
+    def is_new_to(self, model: BudgetedModel) -> bool:
+        """Say whether enough of its texts are new for a figure. If not, training goes without."""
+        new = len(new_rows(self.records, model.seen_texts()))
+        try:
+            check_enough_new(new, len(self.records) - new)
+        except TooFewNewTexts as error:
+            logger.warning("%s is not used: %s", self._path, error)
+            return False
+        return True
+
+    def for_choices(self, model: BudgetedModel) -> "HeldOut":
         """The texts that may choose an epoch or a weight. The others will certify the result."""
-        if not task_in(vocab).has_classes:
+        if not model.task.has_classes:
             return self
-        choosing = {each.texts for each in by_role(self.records)[0]}
-        own = [each for each in self.iter_instances() if Record.of(line_of(each)).texts in choosing]
-        loader = SimpleDataLoader(own, _BATCH_SIZE, vocab=vocab)
-        return HeldOut(loader, self._path)
+        rows = roles_of(self.records, model.seen_texts()).choosing
+        choosing = {repr(self.records[row]) for row in rows}
+        instances = {repr(Record.of(line_of(each))): each for each in self.iter_instances()}
+        own = [instance for key, instance in instances.items() if key in choosing]
+        return HeldOut(SimpleDataLoader(own, _BATCH_SIZE, vocab=model.vocab), self._path)
 
     @torch.no_grad()
     def metrics_of(self, model: Model, device: torch.device) -> dict[str, float]:

@@ -28,6 +28,7 @@ from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedSelector, Selector
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.dials import WORDS
+from allennlp_budget.evaluation.cross_validated import cross_validation_of
 from allennlp_budget.evaluation.thresholds import with_thresholds
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.schema.tasks.multilabel import Multilabel
@@ -37,7 +38,7 @@ from allennlp_budget.training.epoch_loader import EpochLoader, seed_everything
 from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.joining import fit_join, fit_thresholds
 from allennlp_budget.training.once import is_done, made_once, save
-from allennlp_budget.training.promising import frontiers, usual_share
+from allennlp_budget.training.promising import frontiers
 from allennlp_budget.training.sampling import corpus_of, sampled_corpus
 from allennlp_budget.training.schedule import Workload
 from allennlp_budget.training.shortfall import shortfall
@@ -105,7 +106,6 @@ class Phases(Trainer):
         self._vectors: Matrix | None = None
         self._linear_logits: torch.Tensor | None = None
         self._effects: Scores | None = None
-        self._cross_validated: dict[str, float] = {}
         self._make_loader = make_loader
         self._validation_loader = validation_loader
         self._trainer = trainer
@@ -129,7 +129,7 @@ class Phases(Trainer):
         metrics = self._learn()
         if model.task.has_classes:
             valid = [] if self._validation_loader is None else self._validation_loader.records
-            make = partial(frontiers, model.eval(), self._corpus, valid)
+            make = partial(frontiers, model.eval(), valid)
             own, light = made_once(self._folder / "frontiers.th", make)
             model.frontier.array, model.light_frontier.array = own.numpy(), light.numpy()
         save(self._folder / "best.th", model.state_dict)
@@ -202,11 +202,11 @@ class Phases(Trainer):
             if logits is not None and isinstance(model.task, Multilabel):
                 own = with_thresholds(model.task, logits, model.task.codes(corpus.labels))
                 corpus = replace(corpus, task=own)
-            return model.state_dict(), _cross_validated(logits, corpus)
+            _cross_validate(model, logits, corpus)
+            return model.state_dict()
 
         folder.mkdir(exist_ok=True)
-        state, self._cross_validated = made_once(folder / "finished.th", teach)
-        model.load_state_dict(state)
+        model.load_state_dict(made_once(folder / "finished.th", teach))
         if taught.exists():
             self._texts = self._texts.at(taught, model.task.kind)
             del self._sample
@@ -246,7 +246,7 @@ class Phases(Trainer):
             own, truths = logits.numpy(), model.task.codes(self._corpus.labels)
             model.task = with_thresholds(model.task, own[own.any(1)], truths[own.any(1)])
         if self._teacher is None:
-            self._cross_validated = _cross_validated(logits.numpy(), self._corpus)
+            _cross_validate(model, logits.numpy(), self._corpus)
 
     def _warm_start(self, trainer: Lazy[Trainer]) -> None:
         folder, model = self._folder / "warm_start", self._model
@@ -279,15 +279,16 @@ class Phases(Trainer):
         if not is_done(finished):
             self._calibrate()
             result = self._train_on_fragments() if self._has_epochs else {}
-            if self._model.task.has_classes:
-                share = usual_share(self._corpus, self._model.lexicon.unknown_row)
-                self._model.usual_share.array = np.array([share])
             fit_join(self._model, self._corpus, self._choosing_loader)
             fit_thresholds(self._model, self._choosing_loader)
             if self._model.task.has_classes or not self._has_epochs:
                 final = self._validate()
                 result |= final | {f"best_{k}": v for k, v in final.items() if self._has_epochs}
-            result |= self._cross_validated
+            if figures := self._model.cross_validation():
+                metric = self._model.task.metric
+                result[f"cross_validated_{metric}"] = figures.scores[metric]
+            if self._validation_loader is not None:  # Those texts measure the whole model.
+                self._model.take_cross_validation(None)
             result |= shortfall(self._model, self._corpus, self._validation_loader, result)
             save(best, self._model.state_dict)
             if not workers.rank():
@@ -346,7 +347,7 @@ class Phases(Trainer):
     @cached_property
     def _choosing_loader(self) -> HeldOut | None:
         own = self._validation_loader
-        return None if own is None else own.for_choices(self._model.vocab)
+        return None if own is None else own.for_choices(self._model)
 
     @property
     def _corpus(self) -> Corpus:
@@ -387,10 +388,13 @@ class Phases(Trainer):
         self._model.load_state_dict(torch.load(path, map_location="cpu"))
 
 
-def _cross_validated(logits: Logits | None, corpus: Corpus) -> dict[str, float]:
-    """Over the texts that a fold held out."""
-    if logits is None or not (is_held_out := logits.any(1)).any():
-        return {}
-    task = corpus.task
-    answers, truths = task.answers(logits[is_held_out]), task.codes(corpus.labels)[is_held_out]
-    return {f"cross_validated_{task.metric}": float(task.measure(answers, truths).mean())}
+def _cross_validate(model: BudgetedModel, logits: Logits | None, corpus: Corpus) -> None:
+    """Give the model its figures on the texts that a fold held out, which have logits."""
+    if logits is None or not (rows := logits.any(1).nonzero()[0].tolist()):
+        return
+    labels = [corpus.labels[row] for row in rows]
+    keys = corpus.copy_keys()
+    distinct = len({keys[row] for row in rows})
+    part = "linear stage" if model.frozen_encoder is None else "encoder and linear stage"
+    figures = cross_validation_of(corpus.task.of_classes, logits[rows], labels, distinct, part)
+    model.take_cross_validation(figures)

@@ -16,16 +16,16 @@ from filelock import FileLock, Timeout
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.errors import InputError, is_out_of_memory, shown
-from allennlp_budget.evaluation.seen import SETTINGS, TRAIN
+from allennlp_budget.evaluation.seen import SETTINGS, TRAIN, VALID
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.recipe import Config
-from allennlp_budget.training.split import Parts
+from allennlp_budget.fitting.split import Parts
 
-_VALID, _UNLABELLED = "valid.jsonl", "unlabelled.jsonl"
+_UNLABELLED = "unlabelled.jsonl"
 _METRICS = "metrics.json"
 _TRAINERS = "selector_trainer", "warm_start_trainer", "trainer"
 
@@ -45,7 +45,7 @@ def check_trainable(task: Task, records: Sequence[Record], name: str) -> None:
 
 def train_in(folder: Path, parts: Parts, config: Config, progress: IO[str] | None = None) -> Path:
     """Train, or go on with the same run where it stopped, and give the archive's path."""
-    files = {TRAIN: _json_lines(parts.train), _VALID: _json_lines(parts.valid)}
+    files = {TRAIN: _json_lines(parts.train), VALID: _json_lines(parts.valid)}
     files |= {_UNLABELLED: _json_lines(parts.unlabelled)} if parts.unlabelled else {}
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     stamp = json.dumps({"data": digests, "config": config}, indent=1)
@@ -80,7 +80,7 @@ def _json_lines(records: Sequence[Record]) -> bytes:
 
 def _check_is_ours(folder: Path, stamp: str) -> None:
     if not (folder / SETTINGS).exists():
-        ours = ARCHIVE, "run", TRAIN, _VALID, _UNLABELLED, _METRICS, "train.log"
+        ours = ARCHIVE, "run", TRAIN, VALID, _UNLABELLED, _METRICS, "train.log"
         if taken := [name for name in ours if (folder / name).exists()]:
             raise InputError(f"{folder / taken[0]} exists, and is not from this run; name a new -o")
     elif not _is_same((folder / SETTINGS).read_text(encoding="utf-8") or stamp, stamp):
@@ -106,7 +106,7 @@ def _train(folder: Path, config: Config, parts: Parts, progress: IO[str] | None)
 
     config["train_data_path"] = str(folder / TRAIN)
     validates = parts.valid and not parts.is_cross_validated
-    config["validation_data_path"] = str(folder / _VALID) if validates else None
+    config["validation_data_path"] = str(folder / VALID) if validates else None
     if parts.unlabelled:
         config["unlabelled_data_path"] = str(folder / _UNLABELLED)
     sections = config, config.get("student_training") or {}

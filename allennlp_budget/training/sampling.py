@@ -10,6 +10,7 @@ from allennlp.data import Instance
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.readers.fields import label_in, probs_in, weight_in, words_in
 from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.core.fingerprints import fingerprint_of_words
 from allennlp_budget.core.words import split_words
 from allennlp_budget.errors import InputError
 from allennlp_budget.schema.records import Record
@@ -39,7 +40,7 @@ def sampled_corpus(
         example = list(map(model.lexicon.look_up, sides))
         unknown = [sides[0][at] for at in (example[0] == model.lexicon.unknown_row).nonzero()[0]]
         size = sum(map(len, example)) + _COST_OF_AN_EXAMPLE
-        about = label_in(instance), unknown, probs, weight_in(instance)
+        about = label_in(instance), unknown, probs, weight_in(instance), fingerprint_of_words(sides)
         heapq.heappush(heap, (-draw, row, size, example, *about))
         words += size
         while words > most_words / step and len(heap) > 2:
@@ -49,7 +50,7 @@ def sampled_corpus(
     total = sum(count for count, _ in shards)
     if not all(count for count, _ in shards):
         raise InputError(f"{step} workers need at least {step} training texts, not {total}")
-    _, _, _, examples, labels, unknowns, taught, weights = zip(
+    _, _, _, examples, labels, unknowns, taught, weights, fingerprints = zip(
         *sorted((each for _, own in shards for each in own), key=lambda each: each[1]), strict=True
     )
     if len(examples) < total:
@@ -60,7 +61,7 @@ def sampled_corpus(
         )
     # A classifier from elsewhere may spell the labels in its own way.
     spelled, forms = list(map(model.task.spelled, labels)), _forms_of(model)
-    more = forms, unknowns, taught, weights
+    more = forms, unknowns, taught, weights, _sources(fingerprints, model), model.dials().word_shares
     return Corpus(list(examples), spelled, len(forms), model.task, *more), texts
 
 
@@ -77,7 +78,16 @@ def corpus_of(records: Sequence[Record], model: BudgetedModel) -> Corpus:
         [[word for word in words if word not in lexicon.rows] for words in texts],
         [each.probs for each in records],
         [each.weight or 1 for each in records],
+        _sources([fingerprint_of_words([words]) for words in texts], model),
+        model.dials().word_shares,
     )
+
+
+def _sources(fingerprints: Sequence[int], model: BudgetedModel) -> list[int | None]:
+    """Keep the fingerprints of the texts that training was given, and not of a teacher's copies."""
+    seen = model.seen_texts()
+    are_given = [True] * len(fingerprints) if seen is None else seen.has(fingerprints).tolist()
+    return [each if given else None for each, given in zip(fingerprints, are_given, strict=True)]
 
 
 def _forms_of(model: BudgetedModel) -> list[str]:

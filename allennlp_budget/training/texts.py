@@ -1,6 +1,7 @@
 """The training texts: where they are, and what reads them."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
+from allennlp.data.fields import MetadataField
 
 from allennlp_budget.components.readers.fields import record_in
 from allennlp_budget.components.readers.fragments import FragmentReader
 from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
+from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.schema.records import Record
 
 
@@ -20,6 +23,8 @@ class Texts:
     reader: DatasetReader
     path: Any
     unlabelled_paths: Any = None
+    held_out: Set[int] = frozenset()
+    """The fingerprints of the validation and test texts, which must stay new to the model."""
 
     def base(self, needed_by: str) -> LabelledTextsReader:
         base = self.reader.base_reader if isinstance(self.reader, FragmentReader) else self.reader
@@ -27,27 +32,42 @@ class Texts:
             raise ConfigurationError(f'"{needed_by}" needs the reader "labelled_texts"')
         return base
 
-    def at(self, copy: Path, task: str) -> "Texts":
+    def at(self, path: Path, task: str) -> "Texts":
         """The same fragments, of a file that training wrote."""
         own = LabelledTextsReader(task)
         is_wrapped = isinstance(self.reader, FragmentReader)
-        return Texts(self.reader.with_base(own) if is_wrapped else own, str(copy))  # type: ignore[attr-defined]
+        return Texts(self.reader.with_base(own) if is_wrapped else own, str(path))  # type: ignore[attr-defined]
+
+    def all_instances(self) -> Iterator[Instance]:
+        """Read every training text, and not only this worker's shard."""
+        reader = _unsharded(self.reader)
+        if isinstance(reader, FragmentReader):
+            reader = reader.with_base(_unsharded(reader.base_reader))
+        return reader.read(self.path)
 
     def labelled(self) -> list[Record]:
         return list(filter(None, map(record_in, self.base("teacher").read(self.path))))
 
     @cached_property
     def unlabelled(self) -> list[Record]:
-        """Whatever labels their files have are left out."""
+        """Whatever labels their files have are left out, and so are the held-out texts."""
         paths = self.unlabelled_paths or []
         return [
             Record(each.texts, phrases=each.phrases)
             for path in ([paths] if isinstance(paths, str) else paths)
             for each in self.base("unlabelled_data_path").without_labels(path)
+            if fingerprint(each.texts) not in self.held_out
         ]
 
     def unlabelled_instances(self) -> Iterator[Instance]:
         for record in self.unlabelled:
             instance = self.reader.text_to_instance(*record.texts)
+            instance.add_field("record", MetadataField(record.row()))
             self.reader.apply_token_indexers(instance)
             yield instance
+
+
+def _unsharded(reader: DatasetReader) -> DatasetReader:
+    whole = copy.copy(reader)
+    whole._set_distributed_info(None)
+    return whole

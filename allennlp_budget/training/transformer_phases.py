@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from more_itertools import chunked
+from more_itertools import chunked, unique_everseen
 
 from allennlp_budget.components.models.exits import layer_count, mean_state, states_after
 from allennlp_budget.components.models.piece_batches import run_in_batches
@@ -15,8 +15,10 @@ from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.components.readers.fields import record_in
+from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.core.piece_vocabulary import PieceVocabulary
 from allennlp_budget.core.pieces import Encoding
+from allennlp_budget.fitting.census import FEWEST_HOLDERS
 from allennlp_budget.schema.records import Record
 from allennlp_budget.training.once import made_once
 from allennlp_budget.training.phases import Phases
@@ -56,12 +58,17 @@ class TransformerPhases(Phases):
         return heapq.nsmallest(_COUNTED_TEXTS, records, key=lambda _: draw())
 
     def _piece_order(self) -> torch.Tensor:
-        pieces, counts = self._model.pieces, Counter[int]()
-        for record in [*self._records, *self._texts.unlabelled[:_COUNTED_TEXTS]]:
-            counts.update(
-                pieces.encode([each[:_COUNTED_CHARACTERS] for each in record.texts])[0].ids
-            )
-        return torch.tensor(PieceVocabulary(pieces.tokenizer).ranked(counts), dtype=torch.int32)
+        """Rank by the pieces' counts. A rare one counts as absent, or it would spell its text."""
+        pieces = self._model.pieces
+        records = [*self._records, *self._texts.unlabelled[:_COUNTED_TEXTS]]
+        counts: Counter[int] = Counter()
+        holders: Counter[int] = Counter()
+        for record in unique_everseen(records, key=lambda each: fingerprint(each.texts)):
+            [encoding] = pieces.encode([each[:_COUNTED_CHARACTERS] for each in record.texts])
+            counts.update(encoding.ids)
+            holders.update(set(encoding.ids))
+        common = {piece: counts[piece] for piece in counts if holders[piece] >= FEWEST_HOLDERS}
+        return torch.tensor(PieceVocabulary(pieces.tokenizer).ranked(common), dtype=torch.int32)
 
     @torch.no_grad()
     def _exits(self) -> object:

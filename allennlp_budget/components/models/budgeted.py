@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Optional
 
+import msgspec
 import numpy as np
 import torch
 from allennlp.common import Params
@@ -13,11 +14,12 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import TokenEmbedder
 from allennlp.nn.util import get_token_ids_from_text_field_tensors
+from more_itertools import chunked
 from numpy.typing import NDArray
 from torch import Tensor
 
 from allennlp_budget.components.models.analysis import Analysis
-from allennlp_budget.components.models.dial_metrics import DialMetrics
+from allennlp_budget.components.models.dial_metrics import DialMetrics, Point
 from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.components.models.join import Join
 from allennlp_budget.components.models.ngram_svm import NgramSvm
@@ -25,7 +27,14 @@ from allennlp_budget.components.models.selector_set import SelectorSet
 from allennlp_budget.components.models.torch_network import TorchNetwork
 from allennlp_budget.components.models.torch_transformer import TorchTransformer
 from allennlp_budget.components.readers.fields import field_names
-from allennlp_budget.components.readers.header import check_format, header_in, stamp, task_in
+from allennlp_budget.components.readers.header import (
+    check_format,
+    entries_in,
+    header_in,
+    stamp,
+    task_in,
+)
+from allennlp_budget.components.readers.hidden_rows import find_hidden_words
 from allennlp_budget.components.readers.units import batch_of_words
 from allennlp_budget.components.selectors.phase import GatedClassifier
 from allennlp_budget.components.selectors.selector import Selector
@@ -35,13 +44,16 @@ from allennlp_budget.core.budget import DEFAULT_BUDGETS, DEFAULT_MAX_WORDS, Budg
 from allennlp_budget.core.cut import PER_TEXT
 from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import WORDS, Dials
+from allennlp_budget.core.fingerprints import SeenTexts, fingerprint
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.joined import Encoder, Joined
 from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.fitting.census import Census
 from allennlp_budget.schema.checks import checked_fractions, checked_size, checked_sizes
+from allennlp_budget.schema.cross_validation_format import StoredCrossValidation
 from allennlp_budget.schema.formats import ColumnNames, conforming
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
@@ -129,6 +141,7 @@ class BudgetedModel(GatedClassifier):
         stamp(vocab)
         self.task = task_in(vocab, self.reads_pairs)
         self.sides = field_names(self.task.pairs)
+        find_hidden_words(vocab)
         self.lexicon = _lexicon_of(vocab)
         self.embedder = embedder
         self.selectors = SelectorSet(selectors or {}, vocab, embedder)
@@ -151,6 +164,9 @@ class BudgetedModel(GatedClassifier):
             )
         self.frozen_encoder = frozen_encoder
         self.usual_share = StoredArray(np.zeros(0), optional=True)
+        self.word_shares = StoredArray(np.zeros(0, np.float32), optional=True)
+        self.seen = StoredArray(np.zeros(0, np.int32), optional=True)
+        self.fold_figures = StoredArray(np.zeros(0, np.uint8), optional=True)
         self.frontier = StoredArray(np.zeros(0, np.uint8), optional=True)
         self.light_frontier = StoredArray(np.zeros(0, np.uint8), optional=True)
         """That of its parts without the frozen encoder."""
@@ -159,6 +175,26 @@ class BudgetedModel(GatedClassifier):
         self._analysis = Analysis() if analyse else None
         self._vocabulary: VocabularyOrder | None = None
         self.dials().fragmenter()  # Checks the names of the selector and the ranking.
+
+    def take_census(self, census: Census) -> None:
+        """Note which texts training has, and how many of a new text's words should be known."""
+        self.seen.array = census.seen_texts().steps
+        if self.task.has_classes:
+            self.word_shares.array = census.word_shares(entries_in(self.vocab, "tokens"))
+            self.usual_share.array = self.word_shares.array.sum(dtype=np.float64, keepdims=True)
+
+    def seen_texts(self) -> SeenTexts | None:
+        """Give its record of the training texts, which format versions 1 and 2 lack."""
+        return SeenTexts(self.seen.array) if len(self.seen.array) else None
+
+    def take_cross_validation(self, figures: StoredCrossValidation | None) -> None:
+        data = b"" if figures is None else msgspec.json.encode(figures)
+        self.fold_figures.array = np.array(list(data), np.uint8)
+
+    def cross_validation(self) -> StoredCrossValidation | None:
+        """Give the figures of the folds that fitted its linear stage, if no text validated it."""
+        data = self.fold_figures.array.tobytes()
+        return msgspec.json.decode(data, type=StoredCrossValidation) if data else None
 
     def vocabulary(self) -> VocabularyOrder:
         """The order in which `vocab_size` keeps words. A learning embedder keeps changing it."""
@@ -179,6 +215,7 @@ class BudgetedModel(GatedClassifier):
             unknown_row=self.lexicon.unknown_row,
             pieces=self.pieces,
             usual_share=next(iter(self.usual_share.array.tolist()), None),
+            word_shares=self.word_shares.array if len(self.word_shares.array) else None,
         )
 
     def joined(self) -> Joined:
@@ -236,27 +273,39 @@ class BudgetedModel(GatedClassifier):
     ) -> dict[str, Tensor]:
         if not fields and label is None:
             return {}  # This worker's share of the held-out texts has run out.
-        texts, own, loss = self._texts(fields), self._metrics.own, None
+        texts, own = self._texts(fields), self._metrics.own
         if self.training and label is not None:
             wanted = label if probs is None else probs
             at_own, loss = self._training_outputs(texts, record, wanted, teacher, weight)
-            logits = {own: at_own}
-        else:
-            batch = self._batch(texts, record)
-            logits = {
-                (budget, size): self._answer(batch.cut(self._fragmenter_at(budget, size)))
-                for budget, size in ([own] if label is None else self._metrics.points())
-            }
-            if self._analysis is not None:
-                self._analyse(self._analysis, batch)
+            self._metrics.add(self.task, {own: at_own}, label)
+            return {"logits": at_own, **self.task.tensors(at_own), "loss": loss}
+        batch = self._batch(texts, record)
+        logits = {
+            (budget, size): self._answer(batch.cut(self._fragmenter_at(budget, size)))
+            for budget, size in ([own] if label is None else self._metrics.points())
+        }
+        if self._analysis is not None:
+            self._analyse(self._analysis, batch)
         output = {"logits": logits[own], **self.task.tensors(logits[own])}
         if label is not None:
-            if loss is None:
-                by_budget = [at for (_, size), at in logits.items() if size == self.vocab_size]
-                loss = torch.stack([self.loss(at, label) for at in by_budget]).mean()
-            output["loss"] = loss
-            self._metrics.add(self.task, logits, label)
+            output["loss"] = self._measure_new_texts(batch, logits, label)
         return output
+
+    def _measure_new_texts(
+        self, batch: Batch, logits: Mapping[Point, Tensor], label: Tensor
+    ) -> Tensor:
+        """Add the texts that training did not see to the metrics, and give the batch's loss."""
+        is_new = np.ones(len(batch), bool)
+        if (seen := self.seen_texts()) is not None:
+            is_new = ~seen.has(map(fingerprint, chunked(batch.texts, batch.sides)))
+        rows = self._tensor(is_new)
+        new_logits = {point: each[rows] for point, each in logits.items()}
+        loss = self._tensor(np.zeros((), np.float32))
+        if is_new.any():
+            by_budget = [at for (_, size), at in new_logits.items() if size == self.vocab_size]
+            loss = torch.stack([self.loss(at, label[rows]) for at in by_budget]).mean()
+            self._metrics.add(self.task, new_logits, label[rows])
+        return self._metrics.seen.batch_loss(loss, is_new)
 
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
         name, logits = self.task.answer_field, output_dict["logits"].detach().float().cpu()
@@ -265,6 +314,7 @@ class BudgetedModel(GatedClassifier):
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         if reset:  # Only then do all the workers ask at once.
             self._metrics.join_workers()
+            self._metrics.seen.check()
             if self._analysis is not None and not self.training:
                 self._analysis.join_workers(self.budgets)
         metrics = {self.task.metric: self._metrics.at(self._metrics.own)}
@@ -293,6 +343,8 @@ class BudgetedModel(GatedClassifier):
     def extend_embedder_vocab(self, *args: Any, **kwargs: Any) -> None:
         super().extend_embedder_vocab(*args, **kwargs)
         self.lexicon = _lexicon_of(self.vocab)
+        if len(shares := self.word_shares.array):
+            self.word_shares.array = np.pad(shares, (0, len(self.lexicon.rows) - len(shares)))
         self.train(self.training)
 
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:

@@ -36,8 +36,7 @@ class Folds:
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Folds":
-        keys = [text.tobytes() for [text] in corpus.examples]
-        folds = folds_of(keys, list(map(str, corpus.labels)))
+        folds = folds_of(corpus.copy_keys(), list(map(str, corpus.labels)))
         held_out = [folds == each for each in np.unique(folds)]
         return cls(corpus.task.of_classes, corpus.probabilities(), corpus.weights(), held_out)
 

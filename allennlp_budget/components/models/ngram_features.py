@@ -25,9 +25,14 @@ from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.core.lookup import ROW_BITS, NgramIndex
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.splitter import spell_forms
+from allennlp_budget.fitting.census import FEWEST_HOLDERS
 
 # The square of the constant feature. It is small, since a few texts say little of labels' shares.
 _BIAS = np.float32(0.03)
+# A feature that more than this share of the texts hold begins to stand in for the bias.
+_COMMON = 0.5
+# So many words with one run of characters cannot all come from a text or two, and still be secret.
+_SURELY_COMMON = 50
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ class NgramFeatures:
     ) -> None:
         """`most` limits the runs of words, and those of characters."""
         texts, vocabulary = Packed.of([text for [text] in corpus.examples]), corpus.forms
+        self._is_distinct = corpus.is_distinct()
+        distinct = texts.at(texts.places_of(np.flatnonzero(self._is_distinct)))
         counts = np.bincount(texts.values, minlength=corpus.rows)
         spelt = _spelt([[form] for form in vocabulary] if has_characters else [])
         unknown = _spelt(corpus.unknown) if has_characters and corpus.unknown else None
@@ -76,7 +83,7 @@ class NgramFeatures:
             [
                 np.sort(~_commonest(characters, 1, most).astype(np.int64)),
                 np.arange(1, corpus.rows),
-                _commonest(_runs(texts, order), 2, most),
+                _common_runs(distinct, order, most),
             ]
         )
         self.orders = np.searchsorted([1, 1 << ROW_BITS, 1 << 2 * ROW_BITS], self.keys, "right")
@@ -98,6 +105,14 @@ class NgramFeatures:
     def counts(self, is_in: Mask) -> Matrix:
         """How often these texts hold each entry, or a word that brings it."""
         return np.asarray(self._brings.T @ (self.held.T @ is_in.astype(np.float32)))
+
+    def rare_characters(self) -> Mask:
+        """Mark the runs of characters that too few distinct texts hold."""
+        counts = self.counts(self._is_distinct)
+        is_rare = (self.orders == 0) & (counts < _SURELY_COMMON)
+        holders = (self.held[self._is_distinct] @ self._brings[:, is_rare]).getnnz(0)
+        is_rare[is_rare] = holders < FEWEST_HOLDERS
+        return np.asarray(is_rare)
 
     def fit(
         self, setting: Setting, folds: Folds, parts: Sequence[Mask], per_label: int | None
@@ -156,13 +171,17 @@ class NgramFeatures:
     ) -> Matrix:
         """The naive Bayes ratios' factor on each feature's square, for each label. About 1."""
         inside = (self._brings.T @ (self.held.T @ (wanted * is_in[:, None])))[live]
-        own, others = inside + 1, np.maximum(self.counts(is_in)[live, None] - inside, 0) + 1
+        counts = self.counts(is_in)[live, None]
+        own, others = inside + 1, np.maximum(counts - inside, 0) + 1
         ratios = np.abs(np.log(own / own.sum(0)) - np.log(others / others.sum(0)))
         if setting.trusts_ratios:
             ratios = np.square(ratios / self._idf[live, None])
         use = (self._counts * squares)[live]
         ratios *= use.sum() / (use @ ratios + 1e-9)
-        return np.asarray(ratios if setting.trusts_ratios else 0.4 + 0.6 * ratios)
+        tilts = ratios if setting.trusts_ratios else 0.4 + 0.6 * ratios
+        is_common = counts[:, 0] > _COMMON * is_in.sum()
+        tilts[is_common] *= _apart_from_bias(counts[is_common], inside[is_common], wanted[is_in])
+        return np.asarray(tilts)
 
     def _centred(self, vectors: Matrix) -> Matrix:
         """Less the corpus's mean, and times the IDF. A word without a vector keeps its zeros."""
@@ -178,6 +197,22 @@ class NgramFeatures:
         sums = held[:, self._words] @ self._vectors
         scale = length / (np.sqrt(np.square(sums).sum(1).mean()) + 1e-9)
         return scale * sums, scale * self._vectors
+
+
+def _apart_from_bias(counts: Matrix, inside: Matrix, targets: Matrix) -> Matrix:
+    """Give a factor on the square of each common feature, for each label.
+
+    A feature that nearly every text holds, such as a signature, would take over the bias, and a new
+    text without it would lose that. So it shrinks as the texts that lack it get fewer, unless to
+    lack it tells the label. `inside` is how many of the `counts` texts that hold it have the label.
+    """
+    texts = len(targets)
+    lacking = np.maximum(1 - counts / texts, 0)
+    shares = targets.mean(0)
+    covariance = inside / texts - (1 - lacking) * shares
+    variances = lacking * (1 - lacking) * shares * (1 - shares)
+    correlation = np.divide(covariance**2, variances, np.zeros_like(inside), where=variances > 0)
+    return np.asarray(np.maximum((lacking / (1 - _COMMON)) ** 2, correlation).clip(max=1))
 
 
 def _side_by_side(blocks: Sequence[Any]) -> Any:
@@ -218,6 +253,13 @@ def _runs(texts: Packed, order: int) -> NDArray[np.int64]:
         for position in range(size):
             found[size, texts.starts[texts.lengths > position] + position] = 0
     return np.asarray(found[1:][found[1:] > 0])
+
+
+def _common_runs(texts: Packed, order: int, most: int) -> NDArray[np.int64]:
+    """Give the keys of the runs of words that enough texts hold. Rarer ones would spell a text."""
+    keys = _commonest(_runs(texts, order), FEWEST_HOLDERS, most).astype(np.int64)
+    places, _ = NgramIndex(keys).features(texts.values, texts.lengths, None)
+    return np.asarray(keys[np.bincount(places, minlength=len(keys)) >= FEWEST_HOLDERS])
 
 
 def _commonest(found: NDArray[np.integer], least: int, most: int) -> NDArray[np.integer]:

@@ -16,6 +16,7 @@ from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.selectors.corpus import Corpus
 from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.core.cut import Scores
+from allennlp_budget.core.familiarity import discount
 from allennlp_budget.core.lookup import MAX_ORDER
 from allennlp_budget.core.ngrams import MAX_ROWS, NgramModel
 from allennlp_budget.core.packed import Packed
@@ -83,7 +84,6 @@ class NgramSvm(torch.nn.Module, FromParams):
         self.weights = StoredArray(np.zeros((0, 0), np.float16))
         self.masses = StoredArray(np.zeros(0, np.float16))
         self.biases = StoredArray(np.zeros(0, np.float32))
-        self.worth = StoredArray(np.zeros(0, np.float32), optional=True)
         self._portable: NgramModel | None = None
 
     def portable(self) -> NgramModel | None:
@@ -92,20 +92,6 @@ class NgramSvm(torch.nn.Module, FromParams):
             arrays = self.ngrams, self.weights, self.biases, self.masses
             self._portable = NgramModel(*(each.array for each in arrays))
         return self._portable
-
-    def shrunk(self, is_known: Mask) -> NgramModel | None:
-        """For a vocabulary of these rows. A run of its words must earn its place as they did: it
-        stays if it is worth as much as the median word, and runs never outnumber words."""
-        whole, worth = self.portable(), self.worth.array
-        if whole is None or not len(worth):
-            return whole
-        is_kept = whole.made_of(is_known) & (whole.keys > 0)
-        runs = np.flatnonzero(is_kept & (whole.keys >= MAX_ROWS))
-        words = worth[is_kept & (whole.keys < MAX_ROWS)]
-        bar = np.median(words) if len(words) else 0
-        is_kept[runs[worth[runs] < bar]] = False
-        is_kept[runs[(-worth[runs]).argsort(kind="stable")[len(words) :]]] = False
-        return whole.only(is_kept)
 
     def fit(
         self, corpus: Corpus, vectors: Matrix | None = None, all_folds: bool = False
@@ -156,7 +142,7 @@ class NgramSvm(torch.nn.Module, FromParams):
         for own, out in zip(rest, others, strict=True):
             scores.append(own.scores(features.held[out], _kept(features, own, ~out, most, share)))
         folds = every if all_folds else folds
-        logits = folds.logits(scores)
+        logits = _as_if_new(folds.logits(scores), corpus)
         by, kept = folds.calibration(logits), _kept(features, table, whole, most, share)
         scale, logits = by.scale, folds.calibrated(logits, by)
         logger.info("The linear stage has %d n-grams, under %s", kept.sum(), setting)
@@ -165,7 +151,6 @@ class NgramSvm(torch.nn.Module, FromParams):
         self.weights.array = (scale * table.rows(kept)).astype(np.float16)
         self.masses.array = table.masses[kept].astype(np.float16)
         self.biases.array = (scale * table.bias + by.shift).astype(np.float32)
-        self.worth.array = _worth(features, table, whole)[kept]
         if not all_folds:
             return HeldOutFit(logits, np.zeros(0, np.float32))
 
@@ -195,7 +180,20 @@ class NgramSvm(torch.nn.Module, FromParams):
         if (keys := state.get(f"{prefix}ngrams._extra_state")) is not None:
             # Format version 1 has no masses, and counts each n-gram as 1.
             state.setdefault(f"{prefix}masses._extra_state", torch.ones(len(keys)).half())
+        state.pop(f"{prefix}worth._extra_state", None)  # Only format version 2 has it.
         super()._load_from_state_dict(state, prefix, *args)
+
+
+def _as_if_new(logits: Logits, corpus: Corpus) -> Logits:
+    """Discount each text's logits as a new text's would be, so that calibration allows for that.
+
+    Several labels are calibrated with a shift, which the discount would have to come after.
+    """
+    if corpus.word_shares is not None and corpus.task.of_classes.is_exclusive:
+        texts = Packed.of([text for [text] in corpus.examples])
+        is_known = (corpus.word_shares[texts.values] > 0).astype(np.int64)
+        discount(logits, is_known, texts.lengths, 0, float(corpus.word_shares.sum()), 1.0)
+    return logits
 
 
 def _worth(features: NgramFeatures, table: Table, is_in: Mask) -> Matrix:
@@ -206,6 +204,9 @@ def _worth(features: NgramFeatures, table: Table, is_in: Mask) -> Matrix:
 def _kept(features: NgramFeatures, table: Table, is_in: Mask, most: int, share: float) -> Mask:
     """The entries with the most effect: up to `most`, and of their runs of words only `share`."""
     effects = _worth(features, table, is_in)
+    import os
+    if os.environ.get('DROP'):
+        effects = effects * ~features.rare_characters()
     order = (-effects).argsort(kind="stable")[: np.count_nonzero(effects)]
     characters, words = order[features.orders[order] == 0], order[features.orders[order] > 0]
     totals = effects[characters].cumsum(dtype=np.float64)

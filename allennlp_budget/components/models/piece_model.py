@@ -26,6 +26,7 @@ from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.pieces import Encoding, Pieces
 from allennlp_budget.errors import InputError
+from allennlp_budget.fitting.census import Census
 from allennlp_budget.schema.rows import Row
 
 
@@ -82,6 +83,11 @@ class PieceModel(BudgetedModel):
     def logits_of(self, piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> Tensor:
         """From three of (batch, pieces) to (batch, outputs)."""
         raise NotImplementedError
+
+    def take_census(self, census: Census) -> None:
+        super().take_census(census)
+        if self.student is not None:
+            self.student.take_census(census)
 
     def device(self) -> torch.device:
         return next(self.parameters()).device

@@ -7,13 +7,15 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 
 from allennlp_budget.components.predictors.budget import BudgetPredictor
+from allennlp_budget.evaluation.seen import new_rows
 from allennlp_budget.schema.checks import checked_fractions, checked_sizes
 from allennlp_budget.schema.labels import Label
+from allennlp_budget.schema.records import Record
 
 
 @Predictor.register("budget_sweep")
 class BudgetSweepPredictor(BudgetPredictor):
-    """Each line's prediction at every budget, and the task's metric over the lines so far.
+    """Each line's prediction at every budget, and the task's metric over the new lines so far.
 
     Registered as a `Predictor` with name "budget_sweep". `budgets` replaces the model's list. A
     line's own `budget` has no effect here. With `vocab_sizes`, the sweep is repeated at each.
@@ -35,12 +37,18 @@ class BudgetSweepPredictor(BudgetPredictor):
         self._sizes = [] if vocab_sizes is None else sorted(set(checked_sizes(vocab_sizes)))
         self._sums: defaultdict[tuple[int | None, str], Any] = defaultdict(float)
         self._labelled = 0
+        self._seen = 0
 
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
         labels = [self._model.task.label_in(line) for line in inputs]
+        records = [Record.to_answer(line, self._model.task.pairs) for line in inputs]
+        new = set(new_rows(records, self._engine.seen))
         sweeps = {size: self._sweep(inputs, size) for size in [None, *self._sizes]}
         outputs = []
         for row, (line, label) in enumerate(zip(inputs, labels, strict=True)):
+            if label is not None and row not in new:
+                self._seen += 1
+                label = None
             self._labelled += label is not None
             output = {"id": line["id"]} if "id" in line else {}
             output |= self._tally(None, sweeps[None][row], label)
@@ -48,7 +56,7 @@ class BudgetSweepPredictor(BudgetPredictor):
                 output["vocab_sizes"] = {
                     str(size): self._tally(size, sweeps[size][row], label) for size in self._sizes
                 }
-            outputs.append(output | {"labelled": self._labelled})
+            outputs.append(output | {"labelled": self._labelled, "seen": self._seen})
         return outputs
 
     def check(self, line: JsonDict) -> None:

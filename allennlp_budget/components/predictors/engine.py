@@ -18,6 +18,8 @@ def engine_of(model: BudgetedModel, light: bool = False) -> Engine:
     if light and parts.encoder:
         parts, stored = parts.light(), model.light_frontier.array
     frontier = Frontier.load(stored.tobytes(), parts) if len(stored) else None
+    # The folds speak for a model only if the parts that they fitted have most of the say.
+    is_as_folded = model.join is not None and not (light and model.frozen_encoder)
     # Torch takes one batch at a time, and a large one regroups by length into fewer calls.
     return Engine(
         model.lexicon,
@@ -27,4 +29,6 @@ def engine_of(model: BudgetedModel, light: bool = False) -> Engine:
         frontier,
         batch_characters=2**21,
         columns=model.columns,
+        seen=model.seen_texts(),
+        cross_validation=model.cross_validation() if is_as_folded else None,
     )

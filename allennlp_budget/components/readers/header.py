@@ -25,17 +25,17 @@ def check_format(archive_folder: Path) -> None:
 def header_in(vocab: Vocabulary) -> ArchiveHeader:
     """An archive's own. For a new model the reader decides, by the namespace of its labels."""
     namespaces = vocab.get_namespaces()
-    if not (versions := _entries(vocab, VERSION_NAMESPACE)):
+    if not (versions := entries_in(vocab, VERSION_NAMESPACE)):
         found = [kind for kind, task in TASK_KINDS.items() if task.namespace in namespaces]
         return ArchiveHeader(found[-1] if found else CLASSIFICATION, WORD_RULES)
-    stored = next(map(json.loads, _entries(vocab, HEADER_NAMESPACE)), None)
+    stored = next(map(json.loads, entries_in(vocab, HEADER_NAMESPACE)), None)
     header = upgraded_archive_header(checked_version(versions[0], "archive"), stored, namespaces)
     return conforming(header, ArchiveHeader, f"the archive's {HEADER_NAMESPACE}.txt")
 
 
 def task_in(vocab: Vocabulary, pairs: bool = False) -> Task:
     kind = TASK_KINDS[header_in(vocab).task]
-    return kind(_entries(vocab, kind.namespace), pairs)
+    return kind(entries_in(vocab, kind.namespace), pairs)
 
 
 def stamp(vocab: Vocabulary) -> None:
@@ -44,9 +44,14 @@ def stamp(vocab: Vocabulary) -> None:
     replace_entries(vocab, HEADER_NAMESPACE, [header])
 
 
+def is_stamped(vocab: Vocabulary) -> bool:
+    """Say whether a model has been built on it."""
+    return bool(entries_in(vocab, VERSION_NAMESPACE))
+
+
 def unstamp(vocab: Vocabulary) -> None:
     """For a new training, whose vocabulary may have come from another model."""
-    if _entries(vocab, VERSION_NAMESPACE):
+    if is_stamped(vocab):
         replace_entries(vocab, VERSION_NAMESPACE, [])
 
 
@@ -56,7 +61,7 @@ def replace_entries(vocab: Vocabulary, namespace: str, entries: list[str]) -> No
     vocab.add_tokens_to_namespace(entries, namespace)
 
 
-def _entries(vocab: Vocabulary, namespace: str) -> list[str]:
+def entries_in(vocab: Vocabulary, namespace: str) -> list[str]:
     if namespace not in vocab.get_namespaces():  # Asking for it would make it.
         return []
     rows = vocab.get_index_to_token_vocabulary(namespace)

@@ -1,7 +1,7 @@
 """The whole training texts, in the form that selectors learn from."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -31,6 +31,10 @@ class Corpus:
     probs: Sequence[Probs | None] = ()
     """What a teacher said of each example, if any has one."""
     given_weights: Sequence[float] = ()
+    sources: Sequence[int | None] = ()
+    """Each example's fingerprint, or None for one that training made of another, as for a student."""
+    word_shares: Scores | None = None
+    """Each row's share of a new text's words. It is 0 for a word that one text alone holds."""
     held_out_effects: Scores | None = None
     """Each word's effect, text after text, on a linear stage that was fitted without its text."""
 
@@ -51,6 +55,20 @@ class Corpus:
 
     def targets(self) -> NDArray[Any]:
         return self.task.linear_targets(self.labels)
+
+    def copy_keys(self) -> list[Hashable]:
+        """Give each example a key, which its copies share."""
+        sources = self.sources or [None] * len(self.examples)
+        return [
+            source or tuple(side.tobytes() for side in example)
+            for source, example in zip(sources, self.examples, strict=True)
+        ]
+
+    def is_distinct(self) -> NDArray[np.bool_]:
+        """Mark one example for each text that training was given."""
+        firsts = {key: row for row, key in reversed(list(enumerate(self.copy_keys())))}
+        rows = [row for row in firsts.values() if not self.sources or self.sources[row]]
+        return np.isin(np.arange(len(self.examples)), rows)
 
     def folds(self, count: int) -> NDArray[np.int64]:
         """Each example's fold. It goes by content, so that copies of a text share one."""

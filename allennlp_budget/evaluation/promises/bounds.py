@@ -11,17 +11,24 @@ from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.task import Codes
 
 
-def upper_loss(task: ClassTask, best: Codes, other: Codes, truths: Codes) -> float:
-    """On how much lower the metric is for the `other` answers than for the `best`."""
+def upper_loss(
+    task: ClassTask, best: Codes, other: Codes, truths: Codes, also_lost: float = 0
+) -> float:
+    """On how much lower the metric is for the `other` answers than for the `best`.
+
+    The bound takes `also_lost` more of the texts to have been lost.
+    """
     gaps = task.measure(best, truths) - task.measure(other, truths)
     if task.is_exclusive:
-        return float(upper_drop((gaps > 0).sum(), (gaps < 0).sum(), len(gaps)))
+        won = (gaps < 0).sum()
+        lost = min(len(gaps) - won, (gaps > 0).sum() + np.ceil(also_lost - 1e-9))
+        return float(upper_drop(lost, won, len(gaps)))
     # Micro-F1 is a ratio, and has no exact bound. This is the normal one, widened until it is as
     # wide as Poisson's exact one on a count of texts, each of which loses all its labels.
     hits, sizes = task.tallies(best, truths).sum(0) + 1e-9
     one = (2 - hits / sizes) / sizes * max(1, truths.sum() / len(truths))
     spread = np.hypot(np.linalg.norm(gaps) / len(gaps), one)
-    return float(gaps.mean() + 1.5 * one + ndtri(1 - RISK) * spread)
+    return float(gaps.mean() + also_lost / len(gaps) + 1.5 * one + ndtri(1 - RISK) * spread)
 
 
 def upper_share(count: Any, total: Any) -> NDArray[np.float64]:

@@ -74,6 +74,13 @@ class Sample:
             {stage: np.concatenate(own) for stage, own in costs.items()},
         )
 
+    def take(self, rows: Sequence[int]) -> "Sample":
+        """Give the sample of some of these texts."""
+        places = np.array(rows, np.int64)
+        logits = {stage: each[places] for stage, each in self.logits.items()}
+        costs = {stage: each[places] for stage, each in self.costs.items()}
+        return Sample(self.task, self.truths[places], logits, costs)
+
     def answered_by(self, policy: Policy) -> Logits:
         """The logits with which a cascade would answer each text."""
         logits = [self.logits[step.stage] for step in policy]

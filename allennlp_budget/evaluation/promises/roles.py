@@ -1,26 +1,46 @@
-"""Which validation texts choose, and which certify."""
+"""What each validation row may do for a promise, or against it."""
 
-import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from allennlp_budget.inference.abstention import CERTIFYING_SHARE
+from allennlp_budget.core.fingerprints import SeenTexts, draw, fingerprint
+from allennlp_budget.inference.repeats import CERTIFYING_SHARE
 from allennlp_budget.schema.records import Record
 
-_FEWEST = 30  # Two thirds of so few could promise no less than 14 points.
+FEWEST_TEXTS = 30
+"""Two thirds of so few could promise no less than 14 points."""
 
 
-def are_certifying(records: Sequence[Record]) -> list[bool]:
-    """It goes by the text alone, so `train` and `export` agree, and copies stay together."""
-    found = [_draw(each) < CERTIFYING_SHARE for each in records]
-    return [False] * len(found) if len(found) < _FEWEST or all(found) else found
+class Roles(NamedTuple):
+    """The places of the validation rows. A new text chooses or certifies, with one of its rows."""
+
+    choosing: list[int]
+    certifying: list[int]
+    copies: list[int]
+    """The further rows of the new texts."""
+    seen: list[int]
+    """The rows whose text training saw."""
 
 
-def by_role(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
-    """The choosing texts, and the certifying ones."""
-    roles = list(zip(records, are_certifying(records), strict=True))
-    return [each for each, own in roles if not own], [each for each, own in roles if own]
-
-
-def _draw(record: Record) -> float:
-    text = " ".join(" ".join(record.texts).casefold().split()).encode(errors="replace")
-    return int.from_bytes(hashlib.blake2b(text, digest_size=4).digest(), "big") / 2**32
+def roles_of(records: Sequence[Record], seen: SeenTexts | None) -> Roles:
+    """A role goes by the text alone, so `train` and `export` agree on it."""
+    fingerprints = [fingerprint(each.texts) for each in records]
+    are_seen = [False] * len(records) if seen is None else seen.has(fingerprints).tolist()
+    roles = Roles([], [], [], [])
+    rows_of: defaultdict[int, list[int]] = defaultdict(list)
+    for row, text in enumerate(fingerprints):
+        if are_seen[row]:
+            roles.seen.append(row)
+        else:
+            rows_of[text].append(row)
+    for text, rows in rows_of.items():
+        # Copies may differ in their labels, and the file's order must not pick among those.
+        rows.sort(key=lambda row: (repr(records[row].label), records[row].texts))
+        drawn = rows.pop(int(draw(text, "row") * len(rows)) % len(rows))
+        role = roles.certifying if draw(text, "role") < CERTIFYING_SHARE else roles.choosing
+        role.append(drawn)
+        roles.copies.extend(rows)
+    if len(rows_of) < FEWEST_TEXTS or not roles.choosing:
+        return roles._replace(choosing=sorted(roles.choosing + roles.certifying), certifying=[])
+    return roles

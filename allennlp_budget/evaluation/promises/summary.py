@@ -2,8 +2,9 @@
 
 from math import ceil, log
 
-from allennlp_budget.inference.abstention import CERTIFYING_SHARE, RISK
+from allennlp_budget.inference.abstention import RISK
 from allennlp_budget.inference.frontier import Frontier
+from allennlp_budget.inference.repeats import CERTIFYING_SHARE
 
 _DROPS = 0.5, 1, 2
 

@@ -56,9 +56,6 @@ class Classification(ClassTask):
         rows |= {each: ~n for n, each in enumerate(spellings.values()) if each not in rows}
         return np.array([rows[spellings[label]] for label in labels], np.int64)
 
-    def strata(self, labels: Sequence[str | None]) -> list[str]:
-        return [label or "" for label in labels]
-
     def classes_of(self, label: str | None) -> set[str]:
         return set() if label is None else {label}
 
@@ -112,17 +109,18 @@ class Classification(ClassTask):
     def measure(self, answers: Codes, truths: Codes) -> Measures:
         return np.asarray(answers == truths, np.float64)
 
-    def scores(self, answers: Codes, truths: Codes) -> Row:
+    def scores(self, answers: Codes, truths: Codes, distinct: int | None = None) -> Row:
         """Macro-F1 is over the labels that the truth has."""
         found, codes = np.unique([truths, answers], return_inverse=True)
         pairs, counts = np.unique(codes.reshape(2, -1).T, axis=0, return_counts=True)
         accuracy = float(self.measure(answers, truths).mean())
         # Resampling the texts is drawing anew how often each (truth, answer) pair occurs.
-        draws = np.random.default_rng(0).multinomial(len(truths), counts / len(truths), _RESAMPLES)
+        size = distinct or len(truths)
+        draws = np.random.default_rng(0).multinomial(size, counts / len(truths), _RESAMPLES)
         own, *resampled = _macro_f1(pairs, np.vstack([counts, draws]), len(found)).tolist()
         return {
             "accuracy": accuracy,
-            "accuracy_interval": _wilson(accuracy, len(truths)),
+            "accuracy_interval": _wilson(accuracy, size),
             "macro_f1": own,
             "macro_f1_interval": np.percentile(resampled, [2.5, 97.5]).tolist(),
         }

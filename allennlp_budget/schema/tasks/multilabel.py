@@ -90,11 +90,6 @@ class Multilabel(ClassTask):
                 codes[row, self._columns.get(name, width)] += 1
         return codes if codes[:, width].any() else codes[:, :width]
 
-    def strata(self, labels: Sequence[LabelSet | None]) -> list[str]:
-        """Each one's rarest label."""
-        counts = Counter(name for each in labels for name in each or ())
-        return [min(each or [""], key=counts.__getitem__) for each in labels]
-
     def classes_of(self, label: LabelSet | None) -> set[str]:
         return set(label or ())
 
@@ -160,7 +155,7 @@ class Multilabel(ClassTask):
         score = hits.sum() / total
         return np.asarray(score + (hits - score * sizes) * len(hits) / total)
 
-    def scores(self, answers: Codes, truths: Codes) -> Row:
+    def scores(self, answers: Codes, truths: Codes, distinct: int | None = None) -> Row:
         """Macro-F1 is over the model's labels that the truth has. Intervals are by the delta
         method."""
         known = self.certain(truths)
@@ -170,7 +165,8 @@ class Multilabel(ClassTask):
         macro = (each + (hits - each * sizes) * len(hits) / sizes.sum(0)).sum(1) / max(1, len(each))
         found: Row = {}
         for name, own in ("micro_f1", self.measure(answers, truths)), ("macro_f1", macro):
-            score, margin = float(own.mean()), Z_95 * float(own.std()) / len(own) ** 0.5
+            score = float(own.mean())
+            margin = Z_95 * float(own.std()) / (distinct or len(own)) ** 0.5
             found[name] = round(score, 12)
             found[f"{name}_interval"] = [max(0.0, score - margin), min(1.0, score + margin)]
         return found

@@ -16,7 +16,6 @@ from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures, Tas
 if TYPE_CHECKING:
     from torch import Tensor
 
-_BANDS = 10
 
 
 class StoredRegression(Tagged, tag=REGRESSION):
@@ -67,10 +66,6 @@ class Regression(Task):
         rows = [list(self.spelled(label).values()) for label in labels]
         return np.array(rows, np.float64).reshape(-1, len(self.names))
 
-    def strata(self, labels: Sequence[Targets]) -> list[int]:
-        order = sorted(range(len(labels)), key=lambda row: sorted(labels[row].items()))
-        return list(np.argsort(order) * _BANDS // len(order))
-
     def answers(self, logits: Logits) -> Codes:
         return np.asarray(np.array(self.mean) + np.array(self.scale) * logits)
 
@@ -91,9 +86,10 @@ class Regression(Task):
     def measure(self, answers: Codes, truths: Codes) -> Measures:
         return np.asarray(np.square(answers - truths).mean(1))
 
-    def scores(self, answers: Codes, truths: Codes) -> Row:
+    def scores(self, answers: Codes, truths: Codes, distinct: int | None = None) -> Row:
         errors = self.measure(answers, truths)
-        mse, margin = float(errors.mean()), Z_95 * float(errors.std()) / len(errors) ** 0.5
+        mse = float(errors.mean())
+        margin = Z_95 * float(errors.std()) / (distinct or len(errors)) ** 0.5
         return {"mse": mse, "mse_interval": [max(0.0, mse - margin), mse + margin]}
 
     def lost(self, metric: float, reference: float) -> float:

@@ -72,10 +72,6 @@ class Task(ABC):
     @abstractmethod
     def codes(self, labels: Sequence[Any]) -> Codes: ...
 
-    @abstractmethod
-    def strata(self, labels: Sequence[Any]) -> list[Any]:
-        """For each label, a key. A held-out part should take the same share of each."""
-
     def classes_of(self, label: Any) -> set[str]:
         return set()
 
@@ -110,8 +106,11 @@ class Task(ABC):
         return np.column_stack([self.measure(answers, truths), np.ones(len(answers))])
 
     @abstractmethod
-    def scores(self, answers: Codes, truths: Codes) -> Row:
-        """Each of `titles`, and its 95% confidence interval."""
+    def scores(self, answers: Codes, truths: Codes, distinct: int | None = None) -> Row:
+        """Each of `titles`, and its 95% confidence interval.
+
+        If some examples are copies, the interval is that of the `distinct` ones.
+        """
 
     def ranking_scores(self, logits: Logits, truths: Codes) -> Row:
         """Those that go by the order of the labels."""

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification
 from allennlp_budget.schema.tasks.regression import Regression
-from allennlp_budget.training.split import split
+from allennlp_budget.fitting.split import split
 
 LABELS = Classification([])
 

@@ -1,0 +1,1 @@
+"""The steps of training that need no gradient. No torch, no AllenNLP."""
