@@ -12,16 +12,6 @@ from allennlp_budget.export.graph import Graph, Value
 _FAR = 1e30
 
 
-def embedded(graph: Graph, table: Tensor, word_ids: Value, in_int8: bool) -> Value:
-    if not in_int8:
-        return graph.op("Gather", table, word_ids)
-    # A scale for each row: rare words have far shorter vectors than common ones.
-    scales = table.abs().amax(1, keepdim=True).clamp(min=1e-20) / 127
-    steps = graph.op("Gather", (table / scales).round().to(torch.int8), word_ids)
-    floats = graph.op("Cast", steps, to=TensorProto.FLOAT)
-    return graph.op("Mul", floats, graph.op("Gather", scales, word_ids))
-
-
 def padding(graph: Graph, steps: Value | None = None, lengths: Value = "lengths") -> Value | None:
     """(batch, steps): 0 within each length, and past it a number that rules a score out."""
     if not graph.is_padded:
@@ -76,7 +66,11 @@ def lstm(graph: Graph, encoder: torch.nn.Module, inputs: Value) -> Value:
         )
         states = graph.op(
             "LSTM",
-            *(inputs, weights, recurrent, torch.cat(biases, dim=1), "lengths"),
+            inputs,
+            graph.weights(weights, input_axes=[2]),
+            graph.weights(recurrent, input_axes=[2]),
+            torch.cat(biases, dim=1),
+            "lengths",
             hidden_size=recurrent.size(2),
             direction="bidirectional" if len(directions) == 2 else "forward",
         )

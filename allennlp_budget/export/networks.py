@@ -22,7 +22,6 @@ from allennlp_budget.export.graph import Graph, Value
 from allennlp_budget.export.layers import (
     attended,
     batch_first,
-    embedded,
     extreme,
     lstm,
     masked,
@@ -30,26 +29,22 @@ from allennlp_budget.export.layers import (
     padding,
 )
 
-Embed = Callable[[Tensor], Value]
-
 
 @torch.no_grad()
-def graph_of(model: WordModel, rows: WordIds, int8_table: bool, is_padded: bool) -> onnx.ModelProto:
-    """The graph knows the model's `rows`, and numbers them from 0."""
+def graph_of(model: WordModel, rows: WordIds, graph: Graph) -> onnx.ModelProto:
+    """Fill an empty graph. It then knows the model's `rows`, and numbers them from 0."""
     build = _NETWORKS.get(type(model))
     if build is None:
         raise InputError(
             f"export covers BCN, LSTM, CNN and transformers, not this {type(model).__name__}"
         )
-    graph, table = Graph(is_padded), model.embed(torch.from_numpy(rows))
-    logits = build(graph, model, table, lambda own: embedded(graph, own, "word_ids", int8_table))
-    return graph.finished(logits)
+    return graph.finished(build(graph, model, model.embed(torch.from_numpy(rows))))
 
 
-def _bcn(graph: Graph, model: BudgetedBcn, table: Tensor, embed: Embed) -> Value:
+def _bcn(graph: Graph, model: BudgetedBcn, table: Tensor) -> Value:
     op, network, ruled_out = graph.op, model.network, padding(graph)
     graph.properties["attends"] = "true"
-    encoded = lstm(graph, network._encoder, embed(network._pre_encode_feedforward(table)))
+    encoded = lstm(graph, network._encoder, graph.embedded(network._pre_encode_feedforward(table)))
 
     # Shape: (batch, words, encoder dim)
     rows = batch_first(graph, encoded)
@@ -70,25 +65,26 @@ def _bcn(graph: Graph, model: BudgetedBcn, table: Tensor, embed: Embed) -> Value
     return hidden
 
 
-def _lstm(graph: Graph, model: BudgetedLstm, table: Tensor, embed: Embed) -> Value:
-    states, ruled_out = lstm(graph, model.encoder, embed(table)), padding(graph)
+def _lstm(graph: Graph, model: BudgetedLstm, table: Tensor) -> Value:
+    states, ruled_out = lstm(graph, model.encoder, graph.embedded(table)), padding(graph)
     pools = extreme(graph, "Max", states, ruled_out), mean(graph, states, ruled_out)
     return graph.linear(graph.op("Concat", *pools, axis=1), model.output_layer)
 
 
-def _attention_lstm(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
-    states = lstm(graph, model.encoder, embed(table))
+def _attention_lstm(graph: Graph, model: Any, table: Tensor) -> Value:
+    states = lstm(graph, model.encoder, graph.embedded(table))
     hidden = graph.op("Tanh", graph.linear(states, model.salience[0]))
     salience = graph.linear(hidden, model.salience[2])
     return graph.linear(attended(graph, states, salience, padding(graph)), model.head[1])
 
 
-def _cnn(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
+def _cnn(graph: Graph, model: Any, table: Tensor) -> Value:
     op, margins, features = graph.op, [model._margin] * 2, []
     # Shape: (batch, dim, words)
-    vectors = op("Transpose", embed(table), perm=[1, 2, 0])
+    vectors = op("Transpose", graph.embedded(table), perm=[1, 2, 0])
     for layer in model.encoder._convolution_layers:
-        responses = op("Conv", vectors, layer.weight, layer.bias, pads=margins)
+        filters = graph.weights(layer.weight, input_axes=[1, 2])
+        responses = op("Conv", vectors, filters, layer.bias, pads=margins)
         if graph.is_padded:
             gain = torch.tensor(sum(margins) - layer.kernel_size[0] + 1, dtype=torch.int32)
             ruled_out = padding(graph, op("Shape", responses, start=2), op("Add", "lengths", gain))
@@ -102,7 +98,7 @@ def _cnn(graph: Graph, model: Any, table: Tensor, embed: Embed) -> Value:
     return graph.linear(hidden, model.output_layer)
 
 
-_NETWORKS: dict[type, Callable[[Graph, Any, Tensor, Embed], Value]] = {
+_NETWORKS: dict[type, Callable[[Graph, Any, Tensor], Value]] = {
     BudgetedBcn: _bcn,
     BudgetedLstm: _lstm,
     BudgetedAttentionLstm: _attention_lstm,

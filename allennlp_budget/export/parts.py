@@ -90,7 +90,7 @@ class Parts:
         return precision
 
     def _add_small(self, student: WordModel) -> None:
-        """Rounding its layers too would save little, and make an answer depend on its batch."""
+        """Rounding its layers too would save little beside the transformer's files."""
         is_float = self._asked == FLOAT
         self.files |= word_graphs(
             student, self._kept.rows, FLOAT if is_float else INT8_TABLE, _SMALL

@@ -1,22 +1,19 @@
 """A word model's graphs in int8, where that pays."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
-from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.evaluation.evaluator import Evaluator
+from allennlp_budget.export.graph import Graph
 from allennlp_budget.export.networks import graph_of
 from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.sharing import without_shared
-from allennlp_budget.quiet import silenced
 from allennlp_budget.schema.export_format import GRAPH, UNPADDED_GRAPH
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
@@ -52,34 +49,17 @@ def word_graphs(
     precision: str,
     names: tuple[str, str] = (GRAPH, UNPADDED_GRAPH),
 ) -> Files:
-    padded, unpadded = (
-        _quantized(
-            graph_of(model, rows, precision != FLOAT, is_padded),
-            ["LSTM", "MatMul"] if precision == INT8 else [],
-        )
-        for is_padded in (True, False)
-    )
-    tensors = onnx.load_from_string(unpadded).graph.initializer
-    weights = [each.raw_data for each in tensors if len(each.dims) > 1]
-    return dict(zip(names, (padded, without_shared(unpadded, weights, padded)), strict=True))
+    """Give the graph for padded batches, and the other without the weights that they share."""
 
+    def graph(is_padded: bool) -> onnx.ModelProto:
+        empty = Graph(is_padded, int8_table=precision != FLOAT, int8_layers=precision == INT8)
+        return graph_of(model, rows, empty)
 
-def _quantized(graph: onnx.ModelProto, operators: list[str]) -> bytes:
-    if not operators:
-        return bytes(graph.SerializeToString())
-    with TemporaryDirectory() as folder, silenced():
-        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        onnx.save(graph, source)
-        # Seven bits, since on AVX2 the sum of two products of eight can overflow.
-        quantize_dynamic(
-            source,
-            target,
-            operators,
-            per_channel=True,
-            reduce_range=True,
-            weight_type=QuantType.QInt8,
-        )
-        return target.read_bytes()
+    padded = graph(is_padded=True).SerializeToString()
+    unpadded = graph(is_padded=False)
+    weights = [each.raw_data for each in unpadded.graph.initializer if len(each.dims) > 1]
+    rest = without_shared(unpadded.SerializeToString(), weights, padded)
+    return dict(zip(names, (padded, rest), strict=True))
 
 
 def _metric(engine: Engine, valid: Sequence[Record]) -> float:

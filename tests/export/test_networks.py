@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from allennlp.common import Params
@@ -90,6 +91,24 @@ def test_int8_is_smaller_and_close(tmp_path, precision):
         sizes.append((tmp_path / name / "network.onnx").stat().st_size)
     assert 0 < np.abs(np.subtract(*probs)).max() < 0.02
     assert sizes[1] < (0.4 if precision == "int8" else 0.8) * sizes[0]
+
+
+@pytest.mark.parametrize("config", ["bcn_dag", "lstm_dag", "attention_lstm_vvd", "cnn_dag"])
+def test_in_int8_a_text_gets_the_same_answer_alone_and_in_any_batch(tmp_path, config):
+    export(untrained(config), tmp_path / "out", ExportOptions(precision="int8"))
+    exported = allennlp_budget.load(tmp_path / "out")
+
+    def probs(texts):
+        return np.array([list(each.probs.values()) for each in exported.predict(texts, 1)])
+
+    of_one_length = [" ".join(FILLER[first : first + 5]) for first in range(0, 100, 5)]
+    for texts in TEXTS, of_one_length:
+        alone = np.concatenate([probs([text]) for text in texts])
+        assert probs(texts) == pytest.approx(alone, abs=2e-6)
+    tensors = onnx.load(tmp_path / "out" / "network.onnx").graph.initializer
+    in_int8 = sum(len(each.raw_data) for each in tensors if each.data_type == each.INT8)
+    assert in_int8 > 0.8 * sum(len(each.raw_data) for each in tensors)
+    assert (tmp_path / "out" / "unpadded.npz").stat().st_size < 6000
 
 
 @pytest.mark.parametrize(
