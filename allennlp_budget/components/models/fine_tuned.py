@@ -9,7 +9,12 @@ from torch import Tensor
 from transformers import AutoConfig, AutoModelForSequenceClassification, PretrainedConfig
 
 from allennlp_budget.components.models.piece_model import PieceModel
-from allennlp_budget.components.models.pretrained import pieces_of, pretrained_source, tokenizer_at
+from allennlp_budget.components.models.pretrained import (
+    loaded_with_weights,
+    pieces_of,
+    pretrained_source,
+    tokenizer_at,
+)
 from allennlp_budget.components.readers.header import replace_entries, task_in
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, known_spelling, label_key
@@ -72,10 +77,8 @@ class BudgetedFineTuned(PieceModel):
 
 
 def _trained_classifier(source: str, name: str) -> Any:
-    network, report = AutoModelForSequenceClassification.from_pretrained(
-        source, output_loading_info=True, trust_remote_code=False
-    )
-    if missing := sorted(report["missing_keys"]):
+    network, missing = loaded_with_weights(AutoModelForSequenceClassification, source)
+    if missing:
         raise InputError(
             f"{shown(name)} is not a fine-tuned sequence classifier: it has no weights for "
             f"{shown(missing)}; fine-tune it as an encoder, with transformer_dag"

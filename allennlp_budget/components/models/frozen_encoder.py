@@ -2,14 +2,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from allennlp.common import FromParams, cached_transformers
+from allennlp.common import FromParams
 from allennlp.data import Vocabulary
 from torch import Tensor
 
 from allennlp_budget.components.models.dense_head import Head
 from allennlp_budget.components.models.exits import Exits, layer_count, mean_state
 from allennlp_budget.components.models.piece_batches import run_in_batches, safely_padded
-from allennlp_budget.components.models.pretrained import pieces_of, pretrained_source, tokenizer_at
+from allennlp_budget.components.models.pretrained import (
+    encoder_at,
+    pieces_of,
+    pretrained_source,
+    tokenizer_at,
+)
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.core.batch import Fragments
@@ -39,7 +44,7 @@ class FrozenEncoder(torch.nn.Module, FromParams):
         super().__init__()
         with pretrained_source(vocab, model_name, from_archive) as source:
             tokenizer = tokenizer_at(source, needs_encoder=True)
-            built = cached_transformers.get(source, False, load_weights=not from_archive)
+            built = encoder_at(source, load_weights=not from_archive)
         self.transformer: Any = built.float()
         if hasattr(self.transformer, "pooler"):
             self.transformer.pooler = None

@@ -16,7 +16,7 @@ from typing import Any
 import requests
 from allennlp.common import cached_transformers
 from allennlp.data import Vocabulary
-from transformers import AutoConfig, AutoTokenizer, PretrainedConfig
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PretrainedConfig
 from transformers.models.auto.modeling_auto import (
     MODEL_FOR_MASKED_LM_MAPPING_NAMES,
     MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES,
@@ -74,6 +74,39 @@ def tokenizer_at(source: str, needs_encoder: bool = False) -> Any:
     return tokenizer
 
 
+def encoder_at(source: str, load_weights: bool = True) -> Any:
+    """Load the model without a head, and leave it where AllenNLP's embedder will find it."""
+    if load_weights:
+        encoder, _ = loaded_with_weights(AutoModel, source)
+        cached_transformers._model_cache[cached_transformers.TransformerSpec(source)] = encoder
+    return cached_transformers.get(source, make_copy=False, load_weights=load_weights)
+
+
+def loaded_with_weights(auto_class: Any, source: str) -> tuple[Any, list[str]]:
+    """Give the model, and the names of the weights of its pooler and head that the source lacks.
+
+    transformers draws at random whatever it cannot load. Any other such weight is an error.
+    """
+    model, report = auto_class.from_pretrained(
+        source, output_loading_info=True, ignore_mismatched_sizes=True, trust_remote_code=False
+    )
+    # transformers 4.20 gives each name with its two shapes.
+    misshapen = sorted(e if isinstance(e, str) else e[0] for e in report["mismatched_keys"])
+    missing = sorted(report["missing_keys"])
+    faults = {
+        "are missing or have other names": [name for name in missing if _is_in_body(name, model)],
+        "have other shapes": misshapen,
+    }
+    for fault, names in faults.items():
+        if names:
+            raise ValueError(
+                f"its config says {shown(model.config.model_type)}, but {len(names)} of that "
+                f"model's weights {fault}, such as {shown(names[0])}; name a model whose weights "
+                "fit its config, and that needs no code of its own"
+            )
+    return model, missing
+
+
 def pieces_of(tokenizer: Any, model: Any, max_pieces: object, sides: int) -> Pieces:
     # RoBERTa and its kin number their positions from after the padding's id.
     reserved = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
@@ -89,6 +122,13 @@ def pieces_of(tokenizer: Any, model: Any, max_pieces: object, sides: int) -> Pie
     ids = getattr(model.config, "pad_token_id", None), tokenizer.pad_token_id, 0
     pad_id = next(each for each in ids if each is not None and each >= 0)
     return Pieces(tokenizer.backend_tokenizer.to_str(), window, pad_id, sides=sides)
+
+
+def _is_in_body(weight: str, model: Any) -> bool:
+    """Whether a weight of this name belongs to neither the model's pooler nor its head."""
+    path = weight.split(".")
+    is_head = model.base_model is not model and path[0] != model.base_model_prefix
+    return not is_head and "pooler" not in path
 
 
 def _located(name: str) -> str:

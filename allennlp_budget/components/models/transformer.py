@@ -8,7 +8,12 @@ from allennlp.modules.token_embedders import PretrainedTransformerEmbedder
 from torch import Tensor
 
 from allennlp_budget.components.models.piece_model import PieceModel
-from allennlp_budget.components.models.pretrained import pieces_of, pretrained_source, tokenizer_at
+from allennlp_budget.components.models.pretrained import (
+    encoder_at,
+    pieces_of,
+    pretrained_source,
+    tokenizer_at,
+)
 
 
 @Model.register("budget_transformer")
@@ -39,7 +44,8 @@ class BudgetedTransformer(PieceModel):
         super().__init__(vocab, **kwargs)
         with pretrained_source(vocab, model_name, from_archive) as source:
             tokenizer = tokenizer_at(source, needs_encoder=True)
-            self.encoder = PretrainedTransformerEmbedder(source, load_weights=not from_archive)
+            encoder_at(source, load_weights=not from_archive)  # The embedder copies this one.
+            self.encoder = PretrainedTransformerEmbedder(source)
         self.transformer.float()
         if hasattr(self.transformer, "pooler"):  # Nothing would train it.
             self.transformer.pooler = None

@@ -3,11 +3,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from allennlp.common import cached_transformers
 from allennlp.data import Vocabulary
 from sklearn.preprocessing import normalize
 
-from allennlp_budget.components.models.pretrained import pretrained_source, tokenizer_at
+from allennlp_budget.components.models.pretrained import encoder_at, pretrained_source, tokenizer_at
 from allennlp_budget.components.modules.hinge import Matrix
 from allennlp_budget.components.selectors.corpus import counts_of
 from allennlp_budget.core.lexicon import WordIds
@@ -36,8 +35,7 @@ class EncoderVectors(WordVectors):
     def _opened(self) -> tuple[Any, Matrix]:
         with pretrained_source(Vocabulary(), self._name, from_archive=False) as source:
             tokenizer = tokenizer_at(source).backend_tokenizer
-            encoder: Any = cached_transformers.get(source, False)
-            table = encoder.get_input_embeddings().weight
+            table = encoder_at(source).get_input_embeddings().weight
         tokenizer.no_padding()
         tokenizer.no_truncation()
         return tokenizer, normalize(table.detach().float().numpy())
