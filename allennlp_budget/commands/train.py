@@ -110,7 +110,7 @@ def run(args: Namespace) -> None:
         parts, unlabelled=others + read_unlabelled(args.unlabelled, options, records[0])
     )
     parts = weighted(task, parts, args.class_weight)
-    config = config_for(task, parts, chosen, say)
+    config = config_for(task, parts, chosen)
     config["model"].setdefault("columns", msgspec.to_builtins(columns))
     if parts.unlabelled and chosen.is_transformer and not config["model"].get("student"):
         if args.unlabelled:

@@ -1,8 +1,8 @@
 """What the recipe must know of the data and the flags. for_data.libsonnet is the recipe itself."""
 
 import json
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -17,6 +17,8 @@ from allennlp_budget.training.shipped import config_path, configs_folder
 from allennlp_budget.fitting.split import Parts
 
 _SAMPLE = 500
+# What AllenNLP takes a trainer, a data loader and a vocabulary for, if they name no type.
+_DEFAULT_TYPES = "gradient_descent", "multiprocess", "from_instances"
 
 Config = dict[str, Any]
 
@@ -60,9 +62,7 @@ class TrainOptions:
         return self.is_frozen or (self.config is None and not self.is_transformer)
 
 
-def config_for(
-    task: Task, parts: Parts, options: TrainOptions, warn: Callable[[str], None] = warnings.warn
-) -> Config:
+def config_for(task: Task, parts: Parts, options: TrainOptions) -> Config:
     """Everything but the data's paths."""
     train = parts.train
     if options.is_frozen and (task.pairs or not task.has_classes):
@@ -99,7 +99,8 @@ def config_for(
     for kind, name in kinds.items():
         if name is not None and config["model"].get("type") != kind:
             raise InputError(f"{source}: its model must be a {shown(kind)} to take {shown(name)}")
-    if "distributed" in _overridden(config, options.overrides, warn):
+    _merge(config, options.overrides)
+    if "distributed" in config:
         raise InputError('"distributed" needs `allennlp train`; see docs/deployment.md')
     return config
 
@@ -110,21 +111,28 @@ def _located(name: str | None) -> str | None:
     return str(path.resolve()) if path and path.exists() else name
 
 
-def _overridden(config: Config, overrides: dict[str, Any], warn: Callable[[str], None]) -> Config:
+def _merge(config: Config, overrides: Config, prefix: str = "") -> None:
+    """Change only the keys that the overrides name, at any depth, by dots or by nested objects."""
     for key, value in overrides.items():
-        *parents, last = key.split(".")
+        path = f"{prefix}{key}"
+        *parents, last = str(key).split(".")
         section = config
         for name in parents:
-            section = section.get(name)  # type: ignore[assignment]
-            if not isinstance(section, dict):
-                raise InputError(f"the override {shown(key)} names no section {shown(name)}")
-        old = section.get(last)
-        is_partial = isinstance(value, dict) and value and "type" not in value
-        if is_partial and isinstance(old, dict) and (lost := sorted(old.keys() - value.keys())):
-            dotted = shown(f"{key}.{next(iter(value))}")
-            warn(
-                f"Warning: the override {shown(key)} replaces that whole section, and so drops "
-                f"{', '.join(map(shown, lost))}; to change one key, write {dotted}"
-            )
-        section[last] = value
-    return config
+            if not isinstance(section.get(name), dict):
+                raise InputError(f"the override {shown(path)} names no section {shown(name)}")
+            section = section[name]
+        if _are_of_one_type(section.get(last), value):
+            _merge(section[last], value, f"{path}.")
+        elif value is None and path.endswith(f".selectors.{last}"):
+            section.pop(last, None)  # Elsewhere null is a value, and may not be the default.
+        else:
+            section[last] = deepcopy(value)  # A later override may change it, but not the caller's.
+
+
+def _are_of_one_type(section: object, override: object) -> bool:
+    """Whether both are objects, and the section's keys will still mean something afterwards."""
+    if not (isinstance(section, dict) and isinstance(override, dict)):
+        return False
+    if "type" not in override:
+        return True
+    return override["type"] in ([section["type"]] if "type" in section else _DEFAULT_TYPES)

@@ -56,14 +56,16 @@ def test_a_run_in_square_brackets_resumes_after_a_full_disk_and_remembers_its_co
         assert 'text from "asked"' in run.errors
 
 
-def test_an_override_that_drops_a_section_s_keys_says_so(run, tmp_path):
+def test_an_override_keeps_its_section_s_other_keys(run, tmp_path):
     data = write_lines(tmp_path / "a.jsonl", planted(20, 0))
-    with mock.patch("allennlp_budget.training.run.train_in", side_effect=MemoryError):
+    with mock.patch("allennlp_budget.training.run.train_in", side_effect=MemoryError) as train_in:
         run(
-            "train", data, "-o", tmp_path, "--overrides", '{"trainer": {"num_epochs": 2}}', status=1
+            "train", data, "-o", tmp_path, "--overrides", '{"trainer": {"num_epochs": 7}}', status=1
         )
-    assert '"optimizer"' in run.errors
-    assert 'write "trainer.num_epochs"' in run.errors
+    trainer = train_in.call_args.args[2]["trainer"]
+    assert trainer["num_epochs"] == 7
+    assert trainer["optimizer"]["type"] == "adam"
+    assert "Warning" not in run.errors
     assert run.errors.splitlines()[-1].startswith("allennlp-budget: out of memory")
 
 

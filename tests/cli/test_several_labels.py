@@ -118,7 +118,7 @@ def test_a_shipped_config_needs_only_the_reader_s_task(config, tmp_path):
 
 def test_pairs(run, tmp_path):
     rows = [{"premise": "w1 w2", "hypothesis": e.pop("text")} | e for e in tagged(300, seed=0)]
-    quick = "--overrides", json.dumps({"model.selectors": {}, "trainer.num_epochs": 1})
+    quick = "--overrides", json.dumps({"model.selectors": None, "trainer.num_epochs": 1})
     run("train", write_lines(tmp_path / "a.jsonl", rows), *quick, "-o", tmp_path / "out")
     answers = load(tmp_path / "out").predict([("w1 w2", each) for each in TEXTS])
     assert [set(each.labels) for each in answers] == WANTED

@@ -99,7 +99,7 @@ def test_a_model_that_learned_by_heart_is_named(train):
 
 def test_the_train_command_passes_the_warning_on(run, tmp_path):
     data = write_lines(tmp_path / "data.jsonl", intents(32, 10, 0))
-    keys = {"model.selectors": {}, "min_batches_per_epoch": 1, "warm_start_trainer.num_epochs": 1}
+    keys = {"model.selectors": None, "min_batches_per_epoch": 1, "warm_start_trainer.num_epochs": 1}
     flags = "--config", "lstm_dag", "--overrides", json.dumps(keys | {"model.linear_start": 0})
     run("train", data, "-o", tmp_path / "run", *flags)
     assert "This model is far behind a linear one" in run.errors
