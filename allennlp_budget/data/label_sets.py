@@ -46,9 +46,10 @@ class LabelSets:
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         """`names` are labels for certain, and are never taken apart."""
-        self._names = set(map(label_key, names))
-        self._most_inside = max(map(len, map(_ANY_SEPARATOR.findall, self._names)), default=0)
+        self._names: set[str] = set()
+        self._most_inside = 0
         """The most separators in one of them."""
+        self._keep_whole(names)
         self._values: dict[Hashable, tuple[str, Any]] = {}
         """The first place and value of each kind."""
         self._counts: Counter[Hashable] = Counter()
@@ -66,6 +67,7 @@ class LabelSets:
 
     def task(self, given: str | None) -> str | None:
         """The task, if these labels must be read as sets. Otherwise they are plain, or targets."""
+        self._keep_whole(self._listed_with_separators())
         found = [(place, self._opened(value)) for place, value in self._values.values()]
         lists = [(place, value) for place, value in found if isinstance(value, list)]
         marks = [value for _, value in found if isinstance(value, dict)]
@@ -113,6 +115,16 @@ class LabelSets:
             parts = value.split(self._separator) if self._separator else parts
             parts = [each.translate(_SHOW) for part in parts for each in self._further(part)]
         return list(dict.fromkeys(filter(None, map(spelling, parts))))
+
+    def _keep_whole(self, names: Iterable[str]) -> None:
+        self._names.update(map(label_key, names))
+        self._most_inside = max(map(len, map(_ANY_SEPARATOR.findall, self._names)), default=0)
+
+    def _listed_with_separators(self) -> list[str]:
+        """An item of a list is one label, so the same words are one in another row's cell too."""
+        values = (self._opened(value) for _, value in self._values.values())
+        items = (item for value in values if isinstance(value, list) for item in value)
+        return [item for item in items if isinstance(item, str) and _ANY_SEPARATOR.search(item)]
 
     def _is_name(self, text: str) -> bool:
         return bool(self._names) and label_key(text.translate(_SHOW)) in self._names

@@ -202,6 +202,14 @@ def test_a_known_label_is_never_taken_apart(tmp_path, cells, wanted):
     assert [own for _, own in found] == wanted
 
 
+@pytest.mark.parametrize("write", [list, json.dumps])
+def test_a_label_that_a_list_names_stays_whole_in_another_row_s_cell(tmp_path, write):
+    given = ["Food, drink", write(["Food, drink", "Toys"]), "Toys, Food, drink"]
+    content = lines({"text": "Some text", "labels": each} for each in given)
+    found = read(tmp_path / "a.jsonl", content, task="multilabel")
+    assert [own for _, own in found] == [("Food, drink",), *[("Food, drink", "Toys")] * 2]
+
+
 def test_a_model_s_one_label_may_look_like_several(tmp_path):
     rows = [("Some text", each) for each in ("a;b", "a", "b", "a|b")]
     known = tuple(label for _, label in rows)

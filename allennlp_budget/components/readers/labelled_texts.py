@@ -7,7 +7,7 @@ from typing import Any, Optional
 
 import torch
 from allennlp.common.file_utils import cached_path
-from allennlp.data import DatasetReader, Instance
+from allennlp.data import DatasetReader, Instance, Vocabulary
 from allennlp.data.fields import MetadataField, TensorField, TextField
 from more_itertools import always_iterable
 
@@ -31,6 +31,7 @@ from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.schema.labels import CLASSIFICATION, Label
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.tasks import TASK_KINDS
 
 
 @DatasetReader.register("labelled_texts")
@@ -41,6 +42,9 @@ class LabelledTextsReader(DatasetReader):
     URL, or a named part such as `demo:train`. An instance has the fields `tokens` (or `premise`
     and `hypothesis`) and `label`, and the line that it came from as `record`. If any row of the
     file has a teacher's probabilities, every instance has `probs`, and if it has weights, `weight`.
+
+    A label of the model's is never taken apart at a comma or another separator. The reader finds
+    those labels in the vocabulary of its archive or run.
 
     # Parameters
 
@@ -72,8 +76,20 @@ class LabelledTextsReader(DatasetReader):
         self._options = ReadOptions(texts, labels, task, encoding, weight_column=weight_column)
         self._format: Format | None = None
         self._tokenizer = WordTokenizer()
+        self._take_model_labels()  # An archive's folder is gone by the time that a file is read.
+
+    def _take_model_labels(self) -> None:
+        if self.serialization_dir is None:
+            return
+        path = Path(self.serialization_dir, "vocabulary", f"{TASK_KINDS[self.task].namespace}.txt")
+        if path.is_file():
+            vocab = Vocabulary()
+            vocab.set_from_file(str(path), is_padded=False, namespace="labels")
+            labels = tuple(vocab.get_token_to_index_vocabulary("labels"))
+            self._options = replace(self._options, known_labels=labels)
 
     def _read(self, file_path: str | PathLike[str]) -> Iterator[Instance]:
+        self._take_model_labels()  # A run writes its vocabulary after it has made its readers.
         read = partial(read_labelled, options=self._options, file_format=self._format)
         for row in self.shard_iterable(_rows(str(file_path), read)):
             record = Record.of(row)

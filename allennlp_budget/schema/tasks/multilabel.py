@@ -1,5 +1,6 @@
 """Any number of labels for each example."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -70,10 +71,31 @@ class Multilabel(ClassTask):
         return sorted(set(chain.from_iterable(labels)))
 
     def label_in(self, row: Row) -> LabelSet | None:
-        if (given := row.get("labels", row.get("label"))) is None:
+        given = row.get("label")
+        if not isinstance(given, tuple):  # If it is one, a dataset reader has cleaned it.
+            given = row.get("labels", given)
+        if given is None:
             return None
+        if isinstance(given, str):
+            given = self._labels_in_cell(given)
         parts = given if isinstance(given, list | tuple) else [given]
         return self.spelled([*filter(None, (label_of({"label": each}) for each in parts))])
+
+    def _labels_in_cell(self, cell: str) -> list[str]:
+        """Split a string at each separator that is not inside one of the model's labels."""
+        separator = re.compile(r"([;|\n,])")
+        pieces = separator.split(cell)  # The separators are at the odd places.
+        longest = max(len(separator.split(name)) for name in self.names)
+        labels = []
+        start = 0
+        while start < len(pieces):
+            for end in range(min(len(pieces), start + longest), start, -2):
+                label = "".join(pieces[start:end])
+                if known_spelling(label, self._columns) in self._columns:
+                    break
+            labels.append(label)
+            start = end + 1
+        return labels
 
     def spelled(self, label: Sequence[str]) -> LabelSet:
         return tuple(sorted({known_spelling(each, self._columns) for each in label}))
