@@ -5,6 +5,7 @@ Stored models depend on it, so it changes only with a new version of the rules.
 
 import sys
 import unicodedata
+from html.entities import html5
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,23 @@ def tables() -> dict[str, Any]:
     return {name: np.ascontiguousarray(each, "<i8") for name, each in arrays.items()}
 
 
+def reference_tables() -> dict[str, Any]:
+    """HTML's named character references in order, and its characters for the numbers 128 to 159."""
+    named = {name[:-1]: text for name, text in html5.items() if name.endswith(";")}
+    # A name in another case is looked up in lower case, so each needs that spelling too.
+    for name in sorted(named, reverse=True):
+        named.setdefault(name.lower(), named[name])
+    names = sorted(named)
+    characters = [list(map(ord, named[name].ljust(2, "\0"))) for name in names]
+    windows = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0xA0)]
+    return {
+        "reference_names": np.array(names, "S32").view(np.uint8).reshape(-1, 32),
+        "reference_characters": np.ascontiguousarray(np.transpose(characters), "<i8"),
+        "reference_windows_1252": np.array(list(map(ord, windows)), "<i8"),
+    }
+
+
 if __name__ == "__main__":
     if not has_sources():
         sys.exit(f"This needs regex {SOURCES[0]}, and a Python with Unicode {SOURCES[1]}.")
-    np.savez_compressed(TARGET, **tables())
+    np.savez_compressed(TARGET, **tables(), **reference_tables())

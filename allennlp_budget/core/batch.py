@@ -53,7 +53,10 @@ class Batch:
         batch = cls(texts, word_ids, sides, lexicon.rules, None, offsets)
         if unit != "word":
             own = zip(texts, batch.offsets.split(), phrases or [None] * len(texts), strict=True)
-            units = [unit_numbers(unit, text, words[:, 0], given) for text, words, given in own]
+            units = [
+                unit_numbers(unit, text, words[:, 0], given, lexicon.rules)
+                for text, words, given in own
+            ]
             batch.units = Packed.of(units).values
         return batch
 
@@ -175,7 +178,7 @@ class Fragments:
     """For a transformer: each example's pieces."""
 
     def texts(self) -> list[str]:
-        return fragment_texts(self.batch.texts, self.batch.offsets, self.kept)
+        return fragment_texts(self.batch.texts, self.batch.offsets, self.kept, self.batch.rules)
 
     def spans(self) -> list[Spans]:
         """For each text, the offsets of each run of consecutive kept words."""

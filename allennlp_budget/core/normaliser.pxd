@@ -9,6 +9,7 @@ cdef class Normaliser:
     cdef unsigned int* expansions
     cdef long long* pairs
     cdef Py_ssize_t pair_count
+    cdef bint has_one_i
 
     cdef Py_ssize_t normalise(
         self, unsigned int* text, Py_ssize_t start, Py_ssize_t end,

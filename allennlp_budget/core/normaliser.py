@@ -1,6 +1,9 @@
 """A word's normal form: straight quotes, no invisible hyphens, NFKC, case folding, and NFC.
 
-Python's own takes time by the square of a run of marks, and differs between its versions.
+From version 3 of the rules the dotted and the dotless i are one letter, since the capital of either
+depends on the language.
+
+Python's own normal form takes time by the square of a run of marks, and differs between versions.
 """
 
 import cython
@@ -14,12 +17,15 @@ else:
 _POINTS = cython.declare(cython.uint, 0x110000)
 _CLASS = cython.declare(cython.uint, 0xFF)
 _IS_SECOND = cython.declare(cython.uint, 0x100)
+_ABOVE = cython.declare(cython.uint, 230)  # The combining class of the marks above a letter.
+_DOT_ABOVE = cython.declare(cython.uint, 0x307)
+_DOTLESS_I = cython.declare(cython.uint, 0x131)
 
 
 class Normaliser:
     """Its attributes' and `normalise`'s types are in normaliser.pxd, for the splitter to call."""
 
-    def __init__(self, tables):
+    def __init__(self, tables, has_one_i: bool):
         classes, expanded = np.zeros(_POINTS, np.uint32), np.zeros((2, _POINTS), np.uint32)
         classes[tables["combining"][0]] = tables["combining"][1]
         classes[tables["seconds"]] |= _IS_SECOND
@@ -35,6 +41,7 @@ class Normaliser:
         self.expansions = uints_at(expansions, int(sizes.sum()))
         self.pair_count = pairs.shape[1]
         self.pairs = longs_at(pairs, 2 * self.pair_count)
+        self.has_one_i = has_one_i
 
     def normalise(self, text, start, end, form, spare, room):
         """Write it to `form` and give its size, or -1 for lack of room in it or `spare`."""
@@ -44,6 +51,8 @@ class Normaliser:
             size = _expand(self, _POINTS, spare, 0, _compose(self, spare, size), form, room)
         if size >= 0:
             _sort_marks(self.classes, form, size, spare)
+            if self.has_one_i:
+                size = _merge_dotted_and_dotless_i(self.classes, form, size)
             size = _compose(self, form, size)
         return size
 
@@ -106,6 +115,32 @@ def _sort_marks(
             for at in range(high):
                 points[low + at] = spare[at]
         start = end + 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _merge_dotted_and_dotless_i(
+    classes: cython.p_uint, points: cython.p_uint, size: cython.Py_ssize_t
+) -> cython.Py_ssize_t:
+    """In a folded and decomposed word, make ı an i, and delete the dots right above an i.
+
+    It works in place, and gives the new size.
+    """
+    kept: cython.Py_ssize_t = 0
+    is_on_i: cython.bint = False
+    at: cython.Py_ssize_t
+    for at in range(size):
+        point: cython.uint = points[at]
+        if point == _DOT_ABOVE and is_on_i:
+            continue
+        if point == _DOTLESS_I:
+            point = ord("i")
+        if classes[point] & _CLASS == 0 or classes[point] & _CLASS == _ABOVE:
+            is_on_i = point == ord("i")
+        points[kept] = point
+        kept += 1
+    return kept
 
 
 @cython.cfunc

@@ -21,6 +21,8 @@ if cython.compiled:
         uints_at,
         widen,
     )
+    from cython.cimports.allennlp_budget.core.decoder import Decoder
+    from cython.cimports.allennlp_budget.core.markup import markup_end, tag_end
     from cython.cimports.allennlp_budget.core.normaliser import Normaliser
 else:
     from allennlp_budget.buffers import (
@@ -34,6 +36,8 @@ else:
         uints_at,
         widen,
     )
+    from allennlp_budget.core.decoder import Decoder
+    from allennlp_budget.core.markup import markup_end, tag_end
     from allennlp_budget.core.normaliser import Normaliser
 
     # Not in buffers.py, which `--include-package` imports in a compiled install too.
@@ -65,6 +69,11 @@ _SPELT = cython.declare(cython.Py_ssize_t, 24)  # The most characters of a word 
 _ROOM = cython.declare(cython.Py_ssize_t, 256)
 # Below this many characters, waiting for the GIL again could take longer than the work.
 _BRIEF = cython.declare(cython.Py_ssize_t, 4096)
+# What splitting gives in place of a number of words.
+_NO_ROOM = cython.declare(cython.Py_ssize_t, -1)
+_HAS_REFERENCE = cython.declare(cython.Py_ssize_t, -2)
+
+_OTHER_IS = [0x130, 0x131, 0x1D6A4]  # İ, ı, and the mathematical ı.
 
 _frombuffer = cython.declare(object, np.frombuffer)
 _ndarray = cython.declare(object, np.ndarray)
@@ -80,18 +89,25 @@ class Splitter:
     _table: object
     _entries: cython.p_uint
     _normaliser: Normaliser
+    _decoder: Decoder
     _clings: cython.uint
+    _reads_html: cython.bint  # Whether it knows more of HTML than its tags.
 
-    def __init__(self, tables, keeps_every_mark: bool):
+    def __init__(self, tables, decoder: Decoder, rules: int):
         sizes, flags = tables["flag_runs"]
         self._table = flags.astype(np.uint32).repeat(sizes) | np.arange(0x110000, dtype=np.uint32)
         points, normals = tables["simple"]
         self._table[points] ^= (points ^ normals).astype(np.uint32) & _POINT
+        if rules >= 3:
+            flags = self._table[_OTHER_IS] >> 21 << 21
+            self._table[_OTHER_IS] = flags | np.uint32(_SIMPLE | ord("i"))
         if self._table[0] != _SIMPLE:  # The 0 at the end of a text must stop every loop.
             raise ValueError("the Unicode tables are damaged; install this package again")
         self._entries = uints_at(self._table, 0x110000)
-        self._normaliser = Normaliser(tables)
-        self._clings = _CLINGS | _MARK if keeps_every_mark else _CLINGS
+        self._normaliser = Normaliser(tables, has_one_i=rules >= 3)
+        self._decoder = decoder
+        self._clings = _CLINGS | _MARK if rules >= 2 else _CLINGS
+        self._reads_html = rules >= 3
 
     def split(self, texts: tuple):
         """Each word's hash, as int64; its start and end in its text, as (words, 2); and how many
@@ -154,29 +170,39 @@ class Splitter:
         points: cython.p_uint = uints_at(wide, longest + 1)
         form: cython.p_uint = uints_at(one, room)
         spare: cython.p_uint = uints_at(other, room)
+        decoded_space = None
         written: cython.Py_ssize_t = 0
         row: cython.Py_ssize_t
         words = 0
         for row in range(count):
             size: cython.Py_ssize_t = -1
+            may_hold_references: cython.bint = False
             counts[row] = -written
             for at in range(words, words + sizes[row]):
                 if own[at] == wanted:
-                    size = widen(texts, row, points) if size < 0 else size
+                    if size < 0:
+                        size = widen(texts, row, points)
+                        may_hold_references = self._reads_html and "&" in texts[row]
                     start: cython.Py_ssize_t = borders[2 * at]
                     end: cython.Py_ssize_t = borders[2 * at + 1]
                     if not 0 <= start <= end <= size:
                         raise ValueError("a word lies outside its text")
-                    end = self._normal(
-                        points, start, min(end, start + 4 * _SPELT), form, spare, room
-                    )
+                    source: cython.p_uint = points
+                    if may_hold_references and _has_ampersand(points, start, end):
+                        if decoded_space is None:
+                            decoded_space = space(4 * longest + 4)
+                        source = uints_at(decoded_space, longest + 1)
+                        end = self._decoder.decode(points, start, end, source, False)
+                        start = 0
+                    end = min(end, start + 4 * _SPELT)
+                    end = self._normal(source, start, end, form, spare, room)
                     written = _spell(form, end, out, written)
             words += sizes[row]
             counts[row] += written
         return _frombuffer(found, _UINT32, written), _frombuffer(numbers, _INT64, count)
 
     def forms(self, text, offsets):
-        """The normal form of each `[start, end)` of a text."""
+        """The normal form of each `[start, end)` of a text, with its references decoded."""
         size: cython.Py_ssize_t = length_of(text)
         count: cython.Py_ssize_t = len(offsets)
         borders: cython.p_longlong = longs_at(offsets, 2 * count)
@@ -184,6 +210,9 @@ class Splitter:
         points: cython.p_uint = uints_at(wide, size + 1)
         widen((text,), 0, points)
         room: cython.Py_ssize_t = _ROOM
+        decoded_space = None
+        if self._reads_html and "&" in text:
+            decoded_space = space(4 * size + 4)
         forms: list = []
         at: cython.Py_ssize_t = 0
         while at < count:
@@ -195,7 +224,14 @@ class Splitter:
                 end: cython.Py_ssize_t = borders[2 * at + 1]
                 if not 0 <= start <= end <= size:
                     raise ValueError("a word lies outside its text")
-                end = self._normaliser.normalise(points, start, end, form, spare, room)
+                source: cython.p_uint = points
+                if decoded_space is not None and _has_ampersand(points, start, end):
+                    source = uints_at(decoded_space, size + 1)
+                    end = self._decoder.decode(points, start, end, source, False)
+                    start = 0
+                if end - start > room:
+                    break
+                end = self._normal(source, start, end, form, spare, room)
                 if end < 0:
                     break
                 forms.append(string_of(form, end))
@@ -238,50 +274,99 @@ class Splitter:
         spare: cython.p_uint,
         room: cython.Py_ssize_t,
     ) -> cython.Py_ssize_t:
-        """Gives the number of words, or -1 for lack of room."""
-        entries: cython.p_uint = self._entries
+        """Gives the number of words, or `_NO_ROOM`."""
         written: cython.Py_ssize_t = 0
         row: cython.Py_ssize_t
         for row in range(count):
             size: cython.Py_ssize_t = widen(texts, row, text)
             before: cython.Py_ssize_t = written
-            at: cython.Py_ssize_t = 0
-            while at < size:
-                entry: cython.uint = entries[text[at]]
-                start: cython.Py_ssize_t = at
-                shared: cython.uint = entry
-                word: cython.ulonglong = times(_SEED ^ entry & _POINT, _STIR)
-                at += 1
-                if entry & _LETTER:
-                    while True:
-                        entry = entries[text[at]]
-                        if not entry & (_LETTER | _INNER) and not (
-                            (text[at] == 0x27 or text[at] == 0x2019)
-                            and entries[text[at + 1]] & _LETTER
-                        ):
-                            break
-                        shared &= entry
-                        word = times(word ^ entry & _POINT, _STIR)
-                        at += 1
-                elif not entry & _STARTS:
-                    continue
-                elif text[start] == 0x3C and _tag_end(text, start, size):
-                    at = _tag_end(text, start, size)
-                    continue
-                elif text[at] > 0x7F:
-                    at = self._cluster_end(text, start)
-                    shared = shared if at == start + 1 else 0
-                offsets[2 * written], offsets[2 * written + 1] = start, at
-                if not shared & _SIMPLE:
-                    start = self._normaliser.normalise(text, start, at, form, spare, room)
-                    if start < 0:
-                        return -1
-                    word = _hash(form, start)
-                out[written] = word
-                written += 1
-                at += text[at] == 0x20  # Without a branch, which would often be guessed wrong.
+            written = self._split_text(text, size, False, out, offsets, before, form, spare, room)
+            if written == _HAS_REFERENCE:
+                # Starting again spares all other texts a search for references.
+                size = self._decoder.decode(text, 0, size, text, True)
+                written = self._split_text(
+                    text, size, True, out, offsets, before, form, spare, room
+                )
+                size = widen(texts, row, text)
+                self._decoder.restore_offsets(text, size, offsets, 2 * before, 2 * written)
+            if written == _NO_ROOM:
+                return _NO_ROOM
             counts[row] = written - before
         return written
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _split_text(
+        self,
+        text: cython.p_uint,
+        size: cython.Py_ssize_t,
+        is_decoded: cython.bint,
+        out: cython.p_ulonglong,
+        offsets: cython.p_longlong,
+        written: cython.Py_ssize_t,
+        form: cython.p_uint,
+        spare: cython.p_uint,
+        room: cython.Py_ssize_t,
+    ) -> cython.Py_ssize_t:
+        """Append one text's words. Gives the new `written`, `_NO_ROOM` or `_HAS_REFERENCE`."""
+        entries: cython.p_uint = self._entries
+        at: cython.Py_ssize_t = 0
+        while at < size:
+            entry: cython.uint = entries[text[at]]
+            start: cython.Py_ssize_t = at
+            shared: cython.uint = entry
+            word: cython.ulonglong = times(_SEED ^ entry & _POINT, _STIR)
+            at += 1
+            if entry & _LETTER:
+                while True:
+                    entry = entries[text[at]]
+                    if not entry & (_LETTER | _INNER) and not (
+                        (text[at] == 0x27 or text[at] == 0x2019) and entries[text[at + 1]] & _LETTER
+                    ):
+                        break
+                    shared &= entry
+                    word = times(word ^ entry & _POINT, _STIR)
+                    at += 1
+            elif not entry & _STARTS:
+                continue
+            else:
+                if text[start] == ord("<") and not is_decoded:
+                    end: cython.Py_ssize_t = self._markup_end(text, start, size)
+                    if end:
+                        at = end
+                        continue
+                elif text[start] == ord("&") and not is_decoded and self._is_reference(text, start):
+                    return _HAS_REFERENCE
+                if text[at] > 0x7F:
+                    at = self._cluster_end(text, start)
+                    shared = shared if at == start + 1 else 0
+            offsets[2 * written], offsets[2 * written + 1] = start, at
+            if not shared & _SIMPLE:
+                start = self._normaliser.normalise(text, start, at, form, spare, room)
+                if start < 0:
+                    return _NO_ROOM
+                word = _hash(form, start)
+            out[written] = word
+            written += 1
+            at += text[at] == 0x20  # Without a branch, which would often be guessed wrong.
+        return written
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _markup_end(
+        self, text: cython.p_uint, start: cython.Py_ssize_t, size: cython.Py_ssize_t
+    ) -> cython.Py_ssize_t:
+        if self._reads_html:
+            return markup_end(text, start, size)
+        return tag_end(text, start, size)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _is_reference(self, text: cython.p_uint, start: cython.Py_ssize_t) -> cython.bint:
+        return self._reads_html and self._decoder.starts_reference(text, start)
 
     @cython.cfunc
     @cython.nogil
@@ -358,19 +443,15 @@ def spell_forms(forms: tuple):
     return found[:written], lengths
 
 
-def without_tags(text):
-    """With a space for each character of an HTML tag."""
-    size: cython.Py_ssize_t = length_of(text)
-    wide = space(4 * size + 4)
-    points: cython.p_uint = uints_at(wide, size + 1)
-    widen((text,), 0, points)
-    start: cython.Py_ssize_t
-    at: cython.Py_ssize_t
-    for start in range(size):
-        if points[start] == 0x3C:
-            for at in range(start, _tag_end(points, start, size)):
-                points[at] = 0x20
-    return string_of(points, size)
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _has_ampersand(
+    text: cython.p_uint, start: cython.Py_ssize_t, end: cython.Py_ssize_t
+) -> cython.bint:
+    while start < end and text[start] != ord("&"):
+        start += 1
+    return start < end
 
 
 @cython.cfunc
@@ -402,75 +483,3 @@ def _spell(
                 out[written] = run >> 32
                 written += 1
     return written
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _tag_end(
-    text: cython.p_uint, start: cython.Py_ssize_t, size: cython.Py_ssize_t
-) -> cython.Py_ssize_t:
-    """Where the tag ends that starts with this "<", or 0 if it starts none.
-
-    An attribute needs a value, so that prose such as "x<y and z>3" is not taken for a tag. No part
-    may hold "<", which keeps the search linear in the length of the text.
-    """
-    at: cython.Py_ssize_t = _name_end(text, start + 1 + (text[start + 1] == ord("/")), ord("-"))
-    while at:
-        gap: cython.Py_ssize_t = at
-        while _is_space(text[at]):
-            at += 1
-        if text[at] == ord(">") or (text[at] == ord("/") and text[at + 1] == ord(">")):
-            return at + 1 + (text[at] == ord("/"))
-        at = _name_end(text, at, ord("_")) if at > gap else 0
-        at = _value_end(text, at + 1, size) if at and text[at] == ord("=") else 0
-    return 0
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _name_end(text: cython.p_uint, at: cython.Py_ssize_t, also: cython.uint) -> cython.Py_ssize_t:
-    if not ord("a") <= text[at] | 0x20 <= ord("z"):
-        return 0
-    while (
-        ord("a") <= text[at] | 0x20 <= ord("z")
-        or ord("0") <= text[at] <= ord(":")
-        or text[at] == ord("-")
-        or text[at] == also
-    ):
-        at += 1
-    return at
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _value_end(
-    text: cython.p_uint, start: cython.Py_ssize_t, size: cython.Py_ssize_t
-) -> cython.Py_ssize_t:
-    at: cython.Py_ssize_t = start
-    if _is_quote(text[start]):
-        at += 1
-        while at < size and text[at] != text[start] and text[at] != ord("<"):
-            at += 1
-        return at + 1 if text[at] == text[start] else 0
-    while at < size and not (
-        _is_space(text[at]) or _is_quote(text[at]) or text[at] | 2 == ord(">")
-    ):
-        at += 1  # "<" and ">" differ in that bit alone.
-    return at if at > start else 0
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _is_space(point: cython.uint) -> cython.bint:
-    return point == ord(" ") or ord("\t") <= point <= ord("\r")
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _is_quote(point: cython.uint) -> cython.bint:
-    return point == ord('"') or point == ord("'")

@@ -14,6 +14,7 @@ from allennlp_budget.core.fragment_text import fragment_texts
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.words import splitter_of
 from allennlp_budget.schema.tasks.task import Logits
 
 MOST_WORDS = 10
@@ -66,15 +67,17 @@ def by_leaving_out(
         ]
         sources = [*rows] * (1 + len(words))
         offsets = Packed(batch.offsets.values, batch.offsets.lengths[sources])
-        texts = fragment_texts([batch.texts[row] for row in sources], offsets, Packed.of(rests))
+        wholes = [batch.texts[row] for row in sources]
+        texts = fragment_texts(wholes, offsets, Packed.of(rests), batch.rules)
         usual, *others = logits_of(Batch.read(texts, lexicon, "word", sides), whole) @ direction
         weights[[same[0] for same in words]] = usual - np.array(others)
     return weights
 
 
 def _by_form(batch: Batch, row: int, places: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
-    """Some places in one text, grouped by their word."""
-    text, groups = batch.texts[row], defaultdict(list)
-    for place, (start, end) in zip(places, batch.offsets.values[places].tolist(), strict=True):
-        groups[text[start:end].casefold()].append(place)
+    """Some places in one text, grouped by their word's normal form."""
+    forms = splitter_of(batch.rules).forms(batch.texts[row], batch.offsets.values[places])
+    groups = defaultdict(list)
+    for place, form in zip(places, forms, strict=True):
+        groups[form].append(place)
     return map(np.array, groups.values())

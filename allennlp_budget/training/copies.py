@@ -19,4 +19,4 @@ def random_copies(batch: Batch, generator: np.random.Generator) -> list[str]:
             length = int(generator.integers(min(2, length), length + 1))
         places = start + generator.integers(size - length + 1) + np.arange(length)
         kept.append(places[generator.random(length) >= _BLANKED])
-    return fragment_texts(batch.texts, batch.offsets, Packed.of(kept))
+    return fragment_texts(batch.texts, batch.offsets, Packed.of(kept), batch.rules)

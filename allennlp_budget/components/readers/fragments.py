@@ -36,6 +36,7 @@ from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.words import offsets_of
 from allennlp_budget.errors import shown
 from allennlp_budget.schema.checks import checked_fractions
+from allennlp_budget.schema.formats import WORD_RULES
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import PAIR, Row
 
@@ -218,7 +219,7 @@ def _written(record: Record, kept: Sequence[Positions]) -> Row:
     """A fragment as a transformer reads it."""
     offsets = offsets_of(record.texts)
     places = Packed.of([own + start for own, start in zip(kept, offsets.starts, strict=True)])
-    return Record(tuple(fragment_texts(record.texts, offsets, places))).row()
+    return Record(tuple(fragment_texts(record.texts, offsets, places, WORD_RULES))).row()
 
 
 def _plan(selectors: Any, budgets: Any) -> list[tuple[str | None, float]]:
