@@ -13,14 +13,43 @@ import pytest
 
 from allennlp_budget.core.choosing import best_places, spans
 from allennlp_budget.core.familiarity import discount
+from allennlp_budget.core.fragment_text import fragment_texts
 from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.core.markup import without_markup
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
-from allennlp_budget.core.splitter import spell_forms, without_tags
+from allennlp_budget.core.splitter import spell_forms
+from allennlp_budget.core.units import unit_numbers
 from allennlp_budget.core.words import normal_form, offsets_of, split_words, splitter_of
 from allennlp_budget.inference.deciding import unsure_rows, weighted_sum
 from tests.core import oracle
 
+REFERENCES = [
+    *"&#;xX09aF <b>'",
+    *["&#", "&#x", "amp;", "39;", "&amp;", "&lt;", "&GT;", "&#39;", "&#146;", "&#x301;", "&#0;"],
+    *["&nbsp;", "&EACUTE;", "&fjlig;", "&nvlt;", "&ThickSpace;", "&zwj;", "&#x1F468;", "&#10;"],
+    *[
+        "&#xD800;",
+        "&#1114112;",
+        "&not",
+        "in;",
+        "<br>",
+        "<a b='",
+        "&CounterClockwiseContourIntegral",
+    ],
+]
+COMMENTS = [*"<!->] a", "<!--", "-->", "<!--[if ", "<![IF ", "<![endif]", "]>", "<b>", "&lt;"]
+ELEMENTS = [
+    *"<>/ a\n",
+    "<style",
+    "<STYLE>",
+    "</style",
+    "</Style>",
+    "<script>",
+    "</script >",
+    "&gt;",
+]
+DECLARATIONS = [*"<>?/ \"'a", "<!DOCTYPE ", "html ", '"a b"', "<?xml", "?>", "&amp;"]
 # What the rules treat specially, in groups whose members act on each other.
 GROUPS = [
     [*"ab1 '’<>/=\"_-:\t\0", "<a", "<b c=", "<br />", "</i>", " x='y'", "É", "ß"],
@@ -28,6 +57,11 @@ GROUPS = [
     [*"😀👨ℹ©🏽\u200d\u200c\ufe0f\u20e3#🇩🇪🇫\U000e0067\U0001faff\uff9e ", "\u0600"],
     [*"कष्ा़ো\u09c7\u09be\u0f71\u0f73\u0f80ကား္ျ်ក្រាกำ่\u200d\u1cf5🏽 "],
     [*"가각\u1100\u1161\u11a8ㄱㅏ㈎ｶﾞか\u3099゛ー好\ufdfa…ﬃ\ud800\U0002f800"],
+    [*"iIİıįị𝚤ⅰﬁj \u0307\u0301\u0323\u0328\u0345\u00ad", "&#x307;", "&Idot;", "&imath;"],
+    REFERENCES,
+    COMMENTS,
+    ELEMENTS,
+    DECLARATIONS,
 ]
 NOTABLE = [
     char
@@ -61,6 +95,15 @@ def check_words(texts, rules):
         assert spell_forms(tuple(unknown))[0].tolist() == runs
         assert own.tolist() == runs or len(text) > 96, ascii(text)  # Only a word's start is read.
     assert (spelt is None) == (1 not in rows.values)
+
+
+def check_fragment(text, rules, keeps):
+    """The text of the words for which `keeps()` is true splits into those words."""
+    words = split_words(text, rules)
+    kept = np.int64([place for place in range(len(words)) if keeps()])
+    [fragment] = fragment_texts([text], Packed.of([words.offsets]), Packed.of([kept]), rules)
+    wanted = [words.forms[place] for place in kept]
+    assert split_words(fragment, rules).forms == wanted, ascii((text, fragment))
 
 
 def check_cut(draw):
@@ -119,7 +162,7 @@ def misuse(draw, model):
         lambda: model.word_effects(Packed(array(), array())),
         lambda: NgramModel(array(), model.weights, model.bias).logits(Packed(array(), array())),
         lambda: model.logits(Packed(array(), array()), Packed(array(np.uint32), array())),
-        lambda: splitter_of().spell(("ab c",), array().repeat(2), array(), array(), 1),
+        lambda: splitter_of().spell(("a&lt;c",), array().repeat(2), array(), array(), 1),
         lambda: best_places(array(np.float32), array(), array(), array(), array()),
         lambda: spans(array().repeat(2).reshape(-1, 2), array(), array()),
         lambda: discount(array(np.float32)[None], array(), array(), 1, 0.9),
@@ -133,9 +176,14 @@ def run(rounds, seed=0):
     draw = random.Random(seed)
     for _ in range(rounds):
         texts = [random_text(draw) for _ in range(6)]
-        check_words(texts, draw.choice([1, 2]))
-        assert normal_form(texts[0]) == oracle.normal_form(texts[0]), ascii(texts[0])
-        assert without_tags(texts[0]) == oracle.without_tags(texts[0]), ascii(texts[0])
+        rules = draw.choice([1, 2, 3, 3])
+        check_words(texts, rules)
+        text = texts[0]
+        assert normal_form(text) == oracle.normal_form(oracle.decoded(text)[0], 3), ascii(text)
+        assert without_markup(text, rules) == oracle.without_markup(text, rules), ascii(text)
+        check_fragment(text, 3, lambda: draw.random() < 0.7)
+        units = unit_numbers("phrase", text, split_words(text).offsets[:, 0])
+        assert (np.diff(units) >= 0).all(), ascii(text)
         check_cut(draw)
         misuse(draw, check_linear(draw))
 

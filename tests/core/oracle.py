@@ -1,7 +1,9 @@
 """The word rules as a regular expression, and the normal form by Python's own Unicode data."""
 
+import html
 import re
 import unicodedata
+from html.entities import html5
 
 import regex
 
@@ -13,26 +15,82 @@ WORD = {
     1: regex.compile(_FIRST, regex.V1),
     2: regex.compile(_FIRST + r"(?:(?=\p{M})\X)*", regex.V1),
 }
+WORD[3] = WORD[2]
 TAG = re.compile(
     r"""</?[a-z][a-z0-9:-]*(?:\s+[a-z][a-z0-9:_-]*=(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+))*\s*/?>""",
     re.ASCII | re.IGNORECASE,
 )
+_NAME = r"[a-z][a-z0-9:-]*(?![a-z0-9:-])"
+_BEYOND_TAGS = [
+    r"<!(?=--)(?:(?!<!--).)*?-->",
+    r"<!(?:--)?\[(?:if [^]<>]*|endif)\](?:--)?>",
+    rf"""<!doctype\s(?:\s*{_NAME}){{0,2}}(?:\s*(?:"[^"<]*"|'[^'<]*'))*\s*>""",
+    r"<\?xml[^<>]*[?/]>",
+    r"<style[\s>](?:(?!<style[\s>]).)*?</style\s*>",
+    r"<script[\s>](?:(?!<script[\s>]).)*?</script\s*>",
+]
+MARKUP = re.compile("|".join([*_BEYOND_TAGS, TAG.pattern]), TAG.flags | re.DOTALL)
+REFERENCE = re.compile(r"&(?:#[0-9]+|#x[0-9a-f]+|[a-z0-9]+);", TAG.flags)
 _FOLD = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "\u00ad\u2060\ufe0f")
+# Of names that differ only in case, the last in order has the most lower-case letters at its start.
+_IN_ANY_CASE = {name.lower(): html5[name] for name in sorted(html5)}
 
 
-def normal_form(word):
+def normal_form(word, rules):
+    """Of a word whose references have been decoded."""
     folded = unicodedata.normalize("NFKC", word.translate(_FOLD)).casefold()
+    if rules >= 3:
+        folded = _without_dots_on_i(unicodedata.normalize("NFD", folded).replace("ı", "i"))
     return unicodedata.normalize("NFC", folded)
 
 
-def without_tags(text):
-    return TAG.sub(lambda tag: " " * len(tag[0]), text)
+def _without_dots_on_i(word):
+    """A dot is on an i if neither a letter nor another mark above comes between them."""
+    if "\u0307" not in word:
+        return word
+    kept = []
+    for char in word:
+        below = (each for each in reversed(kept) if unicodedata.combining(each) in (0, 230))
+        if char != "\u0307" or next(below, None) != "i":
+            kept.append(char)
+    return "".join(kept)
+
+
+def without_markup(text, rules):
+    return (MARKUP if rules >= 3 else TAG).sub(lambda markup: " " * len(markup[0]), text)
+
+
+def characters_of(reference):
+    """None if HTML has no such name."""
+    name = reference[1:]
+    if name[0] != "#":
+        return html5.get(name) or _IN_ANY_CASE.get(name.lower())
+    # Python deletes control characters and noncharacters, which HTML keeps.
+    return html.unescape(reference) or chr(
+        int(name[2:-1], 16) if name[1] in "xX" else int(name[1:-1])
+    )
+
+
+def decoded(text):
+    """The text with its references decoded, and where each character and the end came from."""
+    parts = []
+    origins = []
+    done = 0
+    for reference in REFERENCE.finditer(text):
+        if characters := characters_of(reference[0]):
+            parts += [text[done : reference.start()], characters]
+            origins += [*range(done, reference.start()), *[reference.start()] * len(characters)]
+            done = reference.end()
+    return "".join([*parts, text[done:]]), [*origins, *range(done, len(text) + 1)]
 
 
 def words(text, rules):
     """Their normal forms, and their offsets."""
-    found = list(WORD[rules].finditer(without_tags(text)))
-    return [normal_form(each[0]) for each in found], [list(each.span()) for each in found]
+    text = without_markup(text, rules)
+    text, origins = decoded(text) if rules >= 3 else (text, range(len(text) + 1))
+    found = list(WORD[rules].finditer(text))
+    offsets = [[origins[each.start()], origins[each.end()]] for each in found]
+    return [normal_form(each[0], rules) for each in found], offsets
 
 
 def best_places(scores, count, units=None, whole_cap=None):

@@ -6,10 +6,10 @@ import unicodedata
 import numpy as np
 import pytest
 import regex
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from allennlp_budget.core.words import split_words
+from allennlp_budget.core.words import normal_form, split_words
 from scripts.unicode_tables import TARGET, has_sources
 from tests.core import fuzz, oracle
 
@@ -71,6 +71,7 @@ def test_offsets_are_ordered_and_point_at_the_word(text):
 
 @given(st.text(st.characters(exclude_characters="<")))
 def test_no_letter_or_digit_is_lost(text):
+    assume(oracle.decoded(text)[0] == text)  # The letters of "&nbsp;" stand for a space.
     words = split_words(text)
     covered = {i for span in words.offsets for i in range(*span)}
     assert {i for i, char in enumerate(text) if char.isalnum()} <= covered
@@ -80,6 +81,38 @@ def test_a_model_of_the_first_rules_keeps_them():
     assert split_words("က ကာ ကား", rules=1).forms == ["က"] * 3
 
 
+@pytest.mark.parametrize("decomposition", ["NFC", "NFD"])
+@pytest.mark.parametrize(
+    ("spellings", "form"),
+    [
+        ("kırık KIRIK Kırık kirik KİRİK", "kirik"),
+        ("idare İDARE IDARE İdare i\u0307dare İ\u0307DARE", "idare"),
+        ("ışığı IŞIĞI", "işiği"),
+        ("í Í ı\u0301 i\u0307\u0301", "í"),  # Lithuanian keeps the dot under an accent.
+        ("į\u0303 Į\u0303 į\u0307\u0303", "į\u0303"),
+        ("żal ŻAL", "żal"),
+        ("straße STRASSE STRAẞE", "strasse"),
+        ("οδός ΟΔΌΣ", "οδόσ"),
+    ],
+)
+def test_a_word_has_one_form_in_any_case(spellings, form, decomposition):
+    text = unicodedata.normalize(decomposition, spellings)
+    assert split_words(text).forms == [form] * len(text.split())
+
+
+@with_oracle
+def test_every_cased_letter_has_the_form_of_its_upper_and_its_lower_case():
+    for char in CHARACTERS[:0x20000]:
+        if char.upper() != char.lower():
+            assert normal_form(char.upper()) == normal_form(char.lower()) == normal_form(char)
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+def test_a_model_of_earlier_rules_keeps_the_dotless_i_apart(rules):
+    forms = ["kırık", "kirik", "i\u0307dare"]
+    assert split_words("kırık KIRIK İDARE", rules).forms == forms
+
+
 def test_no_mark_is_lost_after_any_kind_of_word():
     marks = [char for char in CHARACTERS if unicodedata.category(char)[0] == "M"]
     for base in "a好ကកกກあ!":
@@ -87,7 +120,7 @@ def test_no_mark_is_lost_after_any_kind_of_word():
         assert np.diff(words.offsets).ravel().tolist() == [2] * len(marks)
 
 
-@pytest.mark.parametrize("rules", [1, 2])
+@pytest.mark.parametrize("rules", [1, 2, 3])
 def test_a_run_of_half_a_million_marks_is_put_in_order(rules):
     """Python's own normal form would take minutes."""
     [form] = split_words("a" + "\u0301\u0316" * 249_000, rules).forms
@@ -96,35 +129,47 @@ def test_a_run_of_half_a_million_marks_is_put_in_order(rules):
 
 def test_splitting_asks_no_other_library_what_a_character_is():
     code = (
-        "import sys; sys.modules['regex'] = None; import unicodedata; vars(unicodedata).clear(); "
+        "import sys; sys.modules['regex'] = sys.modules['html.entities'] = None; "
+        "import unicodedata; vars(unicodedata).clear(); "
         "from allennlp_budget.core.words import split_words; "
-        f"assert split_words({'ស្រ É'!a}).forms == {['ស្រ', 'é']!a}"
+        f"assert split_words({'ស្រ É &Eacute;'!a}).forms == {['ស្រ', 'é', 'é']!a}"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_unicode_tables_are_those_that_stored_models_were_made_with():
     with np.load(TARGET) as tables:
-        data = b"".join(tables[name].tobytes() for name in sorted(tables))
-    assert hashlib.sha256(data).hexdigest()[:16] == "d7c27ef75156cea2"
+        references = sorted(name for name in tables if name.startswith("reference_"))
+        for names, digest in [
+            (sorted(set(tables) - set(references)), "d7c27ef75156cea2"),
+            (references, "43b0e1dac0a918b6"),
+        ]:
+            data = b"".join(tables[name].tobytes() for name in names)
+            assert hashlib.sha256(data).hexdigest()[:16] == digest
 
 
 @with_oracle
-@given(st.lists(st.text(ANY) | st.lists(PARTS).map("".join), max_size=5), st.sampled_from([1, 2]))
+@given(st.lists(st.text(ANY) | st.lists(PARTS).map("".join), max_size=5), st.integers(1, 3))
 def test_any_texts_split_as_the_regular_expression_does(texts, rules):
     fuzz.check_words(texts, rules)
 
 
+@given(st.lists(PARTS).map("".join), st.randoms())
+def test_a_fragment_splits_into_the_words_that_it_kept(text, draw):
+    fuzz.check_fragment(text, 3, lambda: draw.random() < 0.7)
+
+
 @with_oracle
-def test_so_does_every_character_alone_and_beside_each_kind_of_neighbour():
+def test_every_character_splits_so_alone_and_beside_each_kind_of_neighbour():
     """Of those that are unassigned or private, and of the ideographs, a few stand for the rest."""
     plain = regex.compile(r"[\p{Cn}\p{Co}\p{Han}]")
     chosen = [c for c in CHARACTERS if not plain.match(c) or ord(c) % 97 == 0]
     text = " ".join(f"{c} a{c}a'{c} 好{c}{c} 😀{c}\u200d{c} ក្{c}ក" for c in chosen)
     words = split_words(text)
-    assert (words.forms, words.offsets.tolist()) == oracle.words(text, 2)
+    assert (words.forms, words.offsets.tolist()) == oracle.words(text, 3)
     alone = " ".join(CHARACTERS)
-    assert split_words(alone).forms == oracle.words(alone, 2)[0]
+    for rules in 2, 3:
+        assert split_words(alone, rules).forms == oracle.words(alone, rules)[0]
 
 
 @with_oracle
