@@ -92,6 +92,7 @@ class Splitter:
     _decoder: Decoder
     _clings: cython.uint
     _reads_html: cython.bint  # Whether it knows more of HTML than its tags.
+    _sees_earlier_words: cython.bint  # Whether they can decide where a cluster ends.
 
     def __init__(self, tables, decoder: Decoder, rules: int):
         sizes, flags = tables["flag_runs"]
@@ -108,6 +109,7 @@ class Splitter:
         self._decoder = decoder
         self._clings = _CLINGS | _MARK if rules >= 2 else _CLINGS
         self._reads_html = rules >= 3
+        self._sees_earlier_words = rules < 3
 
     def split(self, texts: tuple):
         """Each word's hash, as int64; its start and end in its text, as (words, 2); and how many
@@ -373,6 +375,7 @@ class Splitter:
     @cython.exceptval(check=False)
     def _cluster_end(self, text: cython.p_uint, start: cython.Py_ssize_t) -> cython.Py_ssize_t:
         """UAX #29's rules 9 to 13. The others concern characters that never start such a word."""
+        first: cython.Py_ssize_t = 0 if self._sees_earlier_words else start
         at: cython.Py_ssize_t = start + 1
         if 0x1F1E6 <= text[start] <= 0x1F1FF and 0x1F1E6 <= text[at] <= 0x1F1FF:  # A flag.
             at += 1
@@ -380,11 +383,11 @@ class Splitter:
             entry: cython.uint = self._entries[text[at]]
             if not (
                 entry & self._clings
-                or (entry & _CONSONANT and self._follows(text, at, _IN_CONJUNCT, _LINKER))
+                or (entry & _CONSONANT and self._follows(text, first, at, _IN_CONJUNCT, _LINKER))
                 or (
                     entry & _PICTURE
                     and text[at - 1] == 0x200D
-                    and self._follows(text, at - 1, _EXTENDS, _PICTURE)
+                    and self._follows(text, first, at - 1, _EXTENDS, _PICTURE)
                 )
             ):
                 return at
@@ -394,12 +397,17 @@ class Splitter:
     @cython.nogil
     @cython.exceptval(check=False)
     def _follows(
-        self, text: cython.p_uint, at: cython.Py_ssize_t, passed: cython.uint, wanted: cython.uint
+        self,
+        text: cython.p_uint,
+        first: cython.Py_ssize_t,
+        at: cython.Py_ssize_t,
+        passed: cython.uint,
+        wanted: cython.uint,
     ) -> cython.bint:
-        """Whether, going back from `at` past characters with one flag, the next has another."""
-        while at and self._entries[text[at - 1]] & passed:
+        """Whether characters with one flag lead back to one with another, from `first` on."""
+        while at > first and self._entries[text[at - 1]] & passed:
             at -= 1
-        return at > 0 and self._entries[text[at - 1]] & wanted != 0
+        return at > first and self._entries[text[at - 1]] & wanted != 0
 
 
 def are_texts(given: tuple, most_characters: cython.Py_ssize_t) -> bool:

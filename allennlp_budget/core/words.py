@@ -3,6 +3,7 @@
 Its rules are part of every stored format, since a ranking only fits words split the same way.
 Version 1 drops the marks that Unicode does not count to a grapheme cluster, such as Burmese vowels.
 Versions 1 and 2 keep i and ı apart, and know nothing of HTML but its tags.
+They also let the end of a cluster depend on the word before it.
 """
 
 from collections.abc import Sequence

@@ -88,9 +88,18 @@ def words(text, rules):
     """Their normal forms, and their offsets."""
     text = without_markup(text, rules)
     text, origins = decoded(text) if rules >= 3 else (text, range(len(text) + 1))
-    found = list(WORD[rules].finditer(text))
-    offsets = [[origins[each.start()], origins[each.end()]] for each in found]
-    return [normal_form(each[0], rules) for each in found], offsets
+    spans = list(_word_spans(text, rules))
+    forms = [normal_form(text[start:end], rules) for start, end in spans]
+    return forms, [[origins[start], origins[end]] for start, end in spans]
+
+
+def _word_spans(text, rules):
+    end = 0
+    while word := WORD[rules].search(text, end):
+        start, end = word.span()
+        if rules >= 3 and end > start + 1:  # A cluster cannot depend on what stands before it.
+            end = start + WORD[rules].match(word[0]).end()
+        yield start, end
 
 
 def best_places(scores, count, units=None, whole_cap=None):

@@ -113,6 +113,12 @@ def test_a_model_of_earlier_rules_keeps_the_dotless_i_apart(rules):
     assert split_words("kırık KIRIK İDARE", rules).forms == forms
 
 
+def test_a_cluster_does_not_depend_on_the_word_before_it():
+    """Otherwise a fragment without that word would split it in another way."""
+    assert split_words("क्🏽क").forms == ["क्", "🏽", "क"]
+    assert split_words("क्🏽क", rules=2).forms == ["क्", "🏽क"]
+
+
 def test_no_mark_is_lost_after_any_kind_of_word():
     marks = [char for char in CHARACTERS if unicodedata.category(char)[0] == "M"]
     for base in "a好ကកกກあ!":
