@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from allennlp_budget.api import load
 from allennlp_budget.data.numbers import weight_of
 from allennlp_budget.errors import InputError, located, shown
+from allennlp_budget.fitting.split import parts_of
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.inference.tables import listed
 from allennlp_budget.schema.checks import checked_fraction
@@ -25,7 +26,6 @@ from allennlp_budget.schema.tasks import task_over
 from allennlp_budget.training.recipe import TrainOptions, config_for
 from allennlp_budget.training.run import check_trainable, train_in
 from allennlp_budget.training.sklearn_targets import Form, Targets, names_of
-from allennlp_budget.fitting.split import parts_of
 from allennlp_budget.training.weighting import BALANCED, weighted
 
 

@@ -80,9 +80,9 @@ def run(args: Namespace) -> None:
     need_training_stack()
     from allennlp_budget.commands.training_data import read_training_data, read_unlabelled
     from allennlp_budget.commands.training_summary import print_summary
+    from allennlp_budget.fitting.split import parts_given, parts_of
     from allennlp_budget.training.recipe import TrainOptions, config_for
     from allennlp_budget.training.run import check_trainable, chooses_epoch, train_in
-    from allennlp_budget.fitting.split import parts_given, parts_of
     from allennlp_budget.training.weighting import weighted
 
     usual = args.config, args.seed, args.device, args.vectors, _parsed(args.overrides)

@@ -10,13 +10,13 @@ from allennlp_budget.evaluation.baseline import baseline_name, baseline_score, c
 from allennlp_budget.evaluation.evaluator import Evaluator, model_labelled
 from allennlp_budget.evaluation.promises.summary import promised
 from allennlp_budget.evaluation.seen import new_rows
+from allennlp_budget.fitting.split import Parts
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.recipe import TrainOptions
 from allennlp_budget.training.run import metrics_in
-from allennlp_budget.fitting.split import Parts
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
 _TEXTS_FOR_A_TRANSFORMER = 500

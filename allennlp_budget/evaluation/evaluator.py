@@ -73,7 +73,7 @@ class Evaluator:
 
     @property
     def seen_note(self) -> str:
-        return f"{self.seen:,} rows are left out, since training saw their texts; {len(self):,} are new"
+        return f"{self.seen:,} rows are left out, since training saw their texts"
 
     @property
     def unseen_note(self) -> str:
@@ -90,11 +90,11 @@ class Evaluator:
         stages, answers = Counter(each.stage for each in predictions), task.answers(logits)
         figures = {"budget": settings.budget} | task.scores(answers, self.truths, self.distinct)
         figures |= task.ranking_scores(logits, self.truths)
+        names = [step.stage.name for step in self.engine.cascade(settings).policy]
         if settings.budget == AUTO:
-            names = [step.stage.name for step in self.engine.cascade(settings).policy]
             figures["stages"] = {name: stages[name] / len(self) for name in names}
         # A prediction counts only what a network read. The linear stage reads every word.
-        reads_all = LinearStage.name in figures.get("stages", ())
+        reads_all = LinearStage.name in names
         counts = map(attrgetter("words_total" if reads_all else "words_read"), predictions)
         figures["words_read"] = sum(counts) / len(self)
         figures[_SPEED] = len(self) / seconds

@@ -102,7 +102,9 @@ def gather(evaluator: Evaluator, train: Sequence[Record] = ()) -> Findings:
         advice=recommended(task, budgets, careful, evaluator.distinct),
         controls={name: [*own, whole.figures] for name, own in by_control.items()},
         by_vocab_size=[*by_size, whole.figures | {"vocab_size": dials.full_size}],
-        abstaining=curve_of(task.of_classes, whole.logits, evaluator.truths) if task.has_classes else [],
+        abstaining=curve_of(task.of_classes, whole.logits, evaluator.truths)
+        if task.has_classes
+        else [],
         promises=promises,
         by_label=evaluator.by_label(whole) if task.has_classes else {},
         mistakes=mistakes,

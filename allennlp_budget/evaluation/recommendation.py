@@ -37,7 +37,7 @@ def recommended(
         return bool(lost(each) <= (each.settings.max_drop or 0) + 2 * noise)
 
     def may_lose(each: Trial) -> float:
-        """Give an upper bound at 95%. A few texts without a difference do not show there is none."""
+        """Give an upper bound at 95%. A few texts that lose nothing show little."""
         margin = _Z * float(np.std(whole.measures - each.measures)) / distinct_texts**0.5
         if task.has_classes:
             return lost(each) + 100 * max(margin, _RULE_OF_THREE / distinct_texts)

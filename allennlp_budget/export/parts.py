@@ -38,6 +38,12 @@ class Parts:
         self.precision = FLOAT
         """Of the model's own network."""
         self.is_float = True
+        self._is_small_rounded = False
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether any graph answers otherwise than the archive does."""
+        return not self.is_float or self._is_small_rounded
 
     def add(self, model: BudgetedModel) -> None:
         if isinstance(model, PieceModel):
@@ -92,6 +98,7 @@ class Parts:
     def _add_small(self, student: WordModel) -> None:
         """Rounding its layers too would save little beside the transformer's files."""
         is_float = self._asked == FLOAT
+        self._is_small_rounded = not is_float
         self.files |= word_graphs(
             student, self._kept.rows, FLOAT if is_float else INT8_TABLE, _SMALL
         )

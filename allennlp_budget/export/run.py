@@ -92,7 +92,9 @@ def export(
         if not certifies:
             say("Rounding changes the model, so the run's valid.jsonl certifies it again")
         texts = valid if certifies else run_valid
-        engine.frontier = certified_anew(engine, archive, texts, is_own_truth, options.max_drop, say)
+        engine.frontier = certified_anew(
+            engine, archive, texts, is_own_truth, options.max_drop, say
+        )
     elif is_outdated:
         engine.frontier = without_promises(engine, options.max_drop, say)
     elif own:

@@ -18,7 +18,6 @@ from allennlp.training import GradientDescentTrainer, Trainer
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.readers.header import task_in
-from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.training import archiving  # noqa: F401
@@ -121,20 +120,12 @@ class DataAggregation(TrainModel):
             device = trainer._params.get("cuda_device", None)
             label_with_model(model, device, readers, paths, folder / "model_labelled")
 
-        held_out = {
-            name: HeldOut(
-                (validation_data_loader or data_loader).construct(
-                    reader=readers[name], data_path=path
-                ),
-                path,
-            )
-            for name, path in paths.items()
-            if name != "train"
-        }
-        kept_out = {fingerprint(e.texts) for loader in held_out.values() for e in loader.records}
+        held_out_texts = {name: Texts(readers[name], path) for name, path in paths.items()}
+        del held_out_texts["train"]
+        kept_out = list(held_out_texts.values())
         texts = Texts(readers["train"], paths["train"], unlabelled_data_path, kept_out)
         source = _source(vectors)
-        sources = filter(None, [source, student_training and student_training.vectors])
+        sources = filter(None, [source, student_training.vectors if student_training else None])
         public_words = [word for each in sources for word in each.new_words()]
         vocab, census = vocabulary_of(folder, texts, vocabulary or Lazy(Vocabulary), public_words)
         task = task_in(vocab)
@@ -152,12 +143,18 @@ class DataAggregation(TrainModel):
                 f'"data_aggregation" needs a budgeted model, not {type(model_).__name__}'
             )
         model_.take_census(census)
-        for loader in held_out.values():
-            loader.index_with(vocab)
-        held_out = {name: each for name, each in held_out.items() if each.is_new_to(model_)}
         if source is not None:
             check_takes_vectors(model_)
         save_vocabulary(vocab, census, folder)
+
+        # Only now can their readers find the model's labels, and so keep those whole.
+        held_out: dict[str, HeldOut] = {}
+        make_loader = (validation_data_loader or data_loader).construct
+        for name, given in held_out_texts.items():
+            loader = HeldOut(make_loader(reader=given.reader, data_path=given.path), given.path)
+            loader.index_with(vocab)
+            if loader.is_new_to(model_):
+                held_out[name] = loader
 
         kind = partial(TransformerPhases, student_training)
         phases = (kind if isinstance(model_, PieceModel) else Phases)(

@@ -390,7 +390,7 @@ class Phases(Trainer):
 
 def _cross_validate(model: BudgetedModel, logits: Logits | None, corpus: Corpus) -> None:
     """Give the model its figures on the texts that a fold held out, which have logits."""
-    if logits is None or not (rows := logits.any(1).nonzero()[0].tolist()):
+    if logits is None or not (rows := np.flatnonzero(logits.any(1)).tolist()):
         return
     labels = [corpus.labels[row] for row in rows]
     keys = corpus.copy_keys()

@@ -12,9 +12,9 @@ import _jsonnet
 
 from allennlp_budget.core.words import split_words
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.fitting.split import Parts
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.shipped import config_path, configs_folder
-from allennlp_budget.fitting.split import Parts
 
 _SAMPLE = 500
 # What AllenNLP takes a trainer, a data loader and a vocabulary for, if they name no type.

@@ -17,13 +17,13 @@ from filelock import FileLock, Timeout
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.errors import InputError, is_out_of_memory, shown
 from allennlp_budget.evaluation.seen import SETTINGS, TRAIN, VALID
+from allennlp_budget.fitting.split import Parts
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.training.recipe import Config
-from allennlp_budget.fitting.split import Parts
 
 _UNLABELLED = "unlabelled.jsonl"
 _METRICS = "metrics.json"

@@ -61,7 +61,14 @@ def sampled_corpus(
         )
     # A classifier from elsewhere may spell the labels in its own way.
     spelled, forms = list(map(model.task.spelled, labels)), _forms_of(model)
-    more = forms, unknowns, taught, weights, _sources(fingerprints, model), model.dials().word_shares
+    more = (
+        forms,
+        unknowns,
+        taught,
+        weights,
+        _sources(fingerprints, model),
+        model.dials().word_shares,
+    )
     return Corpus(list(examples), spelled, len(forms), model.task, *more), texts
 
 

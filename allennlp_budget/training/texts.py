@@ -1,7 +1,7 @@
 """The training texts: where they are, and what reads them."""
 
 import copy
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,10 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader, Instance
 from allennlp.data.fields import MetadataField
 
-from allennlp_budget.components.readers.fields import record_in
+from allennlp_budget.components.readers.fields import record_in, words_in
 from allennlp_budget.components.readers.fragments import FragmentReader
 from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
-from allennlp_budget.core.fingerprints import fingerprint
+from allennlp_budget.core.fingerprints import fingerprint, fingerprint_of_words
 from allennlp_budget.schema.records import Record
 
 
@@ -23,8 +23,8 @@ class Texts:
     reader: DatasetReader
     path: Any
     unlabelled_paths: Any = None
-    held_out: Set[int] = frozenset()
-    """The fingerprints of the validation and test texts, which must stay new to the model."""
+    held_out: Sequence["Texts"] = ()
+    """The validation and test texts, which must stay new to the model."""
 
     def base(self, needed_by: str) -> LabelledTextsReader:
         base = self.reader.base_reader if isinstance(self.reader, FragmentReader) else self.reader
@@ -39,7 +39,7 @@ class Texts:
         return Texts(self.reader.with_base(own) if is_wrapped else own, str(path))  # type: ignore[attr-defined]
 
     def all_instances(self) -> Iterator[Instance]:
-        """Read every training text, and not only this worker's shard."""
+        """Read every text, and not only this worker's shard."""
         reader = _unsharded(self.reader)
         if isinstance(reader, FragmentReader):
             reader = reader.with_base(_unsharded(reader.base_reader))
@@ -51,12 +51,18 @@ class Texts:
     @cached_property
     def unlabelled(self) -> list[Record]:
         """Whatever labels their files have are left out, and so are the held-out texts."""
-        paths = self.unlabelled_paths or []
+        if not (paths := self.unlabelled_paths):
+            return []
+        held_out = {
+            fingerprint_of_words(words_in(instance).values())
+            for texts in self.held_out
+            for instance in texts.all_instances()
+        }
         return [
             Record(each.texts, phrases=each.phrases)
             for path in ([paths] if isinstance(paths, str) else paths)
             for each in self.base("unlabelled_data_path").without_labels(path)
-            if fingerprint(each.texts) not in self.held_out
+            if fingerprint(each.texts) not in held_out
         ]
 
     def unlabelled_instances(self) -> Iterator[Instance]:

@@ -8,9 +8,9 @@ from statistics import fmean
 from msgspec import structs
 
 from allennlp_budget.errors import InputError
+from allennlp_budget.fitting.split import Parts
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import Task
-from allennlp_budget.fitting.split import Parts
 
 BALANCED = "balanced"
 

@@ -9,18 +9,17 @@ from contextlib import suppress
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
 from allennlp_budget.api import open_engine
 from allennlp_budget.errors import InputError
 from allennlp_budget.evaluation.promises.candidates import Sample, stages_of
-from allennlp_budget.evaluation.promises.certifying import certified
+from allennlp_budget.evaluation.promises.certifying import Evidence, certified
 from allennlp_budget.evaluation.promises.ordering import proposals_of
-from allennlp_budget.inference.abstention import CERTIFYING_SHARE
 from allennlp_budget.inference.cascade import Policy
 from allennlp_budget.inference.deciding import leads, weighted_sum
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.frontier import stored_dials
+from allennlp_budget.inference.repeats import CERTIFYING_SHARE
 from allennlp_budget.schema.frontier_format import HIGHEST_LEVEL
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
@@ -49,19 +48,18 @@ def splits(run: Run) -> Rows:
 def over_draws(engine: Engine, pool: Sample, draws: int, size: int = CALIBRATING) -> Rows:
     found: defaultdict[str, list[Figures]] = defaultdict(list)
     for seed in range(draws):
-        rows = np.random.default_rng(seed).permutation(len(pool.truths))[:size]
+        rows = np.random.default_rng(seed).permutation(len(pool.truths))[:size].tolist()
         for name, figures in _one_draw(engine, pool, rows):
             found[name].append(figures)
     return {name: {k: fmean(e[k] for e in own) for k in own[0]} for name, own in found.items()}
 
 
-def _one_draw(
-    engine: Engine, pool: Sample, rows: NDArray[np.int64]
-) -> Iterator[tuple[str, Figures]]:
-    count, whole = round(CERTIFYING_SHARE * len(rows)), _part(pool, rows)
-    certifier, chooser = _part(pool, rows[:count]), _part(pool, rows[count:])
+def _one_draw(engine: Engine, pool: Sample, rows: list[int]) -> Iterator[tuple[str, Figures]]:
+    count, whole = round(CERTIFYING_SHARE * len(rows)), pool.take(rows)
+    chooser, no_rows = pool.take(rows[count:]), pool.take([])
     proposals = proposals_of(chooser, count)
-    frontier = certified(proposals, chooser, certifier, stored_dials(engine.dials))
+    evidence = Evidence(pool.take(rows[:count]), no_rows, no_rows)
+    frontier = certified(proposals, chooser, evidence, stored_dials(engine.dials))
     # The uncorrected rule counts texts, and so is for one label.
     best, others = (
         cheapest_of_all(whole, _DROPS) if pool.task.is_exclusive else (proposals[0].policy, [])
@@ -79,12 +77,6 @@ def _one_draw(
         yield f"Max error {error}; {_OURS}", _abstaining(pool, ours, least, error)
         least = picked_level(whole, best, error)
         yield f"Max error {error}; {_PEER}", _abstaining(pool, best, least, error)
-
-
-def _part(pool: Sample, rows: NDArray[np.int64]) -> Sample:
-    logits = {stage: own[rows] for stage, own in pool.logits.items()}
-    costs = {stage: own[rows] for stage, own in pool.costs.items()}
-    return Sample(pool.task, pool.truths[rows], logits, costs)
 
 
 def _dropping(pool: Sample, policy: Policy, best: Policy, max_drop: float) -> Figures:

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from allennlp_budget.fitting.split import split
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification
 from allennlp_budget.schema.tasks.regression import Regression
-from allennlp_budget.fitting.split import split
 
 LABELS = Classification([])
 

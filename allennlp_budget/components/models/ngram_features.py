@@ -31,8 +31,10 @@ from allennlp_budget.fitting.census import FEWEST_HOLDERS
 _BIAS = np.float32(0.03)
 # A feature that more than this share of the texts hold begins to stand in for the bias.
 _COMMON = 0.5
-# So many words with one run of characters cannot all come from a text or two, and still be secret.
+# A run of characters that so many words have gives none of them away.
 _SURELY_COMMON = 50
+# Beyond both of these, the rare runs of characters add about a tenth of a point.
+_FEW_TEXTS, _FEW_FOR_A_LABEL = 500, 40
 
 
 @dataclass(frozen=True)
@@ -100,19 +102,13 @@ class NgramFeatures:
         self._brings = _matrix(places, sizes, len(sizes)) + identity(len(sizes), np.float32, "csr")
         self._counts = self.counts(np.ones(len(texts), bool))
         self._idf = np.log((1 + len(texts)) / (1 + np.minimum(self._counts, len(texts)))) + 1
+        self.is_secret = self._secret_characters(vocabulary, len(corpus.task.names))
+        """Which entries count in their words' rows alone, and are never stored by themselves."""
         self._vectors = None if vectors is None else self._centred(vectors[1:])
 
     def counts(self, is_in: Mask) -> Matrix:
         """How often these texts hold each entry, or a word that brings it."""
         return np.asarray(self._brings.T @ (self.held.T @ is_in.astype(np.float32)))
-
-    def rare_characters(self) -> Mask:
-        """Mark the runs of characters that too few distinct texts hold."""
-        counts = self.counts(self._is_distinct)
-        is_rare = (self.orders == 0) & (counts < _SURELY_COMMON)
-        holders = (self.held[self._is_distinct] @ self._brings[:, is_rare]).getnnz(0)
-        is_rare[is_rare] = holders < FEWEST_HOLDERS
-        return np.asarray(is_rare)
 
     def fit(
         self, setting: Setting, folds: Folds, parts: Sequence[Mask], per_label: int | None
@@ -160,6 +156,19 @@ class NgramFeatures:
         return [
             Table(weights, own, bias) for (weights, bias), own in zip(joined, seen, strict=True)
         ]
+
+    def _secret_characters(self, vocabulary: Sequence[str], labels: int) -> Mask:
+        """Mark the rare runs of characters, from whose hashes a rare word could be pieced together.
+
+        A small corpus needs them to know the forms of its words, and keeps those without a digit.
+        """
+        is_rare = (self.orders == 0) & (self.counts(self._is_distinct) < _SURELY_COMMON)
+        holders = (self.held[self._is_distinct] @ self._brings[:, is_rare]).getnnz(0)
+        is_rare[is_rare] = holders < FEWEST_HOLDERS
+        if self._is_distinct.sum() > max(_FEW_TEXTS, _FEW_FOR_A_LABEL * labels):
+            return np.asarray(is_rare)
+        rows = [row for row, form in enumerate(vocabulary[1:]) if not any(map(str.isdigit, form))]
+        return np.asarray(is_rare & (self._brings[self._words[rows]].getnnz(0) == 0))
 
     def _tilts(
         self,

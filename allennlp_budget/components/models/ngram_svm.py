@@ -196,17 +196,10 @@ def _as_if_new(logits: Logits, corpus: Corpus) -> Logits:
     return logits
 
 
-def _worth(features: NgramFeatures, table: Table, is_in: Mask) -> Matrix:
-    # A word that these texts lack is still expected, if less than one that they have.
-    return np.asarray(table.squares() * (features.counts(is_in) + 0.5))
-
-
 def _kept(features: NgramFeatures, table: Table, is_in: Mask, most: int, share: float) -> Mask:
     """The entries with the most effect: up to `most`, and of their runs of words only `share`."""
-    effects = _worth(features, table, is_in)
-    import os
-    if os.environ.get('DROP'):
-        effects = effects * ~features.rare_characters()
+    # A word that these texts lack is still expected, if less than one that they have.
+    effects = table.squares() * (features.counts(is_in) + 0.5) * ~features.is_secret
     order = (-effects).argsort(kind="stable")[: np.count_nonzero(effects)]
     characters, words = order[features.orders[order] == 0], order[features.orders[order] > 0]
     totals = effects[characters].cumsum(dtype=np.float64)

@@ -78,7 +78,9 @@ class FragmentReader(DatasetReader):
         super().__init__(
             manual_distributed_sharding=True, manual_multiprocess_sharding=True, **kwargs
         )
-        self.base_reader = base_reader or LabelledTextsReader()
+        self.base_reader = base_reader or LabelledTextsReader(
+            serialization_dir=self.serialization_dir
+        )
         tokenizer = getattr(self.base_reader, "_tokenizer", None)
         if tokenizer is not None and not isinstance(tokenizer, WordTokenizer):
             raise ConfigurationError(

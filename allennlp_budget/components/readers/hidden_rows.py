@@ -19,7 +19,7 @@ class _HiddenRows(dict[str, int]):
         return row
 
     def __contains__(self, word: object) -> bool:
-        return word in self.keys() or hidden_form(str(word)) in self.keys()  # noqa: SIM118
+        return word in self.keys() or hidden_form(str(word)) in self.keys()
 
 
 def find_hidden_words(vocab: Vocabulary) -> None:

@@ -32,7 +32,7 @@ class Corpus:
     """What a teacher said of each example, if any has one."""
     given_weights: Sequence[float] = ()
     sources: Sequence[int | None] = ()
-    """Each example's fingerprint, or None for one that training made of another, as for a student."""
+    """Each example's fingerprint, or None for one that training made of another text."""
     word_shares: Scores | None = None
     """Each row's share of a new text's words. It is 0 for a word that one text alone holds."""
     held_out_effects: Scores | None = None

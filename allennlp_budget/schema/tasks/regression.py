@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
-
 class StoredRegression(Tagged, tag=REGRESSION):
     targets: list[str]
     pairs: bool

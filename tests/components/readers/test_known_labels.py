@@ -5,8 +5,8 @@ import tarfile
 
 import pytest
 
-from tests.commands import allennlp, predict_lines
-from tests.corpus import read_lines, write_lines
+from tests.commands import CONFIGS, allennlp, predict_lines
+from tests.corpus import read_lines, tagged, write_lines
 
 FOOD = "Food, drink"
 CELLS = {"w1 soup": FOOD, "w2 drum soup": f"music, {FOOD}", "w3 goal": "sport", "w4 goal": ""}
@@ -45,6 +45,32 @@ def test_evaluate_scores_cells_as_it_does_lists(model, table, tmp_path):
         metrics.append(json.loads((tmp_path / "metrics.json").read_text()))
     assert metrics[0] == pytest.approx(metrics[1])
     assert metrics[0]["micro_f1"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"validation_dataset_reader": {"type": "labelled_texts", "task": "multilabel"}}]
+)
+def test_train_scores_held_out_cells_as_it_does_lists(table, tmp_path, keys):
+    rows = tagged(100, seed=0)
+    for row in rows:
+        row["labels"] = [each.replace("food", FOOD) for each in row["labels"]]
+    overrides = keys | {
+        "dataset_reader.base_reader.task": "multilabel",
+        "train_data_path": write_lines(tmp_path / "train.jsonl", rows),
+        "validation_data_path": str(table),
+        "test_data_path": str(table),
+        "evaluate_on_test": True,
+        "min_batches_per_epoch": 1,
+        "model.selectors": {},
+        "model.join": {},
+    }
+    allennlp("train", CONFIGS / "cnn_dag.jsonnet", "-s", tmp_path / "run", "-o", overrides)
+    lists, output = write_lines(tmp_path / "lists.jsonl", LISTS), tmp_path / "wanted.json"
+    allennlp("evaluate", tmp_path / "run" / "model.tar.gz", lists, "--output-file", output)
+    wanted = json.loads(output.read_text())["micro_f1"]
+    metrics = json.loads((tmp_path / "run" / "metrics.json").read_text())
+    assert metrics["validation_micro_f1"] == metrics["test_micro_f1"] == pytest.approx(wanted)
+    assert wanted > 0.5
 
 
 def test_the_sweep_scores_cells_as_it_does_lists(model, table, tmp_path):
