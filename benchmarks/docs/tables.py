@@ -97,6 +97,7 @@ TABLES: dict[str, Callable[[], str]] = {
         ["broken", "answers"],
         "Max error",
     ),
+    "hard-cases": partial(crossed, "promises/hard_cases", ["ag_news"], ["broken", "answers"]),
     "abstaining": partial(
         beside,
         "promises/abstaining",

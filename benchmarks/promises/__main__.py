@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from benchmarks import promises
 from benchmarks.harness.run import Table, main
 from benchmarks.promises.abstaining import abstaining
+from benchmarks.promises.hard_cases import hard_cases
 from benchmarks.promises.labeller import labeller
 from benchmarks.promises.overload import overload
 from benchmarks.promises.splits import splits
@@ -10,6 +11,7 @@ from benchmarks.promises.splits import splits
 SHORT_SETS = "ag_news", "clinc150"
 TABLES = {
     "splits": Table(splits, ["imdb", *SHORT_SETS, "goemotions"], [13]),
+    "hard_cases": Table(hard_cases, ["ag_news"], [0]),
     "abstaining": Table(abstaining, ["clinc150"], [13]),
     "labeller": Table(labeller, SHORT_SETS, [3], "model-labelled"),
     "overload": Table(overload, ["sst"], [3]),
@@ -17,6 +19,6 @@ TABLES = {
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=promises.__doc__)
-    parser.add_argument("--draws", type=int, default=200, help="for `splits`")
+    parser.add_argument("--draws", type=int, default=200, help="for `splits` and `hard_cases`")
     parser.add_argument("--seconds", type=float, default=20, help="of load, for `overload`")
     main("promises", TABLES, parser)
