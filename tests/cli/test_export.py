@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from statistics import fmean
 
 import pytest
 
@@ -13,6 +14,7 @@ from allennlp_budget.errors import InputError
 from allennlp_budget.inference.cascade import Step
 from allennlp_budget.inference.exported import load_engine, save_engine
 from allennlp_budget.inference.stages.network import NetworkStage
+from allennlp_budget.schema.formats import FORMAT_VERSION
 from tests.corpus import planted, write_lines
 from tests.policies import frontier_with
 
@@ -24,6 +26,7 @@ FILES = (
     "rankings.npz",
     "linear.npz",
     "frontier.json.gz",
+    "seen.npz",
 )
 
 
@@ -51,6 +54,9 @@ def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data):
     auto = json.loads(run("evaluate", export_path, data, "--json"))["budgets"][-1]
     assert (auto["budget"], auto["accuracy"]) == ("auto", 1)
     assert {name: share for name, share in auto["stages"].items() if share} == {"linear": 1}
+    assert auto["words_read"] == pytest.approx(
+        fmean(len(each["text"].split()) for each in planted(300, seed=5))
+    )
     assert "linear answers 100.0%" in run("evaluate", export_path, data)
 
 
@@ -148,8 +154,8 @@ def test_a_newer_format_is_refused_but_other_line_ends_are_not(export_path, tmp_
     path = shutil.copytree(export_path, tmp_path / "copy") / "manifest.json"
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     assert sorted(allennlp_budget.load(path.parent).labels) == ["neg", "pos"]
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
-    with pytest.raises(InputError, match=r"format version 3.*upgrade"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": FORMAT_VERSION + 1}))
+    with pytest.raises(InputError, match=rf"format version {FORMAT_VERSION + 1}.*upgrade"):
         allennlp_budget.load(path.parent)
 
 

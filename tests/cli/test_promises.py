@@ -14,7 +14,7 @@ import pytest
 from allennlp_budget import InputError, load
 from allennlp_budget.api import open_engine
 from allennlp_budget.commands.main import main
-from allennlp_budget.evaluation.promises.roles import by_role
+from allennlp_budget.evaluation.promises.roles import roles_of
 from allennlp_budget.schema.records import Record
 from allennlp_budget.training import joining
 from tests.commands import predict_lines
@@ -79,9 +79,10 @@ def wrong_share(answers):
 
 
 def test_the_texts_that_certify_fit_nothing(trained):
-    choosing, certifying = by_role(list(map(Record.of, VALID)))
-    assert trained[1] == choosing
-    assert open_engine(trained[0]).frontier.stored.texts == len(certifying)
+    engine, valid = open_engine(trained[0]), list(map(Record.of, VALID))
+    roles = roles_of(valid, engine.seen)
+    assert trained[1] == [valid[row] for row in sorted(roles.choosing)]
+    assert engine.frontier.stored.texts == len(roles.certifying) > 950
 
 
 def test_max_drop_is_chosen_at_prediction_time_on_an_archive_and_a_plain_export(model, folder):
@@ -135,6 +136,49 @@ def test_one_known_word_among_unknown_ones_is_not_sure(model):
         assert usual.probs["spam"] > 0.95
         assert (strange.label, strange.probs["spam"] < 0.6) == ("spam", True)
     assert [each.label for each in model.predict(texts, max_error=1)] == ["spam", None]
+
+
+@pytest.mark.parametrize("size", [20, 100, 200])
+def test_an_off_topic_text_is_not_sure_at_any_vocabulary_size(model, size):
+    texts = ["w0 w1 lottery prize w2", "my old lottery tree in the garden is slowly dying"]
+    usual, strange = model.predict(texts, vocab_size=size)
+    assert usual.probs["spam"] > 0.95
+    assert strange.probs["spam"] < (0.6 if size > 20 else 0.75)
+
+
+def test_an_export_of_fewer_words_answers_as_the_report_s_chart_says(run, trained, model, tmp_path):
+    run("export", trained[0], "-o", tmp_path / "few", "--vocab-size", 30)
+    found, charted = load(tmp_path / "few").predict(TEXTS), model.predict(TEXTS, vocab_size=30)
+    for one, other in zip(found, charted, strict=True):
+        assert one.probs == pytest.approx(other.probs, abs=1e-3)
+
+
+def test_a_rounded_export_promises_only_what_it_was_certified_for(run, trained, data, tmp_path):
+    run("export", trained[0], "-o", tmp_path / "bare", "--precision", "int8")
+    assert "Rounding changes the model" in run.errors
+    assert {each.stage for each in load(tmp_path / "bare").predict(TEXTS, max_drop=100)} == {
+        "network@1"
+    }
+    with pytest.raises(InputError, match="cannot be certified"):
+        load(tmp_path / "bare").predict(TEXTS, max_error=5)
+    run("export", trained[0], "-o", tmp_path / "sure", "--precision", "int8", "--valid", data)
+    assert wrong_share(load(tmp_path / "sure").predict(TEXTS, max_error=5)) <= 0.05
+
+
+def test_copies_of_the_training_texts_certify_nothing(run, trained, tmp_path):
+    """The archive has been moved away from its run."""
+    rows = [each | {"text": each["text"].upper() + "!"} for each in tickets(1200, 0)]
+    copies = write_lines(tmp_path / "copies.jsonl", rows)
+    run("export", trained[0], "-o", tmp_path / "out", "--valid", copies, status=1)
+    assert "training saw all 1,200 of these texts" in run.errors
+
+
+def test_validation_texts_that_come_many_times_certify_once(run, trained, tmp_path):
+    valid = write_lines(tmp_path / "many.jsonl", NEW[:60] * 30)
+    run("export", trained[0], "-o", tmp_path / "out", "--valid", valid)
+    assert 30 <= open_engine(tmp_path / "out").frontier.stored.texts <= 50
+    with pytest.raises(InputError, match="cannot be certified"):
+        load(tmp_path / "out").predict(TEXTS, max_error=2)
 
 
 def test_the_linear_stage_s_evidence_is_exact(folder):

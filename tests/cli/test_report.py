@@ -163,7 +163,13 @@ def trial(right, speed, slowest=None, **settings):
 )
 def test_the_recommendation(budgets, autos, wanted):
     task, whole = Classification(["a", "b"]), trial(90, 100, budget=1)
-    assert recommended(task, [*budgets, whole], autos).settings == wanted
+    assert recommended(task, [*budgets, whole], autos, 10_000).settings == wanted
+
+
+def test_a_few_texts_that_lose_nothing_recommend_no_budget():
+    task, budgets = Classification(["a", "b"]), [trial(90, 400, budget=0.2), trial(90, 100, budget=1)]
+    assert recommended(task, budgets, [], 60).settings == Settings(1)
+    assert recommended(task, budgets, [], 600).settings == Settings(0.2)
 
 
 def test_one_slow_round_widens_a_speed_s_range_and_leaves_its_median():

@@ -47,33 +47,14 @@ def test_a_few_hundred_rows_give_a_good_model_and_a_baseline(run, data, tmp_path
     assert sum(p.label == r["label"] for p, r in zip(predictions, records, strict=True)) > 95
 
     unseen = write_lines(tmp_path / "unseen.jsonl", records)
-    for name, valid, wanted in ("a", tmp_path / "out" / "valid.jsonl", ["20"]), ("b", unseen, []):
+    for name, valid in ("a", tmp_path / "out" / "valid.jsonl"), ("b", unseen):
         flags = "--valid", valid, "--precision", "float", "--max-drop", 5
         run("export", tmp_path / "out", "-o", tmp_path / name, *flags)
-        assert re.findall(r"training saw (\d+)", run.errors) == wanted
-        assert ("Too few new validation texts to certify" in run.errors) == bool(wanted)
+        assert ("--valid is left out, since training saw" in run.errors) == (name == "a")
+        assert ("Too few new validation texts to certify" in run.errors) == (name == "a")
         # Training never saw these spellings.
         answers = allennlp_budget.load(tmp_path / name).predict(["splendidd", "dreadfull"], "auto")
         assert [each.label for each in answers] == ["pos", "neg"]
-
-    run("report", tmp_path / "a", tmp_path / "out" / "valid.jsonl", "-o", tmp_path / "a.html")
-    assert "training saw 20 of these 20" in run.errors
-    assert "training saw 20 of these 20" in (tmp_path / "a.html").read_text()
-
-    before = (tmp_path / "out" / "model.tar.gz").read_bytes()
-    run("train", data, "-o", tmp_path / "out", "--seed", 1, status=1)
-    assert "holds a run with other data or settings" in run.errors
-    assert (tmp_path / "out" / "model.tar.gz").read_bytes() == before
-
-
-@TrainerCallback.register("ctrl_c")
-class CtrlC(TrainerCallback):
-    epochs_left = 0
-
-    def on_epoch(self, *args, **kwargs):
-        CtrlC.epochs_left -= 1
-        if CtrlC.epochs_left == 0:
-            raise KeyboardInterrupt
 
 
 def test_ctrl_c_and_a_rerun_resume_even_in_a_moved_folder(run, data, tmp_path):

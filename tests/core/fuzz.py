@@ -142,8 +142,8 @@ def check_linear(draw):
     assert unsure_rows(total, 3) == (ordered[:, -1] - ordered[:, -2] < 3).nonzero()[0].tolist()
     packed, wanted = Packed.of(list(map(np.int64, texts))), total.copy()
     for own, text in zip(wanted, texts, strict=True):
-        own *= min(1, (1 + len(text) - text.count(rows[0])) / (1 + len(text)) / 0.9) ** 2
-    discount(total, packed.values, packed.lengths, rows[0], 0.9)
+        own *= min(1, (0.5 + len(text) - text.count(rows[0])) / (1 + len(text)) / 0.9) ** 2
+    discount(total, packed.values, packed.lengths, rows[0], 0.9, 0.5)
     assert total == pytest.approx(wanted, abs=1e-5)
     return model
 
@@ -165,7 +165,7 @@ def misuse(draw, model):
         lambda: splitter_of().spell(("a&lt;c",), array().repeat(2), array(), array(), 1),
         lambda: best_places(array(np.float32), array(), array(), array(), array()),
         lambda: spans(array().repeat(2).reshape(-1, 2), array(), array()),
-        lambda: discount(array(np.float32)[None], array(), array(), 1, 0.9),
+        lambda: discount(array(np.float32)[None], array(), array(), 1, 0.9, 1),
         lambda: weighted_sum([1, 1], [array(np.float32)[None], array(np.float32)[None]]),
     ):
         with suppress(ValueError):

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+from allennlp_budget.core.fingerprints import SeenTexts, fingerprint
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.errors import InputError
 from allennlp_budget.evaluation.promises.candidates import Sample
-from allennlp_budget.evaluation.promises.certifying import certified
+from allennlp_budget.evaluation.promises.certifying import Evidence, certified
 from allennlp_budget.evaluation.promises.ordering import proposals_of
-from allennlp_budget.evaluation.promises.roles import are_certifying
+from allennlp_budget.evaluation.promises.roles import roles_of
 from allennlp_budget.inference.abstention import least_levels, levels_of
 from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.stages.network import NetworkStage
@@ -38,7 +39,8 @@ def sample(size, seed):
 def frontier(size, seed):
     chooser, certifier = sample(size // 2, [seed, 0]), sample(size, [seed, 1])
     proposals = proposals_of(chooser, size)
-    return certified(proposals, chooser, certifier, None), proposals[0].policy
+    evidence = Evidence(certifier, certifier.take([]), certifier.take([]))
+    return certified(proposals, chooser, evidence, None), proposals[0].policy
 
 
 @pytest.fixture(scope="module")
@@ -98,8 +100,8 @@ def test_max_error_holds_on_new_texts_and_answers_most(frontiers, population, ma
     assert np.mean(shares) > 0.65
 
 
-def tally_of(*counts):
-    return StoredTally(None, list(counts), list(counts), 0)
+def tally_of(*counts, **others):
+    return StoredTally(None, list(counts), list(counts), 0, **others)
 
 
 def test_a_level_passes_exactly_where_the_binomial_test_does():
@@ -129,10 +131,33 @@ def test_a_refusal_says_what_can_be_promised_and_how_many_rows_would_do(counts, 
         least_levels(tally_of(*counts), 1.0, LABELS, texts, 0.05)
 
 
+@pytest.mark.parametrize("role", ["copy_counts", "seen_counts"])
+def test_copies_and_seen_texts_count_against_a_promise_and_never_for_it(role):
+    def is_certified(max_error, **others):
+        try:
+            least_levels(tally_of((0, 50, 300, 0), **others), max_error, LABELS, 300, 0.05)
+        except InputError:
+            return False
+        return True
+
+    assert (is_certified(1.0), is_certified(0.9)) == (True, False)
+    right, wrong = ({role: [(0, 50, 3000, mistakes)]} for mistakes in (0, 750))
+    assert (is_certified(1.0, **right), is_certified(0.9, **right)) == (True, False)
+    assert (is_certified(20.0, **wrong), is_certified(35.0, **wrong)) == (False, True)
+
+
 def test_a_text_s_role_depends_on_nothing_but_its_words():
-    records = [Record((f"text {number}",)) for number in range(900)]
-    roles = are_certifying(records)
-    assert np.mean(roles) == pytest.approx(2 / 3, abs=0.04)
-    others = [Record((f" TEXT  {number}",), "a") for number in range(100)]
-    assert are_certifying(others[::-1]) == roles[:100][::-1]
-    assert not any(are_certifying(records[:29]))
+    roles = roles_of([Record((f"text {number}",)) for number in range(900)], None)
+    assert len(roles.certifying) / 900 == pytest.approx(2 / 3, abs=0.04)
+    others = [Record((f" TEXT,  {number}!",), "a") for number in range(100)]
+    found = {99 - row for row in roles_of(others[::-1], None).certifying}
+    assert found == set(roles.certifying) & set(range(100))
+    assert not roles_of(others[:29], None).certifying
+
+
+def test_a_text_has_one_row_that_may_certify_and_a_seen_one_has_none():
+    records = [Record((f"text {number % 100}",), "a") for number in range(300)]
+    seen = SeenTexts.of(fingerprint(each.texts) for each in records[:10])
+    roles = roles_of(records, seen)
+    assert sorted(row % 100 for row in roles.choosing + roles.certifying) == list(range(10, 100))
+    assert (len(roles.copies), {row % 100 for row in roles.seen}) == (180, set(range(10)))

@@ -104,7 +104,7 @@ def test_a_client_and_the_real_server(path, export_path):
 
 def test_the_list_is_plain_with_the_best_words_first(run, path, export_path):
     header, *lines = path.read_text().splitlines()
-    assert header.startswith('# allennlp-budget word list {"format_version": 2, "words": ')
+    assert header.startswith('# allennlp-budget word list {"format_version": 3, "words": ')
     assert {line.split("\t")[0] for line in lines[:8]} == SIGNAL_WORDS
     run("words", export_path, "-o", path, status=1)
     assert "exists" in run.errors
@@ -126,7 +126,7 @@ def test_a_list_saved_on_windows_selects_the_same_words(path, encoding):
     [
         (lambda text: text[: text.index("\nw")], "truncated or edited"),
         (lambda text: text.replace("\t", " ", 1), "line 2: expected a new word, a tab and a score"),
-        (lambda text: text.replace('version": 2', 'version": 3'), "format version 3"),
+        (lambda text: text.replace('version": 3', 'version": 4'), "format version 4"),
         (lambda text: text.replace('"unit"', '"other"'), "missing required field `unit`"),
         (
             lambda text: text.replace('"unit"', '"unlisted": "x", "unit"'),

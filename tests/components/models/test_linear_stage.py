@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -106,14 +107,25 @@ def test_a_network_must_gain_accuracy_to_get_a_large_share():
     assert shares[1] > 0.5
 
 
-def test_a_smaller_vocabulary_keeps_only_the_runs_that_earn_their_place():
-    svm, run = NgramSvm(), lambda first, second: first << 21 | second
-    worth = {2: 1, 3: 5, 4: 9, 5: 9, run(2, 3): 4, run(2, 4): 6, run(3, 5): 9, run(4, 2): 8}
-    worth |= {run(4, 3): 7, run(4, 4): 5.5}
-    svm.ngrams.array, svm.worth.array = np.array(list(worth)), np.array(list(worth.values()))
-    svm.weights.array, svm.masses.array = np.ones((len(worth), 1)), np.ones(len(worth))
-    svm.biases.array = np.zeros(1, np.float32)
-    kept = svm.shrunk(np.arange(6) != 5).keys.tolist()
-    assert kept == [2, 3, 4, run(2, 4), run(4, 2), run(4, 3)]
-    svm.worth.array[-3:] = 0
-    assert svm.shrunk(np.arange(6) != 5).keys.tolist() == [2, 3, 4, run(2, 4)]
+def signed(count, seed, share):
+    """Word 399 ends that share of the texts, whatever their label. Four in five are "a"."""
+    draw = random.Random(seed)
+    labels = draw.choices("ab", [4, 1], k=count)
+    texts = [draw.choices(range(4, ROWS - 1), k=6) for _ in labels]
+    for text, label in zip(texts, labels, strict=True):
+        text += [2 + (label == "b")] * (draw.random() < 0.4)
+        text += [ROWS - 1] * (draw.random() < share)
+    return texts, labels
+
+
+@pytest.mark.parametrize("trusts_ratios", [False, True])
+def test_a_word_that_nearly_every_text_has_is_not_the_bias(monkeypatch, trusts_ratios):
+    monkeypatch.setattr(
+        "allennlp_budget.components.models.ngram_svm.best_setting",
+        lambda first, *_: replace(first, trusts_ratios=trusts_ratios),
+    )
+    svm = NgramSvm()
+    svm.fit(corpus_of(*signed(1500, seed=0, share=0.98)))
+    texts, _ = signed(1000, seed=1, share=0)
+    with_it, without = (probs_of(svm, [[*e, *last] for e in texts]) for last in ([ROWS - 1], []))
+    assert np.abs(with_it - without).mean() < 0.01
