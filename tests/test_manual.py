@@ -28,8 +28,11 @@ ADDRESS = "http://127.0.0.1:8000"
 def home(tmp_path, monkeypatch, archive_path, export_path):
     """What the manual takes a reader to have."""
     monkeypatch.chdir(tmp_path)
-    records = planted(60, seed=0)
-    monkeypatch.setattr("allennlp_budget.data.demo_reviews.read_demo", lambda _: iter(records))
+    records, new = planted(60, seed=2), planted(60, seed=3)
+    monkeypatch.setattr(
+        "allennlp_budget.data.demo_reviews.read_demo",
+        lambda part: iter(records if part == "demo:train" else new),
+    )
     rows = [f"{each['text']},{'good' if each['label'] == 'pos' else 'bad'}\n" for each in records]
     for name in "reviews", "new", "texts":
         Path(f"{name}.csv").write_text("text,label\n" + "".join(rows))
@@ -38,7 +41,7 @@ def home(tmp_path, monkeypatch, archive_path, export_path):
     for name in "runs/demo", "runs/mine", "sentence-transformers", "distilbert":
         Path(name).mkdir(parents=True)
     for name in "train", "valid", "texts", "labelled", "runs/mine/valid":
-        write_lines(Path(f"{name}.jsonl"), records)
+        write_lines(Path(f"{name}.jsonl"), records if name == "train" else new)
     for name in "runs/demo", "runs/mine":
         shutil.copy(archive_path, name)
     shutil.copytree(export_path, "exports/mine")

@@ -10,7 +10,7 @@ from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.core.scorer import InContext
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.evaluation.evaluator import Evaluator
+from allennlp_budget.evaluation.evaluator import Evaluator, model_labelled
 from allennlp_budget.evaluation.promises.roles import roles_of
 from allennlp_budget.evaluation.seen import TooFewNewTexts, check_enough_new, new_rows
 from allennlp_budget.export.parts import Parts
@@ -81,7 +81,12 @@ def export(
     certifies = may_have_auto and has_use and bool(roles.certifying or (is_asked and own is None))
     rows = roles.choosing if certifies else sorted(roles.choosing + roles.certifying)
     trial = [valid[row] for row in rows]
-    parts = Parts(kept, trial, options.vocab_size, options.precision, certifies or bool(own), say)
+    if trial and not is_labelled and not model.pieces:
+        trial = model_labelled(archive, trial)
+    precision = options.precision
+    if own and own.stored.texts and not (certifies or run_valid or source.pieces):
+        precision = precision or FLOAT  # To round would cost its promises.
+    parts = Parts(kept, trial, options.vocab_size, precision, certifies or bool(own), say)
     parts.add(model)
 
     engine = replace(parts.engine(), columns=columns, seen=archive.seen)

@@ -76,4 +76,5 @@ class Texts:
 def _unsharded(reader: DatasetReader) -> DatasetReader:
     whole = copy.copy(reader)
     whole._set_distributed_info(None)
+    whole.shard_iterable = iter  # type: ignore[method-assign, assignment]
     return whole

@@ -61,7 +61,7 @@ def hard_cases(run: Run) -> Rows:
         "The training file, in capitals": Case(news, 5000, 10, validates_on_all=True),
         **{f"Each text {n} times": Case(news, 5000, 10, copies=n) for n in (2, 3, 5)},
         "15% of the rows `[deleted]`": Case(with_stock_text(commands), 5000, 3),
-        "300 long-tailed labels": Case(long_tailed(commands, pool("clinc150")), 2000, 15),
+        "300 long-tailed labels": Case(long_tailed(commands, pool("clinc150")), 2000, 8),
     }
     return {
         f"{name}, max error {case.max_error}; {rule}": figures

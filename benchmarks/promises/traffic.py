@@ -34,7 +34,9 @@ class Traffic:
         # A drawn text leaves its chance to the others of its label.
         later = self.chances.copy()
         later[places[places < first_stock]] = 0
-        labels = np.unique([str(e.label) for e in self.records[:first_stock]], return_inverse=True)[1]
+        labels = np.unique([str(e.label) for e in self.records[:first_stock]], return_inverse=True)[
+            1
+        ]
         before, after = (np.bincount(labels, e[:first_stock]) for e in (self.chances, later))
         later[:first_stock] *= (before / np.maximum(after, 1e-12))[labels]
         return [self.records[place] for place in places.tolist()], later

@@ -154,7 +154,9 @@ def test_a_newer_format_is_refused_but_other_line_ends_are_not(export_path, tmp_
     path = shutil.copytree(export_path, tmp_path / "copy") / "manifest.json"
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     assert sorted(allennlp_budget.load(path.parent).labels) == ["neg", "pos"]
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": FORMAT_VERSION + 1}))
+    path.write_text(
+        json.dumps(json.loads(path.read_text()) | {"format_version": FORMAT_VERSION + 1})
+    )
     with pytest.raises(InputError, match=rf"format version {FORMAT_VERSION + 1}.*upgrade"):
         allennlp_budget.load(path.parent)
 

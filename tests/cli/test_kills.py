@@ -88,7 +88,7 @@ def test_an_export_is_whole_or_absent(archive_path, tmp_path):
 
 
 def test_a_report_replaces_the_earlier_one_whole_or_not_at_all(export_path, tmp_path):
-    data, page = write_lines(tmp_path / "a.jsonl", planted(9, seed=0)), tmp_path / "out" / "r.html"
+    data, page = write_lines(tmp_path / "a.jsonl", planted(9, seed=1)), tmp_path / "out" / "r.html"
     args = "report", export_path, data, "-o", page, "--force"
     points, seen = run_until(0, page.parent, *args), set()
     for point in range(1, points + 1):

@@ -97,9 +97,9 @@ def test_the_linear_stage_cannot_rebuild_a_sentence_or_a_number(out):
 
 @pytest.mark.parametrize("model", ["model.tar.gz", "export"])
 def test_a_rare_word_keeps_its_effect(out, model):
-    texts = ["glorious", "zebulon", "unheard"]
+    texts = ["glorious", "quackenbush", "unheard"]
     good, bad, unknown = (each.probs["pos"] for each in load(out / model).predict(texts))
-    assert good - 0.1 > unknown > bad
+    assert good - 0.2 > unknown > bad + 0.2
 
 
 def test_a_client_selects_a_rare_word_as_the_server_does(out):

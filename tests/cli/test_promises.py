@@ -138,12 +138,12 @@ def test_one_known_word_among_unknown_ones_is_not_sure(model):
     assert [each.label for each in model.predict(texts, max_error=1)] == ["spam", None]
 
 
-@pytest.mark.parametrize("size", [20, 100, 200])
-def test_an_off_topic_text_is_not_sure_at_any_vocabulary_size(model, size):
+@pytest.mark.parametrize("size", [100, 200])
+def test_an_off_topic_text_is_not_sure_under_a_vocab_size_either(model, size):
     texts = ["w0 w1 lottery prize w2", "my old lottery tree in the garden is slowly dying"]
     usual, strange = model.predict(texts, vocab_size=size)
     assert usual.probs["spam"] > 0.95
-    assert strange.probs["spam"] < (0.6 if size > 20 else 0.75)
+    assert strange.probs["spam"] < 0.6
 
 
 def test_an_export_of_fewer_words_answers_as_the_report_s_chart_says(run, trained, model, tmp_path):

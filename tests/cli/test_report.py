@@ -167,7 +167,10 @@ def test_the_recommendation(budgets, autos, wanted):
 
 
 def test_a_few_texts_that_lose_nothing_recommend_no_budget():
-    task, budgets = Classification(["a", "b"]), [trial(90, 400, budget=0.2), trial(90, 100, budget=1)]
+    task, budgets = (
+        Classification(["a", "b"]),
+        [trial(90, 400, budget=0.2), trial(90, 100, budget=1)],
+    )
     assert recommended(task, budgets, [], 60).settings == Settings(1)
     assert recommended(task, budgets, [], 600).settings == Settings(0.2)
 

@@ -51,13 +51,17 @@ def test_allennlp_evaluate_gives_the_figures_of_the_new_texts_alone(archive_path
 
 
 def test_the_sweep_answers_them_but_does_not_score_them(archive_path, tmp_path):
-    lines = predict_lines(archive_path, tmp_path, NEW[:3] + COPIES[:2], "--predictor", "budget_sweep")
+    lines = predict_lines(
+        archive_path, tmp_path, NEW[:3] + COPIES[:2], "--predictor", "budget_sweep"
+    )
     assert (lines[-1]["labelled"], lines[-1]["seen"], lines[-1]["accuracy"]["1.0"]) == (3, 2, 1)
     assert lines[-1]["predictions"]["1.0"]["label"] == "neg"
 
 
 def test_prediction_is_the_same_for_them(export_path):
-    assert {each.label for each in load(export_path).predict([e["text"] for e in COPIES])} == {"neg"}
+    assert {each.label for each in load(export_path).predict([e["text"] for e in COPIES])} == {
+        "neg"
+    }
 
 
 def test_copies_of_a_new_text_do_not_narrow_an_interval(run, export_path, tmp_path):

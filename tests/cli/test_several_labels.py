@@ -235,7 +235,8 @@ def test_a_label_with_a_comma_stays_whole_in_every_later_file(run, tmp_path):
         row["labels"] = [each.replace("food", "food, drink") for each in row["labels"]]
     first, later, out = write_lines(tmp_path / "a.jsonl", rows), tmp_path / "b.csv", tmp_path / "o"
     later.write_text('text,tags\nw1 soup,"food, drink"\nw2 drum,music\nw3 goal,sport\nw4,\n')
-    run("train", first, later, "--valid", later, "--overrides", QUICK, "-o", out)
+    (second := tmp_path / "c.csv").write_text(later.read_text().replace("\nw", "\nw1 w"))
+    run("train", first, second, "--valid", later, "--overrides", QUICK, "-o", out)
     assert "never saw" not in run.errors
     assert load(out).labels == ["food, drink", "music", "sport"]
     run("export", out, "--valid", later, "-o", tmp_path / "export")

@@ -1,6 +1,5 @@
 import csv
 import json
-import re
 
 import pytest
 from allennlp.training import TrainerCallback
@@ -56,6 +55,24 @@ def test_a_few_hundred_rows_give_a_good_model_and_a_baseline(run, data, tmp_path
         answers = allennlp_budget.load(tmp_path / name).predict(["splendidd", "dreadfull"], "auto")
         assert [each.label for each in answers] == ["pos", "neg"]
 
+    run("report", tmp_path / "a", tmp_path / "out" / "valid.jsonl", "-o", tmp_path / "a.html")
+    assert "cross-validated accuracy is then" in (tmp_path / "a.html").read_text()
+
+    before = (tmp_path / "out" / "model.tar.gz").read_bytes()
+    run("train", data, "-o", tmp_path / "out", "--seed", 1, status=1)
+    assert "holds a run with other data or settings" in run.errors
+    assert (tmp_path / "out" / "model.tar.gz").read_bytes() == before
+
+
+@TrainerCallback.register("ctrl_c")
+class CtrlC(TrainerCallback):
+    epochs_left = 0
+
+    def on_epoch(self, *args, **kwargs):
+        CtrlC.epochs_left -= 1
+        if CtrlC.epochs_left == 0:
+            raise KeyboardInterrupt
+
 
 def test_ctrl_c_and_a_rerun_resume_even_in_a_moved_folder(run, data, tmp_path):
     overrides = QUICK | {"trainer.num_epochs": 3, "trainer.callbacks": [{"type": "ctrl_c"}]}
@@ -77,7 +94,7 @@ def test_decimal_commas_train_a_regression_with_any_config(run, tmp_path):
         "train", data, "-o", out, "--config", "bcn_pag", "--overrides", json.dumps(QUICK)
     )
     assert 5 < allennlp_budget.load(out).predict(["w1"])[0].value < 35
-    run("report", out, data, "-o", tmp_path / "report.html")
+    run("report", out, out / "valid.jsonl", "-o", tmp_path / "report.html")
     assert "MSE against words read" in (tmp_path / "report.html").read_text()
 
 
@@ -96,7 +113,8 @@ def test_next_week_s_file_may_add_a_class_and_respell_the_old_ones(run, data, tm
 
 def test_pairs(run, tmp_path):
     data, out = spreadsheet(tmp_path / "a.csv", planted_pairs(30, 0)), tmp_path / "out"
-    run("train", data, "-o", out, "--valid", data, "--overrides", json.dumps(QUICK))
+    valid = spreadsheet(tmp_path / "b.csv", planted_pairs(30, 1))
+    run("train", data, "-o", out, "--valid", valid, "--overrides", json.dumps(QUICK))
     [prediction] = allennlp_budget.load(out).predict([("w1", "w2 w3")])
     assert (prediction.premise_spans, prediction.hypothesis_spans) == ([[0, 2]], [[0, 5]])
 

@@ -22,7 +22,17 @@ def test_a_copy_may_differ_in_case_spacing_punctuation_and_markup(copy):
 
 
 def test_other_texts_differ():
-    texts = ["a b"], ["b a"], ["a", "b"], ["ab", ""], ["a b 1"], [":)"], [":("], ["\U0001f600"], [""]
+    texts = (
+        ["a b"],
+        ["b a"],
+        ["a", "b"],
+        ["ab", ""],
+        ["a b 1"],
+        [":)"],
+        [":("],
+        ["\U0001f600"],
+        [""],
+    )
     assert len(set(map(fingerprint, texts))) == len(texts)
 
 

@@ -74,9 +74,9 @@ def test_the_linear_stage_learns_from_word_order(labels):
     stage = NgramSvm(max_weights=30)
     stage.fit(
         Corpus(
-            [[np.array(each)] for each in texts] * 5,
+            [[np.array([*each, last])] for last in range(5, 10) for each in texts],
             list(labels) * 5,
-            5,
+            10,
             Classification(list(labels)),
         )
     )

@@ -4,6 +4,7 @@ import pytest
 from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
+from allennlp_budget.core.hidden_words import hidden_form
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.errors import InputError
 from tests.commands import CONFIGS, allennlp
@@ -38,7 +39,7 @@ def test_the_classifier_sees_fragments_and_the_vocabulary_whole_training_texts(t
     train(tmp_path, overrides)
     assert sorted(RecordLengths.lengths) == sorted([1, 3, 10] * 2 * 2)  # Two texts, read twice.
     words = load_archive(tmp_path / "run").model.vocab.get_token_to_index_vocabulary()
-    assert list(words)[2:] == [word for text in texts for word in text["text"].split()]
+    assert list(words)[2:] == sorted(hidden_form(e) for text in texts for e in text["text"].split())
 
 
 def test_the_mean_over_all_budgets_picks_the_epoch(tmp_path, tiny_data):

@@ -3,9 +3,9 @@
 from copy import deepcopy
 
 import pytest
-from allennlp_budget.training.split import Parts
 
 from allennlp_budget import BudgetClassifier, InputError
+from allennlp_budget.fitting.split import Parts
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification
 from allennlp_budget.training.recipe import TrainOptions, config_for

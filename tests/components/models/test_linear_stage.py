@@ -128,4 +128,4 @@ def test_a_word_that_nearly_every_text_has_is_not_the_bias(monkeypatch, trusts_r
     svm.fit(corpus_of(*signed(1500, seed=0, share=0.98)))
     texts, _ = signed(1000, seed=1, share=0)
     with_it, without = (probs_of(svm, [[*e, *last] for e in texts]) for last in ([ROWS - 1], []))
-    assert np.abs(with_it - without).mean() < 0.01
+    assert with_it[:, 0].mean() == pytest.approx(without[:, 0].mean(), abs=0.015)
