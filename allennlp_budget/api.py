@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from allennlp_budget.core.splitter import are_texts
+from allennlp_budget.cores import usable_cores
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
-from allennlp_budget.inference.locating import archive_at, is_export
+from allennlp_budget.inference.locating import archive_at, export_at
 from allennlp_budget.inference.streaming import output_batches, predict_texts
 from allennlp_budget.inference.tables import columns_of, lines_of, listed
 from allennlp_budget.quiet import import_quietly
@@ -120,7 +121,7 @@ class Classifier:
 
 
 def load(model: str | os.PathLike[str], threads: int | None = None) -> Classifier:
-    """Open an exported folder, or an archive: a `model.tar.gz` or the folder that holds it.
+    """Open the folder that `train` or `export` wrote, or a `model.tar.gz`.
 
     `threads` is how many cores a prediction may use. The default is all.
     """
@@ -133,17 +134,16 @@ def open_engine(model: str | os.PathLike[str], threads: int | None = None) -> En
         raise InputError(f"the model must be a path, not {shown(model)}")
     path = Path(model).expanduser()
     threads = None if threads is None else checked_count(threads, "threads")
-    if is_export(path):
+    if (folder := export_at(path)) is not None:
         from allennlp_budget.inference.exported import load_engine
 
-        engine, threads = load_engine(path), threads or _cores()
+        engine, threads = load_engine(folder), threads or usable_cores()
     else:
         path = archive_at(path)
         import_quietly("components")
         from allennlp_budget.components.archive import model_in
-        from allennlp_budget.components.predictors.engine import engine_of
 
-        engine = engine_of(model_in(path))
+        engine = model_in(path).engine()
     if threads is not None:
         engine.use_threads(threads)
     return engine
@@ -163,7 +163,3 @@ def unpickled(manifest: Row, files: Files, threads: int) -> Classifier:
         _UNPICKLED.clear()
         _UNPICKLED[key] = Classifier(engine, threads)
     return _UNPICKLED[key]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,6 +1,6 @@
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from allennlp_budget.api import load
+from allennlp_budget.api import Classifier, load
 from allennlp_budget.data.numbers import weight_of
 from allennlp_budget.errors import InputError, located, shown
-from allennlp_budget.fitting.split import parts_of
+from allennlp_budget.fitting.split import check_trainable, parts_of
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.inference.tables import listed
 from allennlp_budget.schema.checks import checked_fraction
@@ -23,18 +23,21 @@ from allennlp_budget.schema.prediction import Prediction
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import AUTO, Settings
 from allennlp_budget.schema.tasks import task_over
-from allennlp_budget.training.recipe import TrainOptions, config_for
-from allennlp_budget.training.run import check_trainable, train_in
-from allennlp_budget.training.sklearn_targets import Form, Targets, names_of
-from allennlp_budget.training.weighting import BALANCED, weighted
+from allennlp_budget.fitting.options import TrainOptions
+from allennlp_budget.fitting.recipe import config_for
+from allennlp_budget.runs import as_installed, train_in
+from allennlp_budget.extras import need_training_stack
+from allennlp_budget.fitting.sklearn_targets import Form, Targets, names_of
+from allennlp_budget.fitting.weighting import BALANCED, weighted
 
 
 class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`allennlp-budget train` as a scikit-learn estimator on raw texts.
 
     `budget`, `vocab_size`, `max_words`, `selector`, `max_drop` and `max_error` apply at prediction,
-    and can be changed without refitting. The others are those of the command. For several labels,
-    `y` is a matrix of 0 and 1, or a list of labels for each text; `predict` gives the same form.
+    and can be changed without refitting. The others are those of the command, and `config="linear"`
+    is its `--linear`. For several labels, `y` is a matrix of 0 and 1, or a list of labels for each
+    text; `predict` gives the same form.
     """
 
     _form: Form = "one"
@@ -91,11 +94,16 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         options = TrainOptions(self.config, seed, self.device, self.vectors, self.overrides or {})
-        parts = parts_of(task, records, seed, options.has_join and not is_promising)
+        options = as_installed(options)
+        if not options.is_linear:
+            need_training_stack()
+        parts = parts_of(task, records, seed, options.has_linear_answers and not is_promising)
         parts = weighted(task, parts, by_class)
-        with TemporaryDirectory() as folder, _generators_kept():
-            path = train_in(Path(folder), parts, config_for(task, parts, options))
-            self.archive_, self._model = path.read_bytes(), load(path)
+        generators = nullcontext() if options.is_linear else _generators_kept()
+        with TemporaryDirectory() as folder, generators:
+            engine = train_in(Path(folder), task, parts, config_for(task, parts, options))
+            self._model = Classifier(engine)
+            self.archive_ = None if options.is_linear else Path(folder, ARCHIVE).read_bytes()
         self.classes_, self._names, self._form = classes, names, targets.form
         return self
 
@@ -172,15 +180,18 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.classifier_tags.multi_label = True
         return tags
 
-    # A pickle holds the archive, whose format is versioned, and not torch's objects.
+    # A pickle holds the model's files, whose formats are versioned, and not torch's objects.
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in super().__getstate__().items() if key != "_model"}
+        state = dict(super().__getstate__())
+        if "_model" in state and self._model._engine.stored is None:
+            del state["_model"]
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(dict.fromkeys(["max_drop", "max_error", "class_weight"]) | state)
-        if "archive_" in state:
+        if "archive_" in state and "_model" not in state:
             with TemporaryDirectory() as folder:
-                Path(folder, ARCHIVE).write_bytes(self.archive_)
+                Path(folder, ARCHIVE).write_bytes(state["archive_"])
                 self._model = load(folder)
 
 

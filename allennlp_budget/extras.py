@@ -13,16 +13,22 @@ def need_extra(extra: str, purpose: str, *modules: str) -> None:
         raise InputError(f"{purpose} needs {' and '.join(modules)}; {_again(extra)}")
 
 
+def has_training_stack() -> bool:
+    """Say whether the extra `train` is installed, with or without AllenNLP's own line."""
+    return all(map(find_spec, ["torch", "_jsonnet", "onnx"]))
+
+
 def need_training_stack() -> None:
+    """Raise an error that says what to install, unless networks can be trained here."""
     is_apart = sys.version_info >= (3, 11)
     steps = []
     has_allennlp = all(map(find_spec, ["allennlp", "allennlp_models", "fairscale"]))
-    if not all(map(find_spec, ["torch", "_jsonnet", "onnx"])) or not (has_allennlp or is_apart):
+    if not has_training_stack() or not (has_allennlp or is_apart):
         steps.append(_again("train"))
     if is_apart and not has_allennlp:
         steps.append(f"run: {ALLENNLP_LINE}")
     if steps:
-        raise InputError(f"training and archives need AllenNLP; {'; then '.join(steps)}")
+        raise InputError(f"networks and archives need AllenNLP; {'; then '.join(steps)}")
 
 
 def _again(extra: str) -> str:

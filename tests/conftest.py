@@ -39,7 +39,7 @@ def _quick_jsonnet():
     with pytest.MonkeyPatch.context() as patch:
         for name in "evaluate_file", "evaluate_snippet":
             patch.setattr(f"allennlp.common.params.{name}", getattr(jsonnet_cache, name))
-        patch.setattr("allennlp_budget.training.recipe._jsonnet", jsonnet_cache)
+        patch.setattr("allennlp_budget.fitting.recipe._jsonnet", jsonnet_cache)
         yield
 
 
@@ -47,7 +47,7 @@ def _quick_jsonnet():
 def _short_schedules():
     """So few texts would get the most epochs. tests/training/test_schedule.py lifts this."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("allennlp_budget.training.schedule.MOST_EPOCHS", 1)
+        patch.setattr("allennlp_budget.fitting.schedule.MOST_EPOCHS", 1)
         yield
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.errors import InputError
-from allennlp_budget.training.shipped import configs_folder
+from allennlp_budget.fitting.shipped import configs_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -60,6 +60,8 @@ def budgets_table(budgets: list[Row]) -> str:
         "precision_at_1": ("Precision at 1", "{:.1%}"),
         "mse": ("MSE", "{:.4g}"),
         "mse_interval": ("95% interval", "{0[0]:.4g} to {0[1]:.4g}"),
+        "r2": ("R²", "{:.3f}"),
+        "correlation": ("Correlation", "{:.3f}"),
         "words_read": ("Words read", "{:,.1f}"),
         "texts_per_second": ("Texts/s", "{:,.0f}"),
     }

@@ -5,9 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import msgspec
+from typing import TYPE_CHECKING, Any
 
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import (
@@ -22,11 +20,14 @@ from allennlp_budget.extras import need_training_stack
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.labels import CLASSIFICATION
 
+if TYPE_CHECKING:
+    from allennlp_budget.fitting.options import TrainOptions
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", nargs="+", help=DATA_HELP)
     parser.add_argument(
-        "-o", "--output", metavar="DIR", type=Path, required=True, help="gets model.tar.gz"
+        "-o", "--output", metavar="DIR", type=Path, required=True, help="gets the model"
     )
     parser.add_argument(
         "--unlabelled",
@@ -40,9 +41,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DATA",
         help="the default is a tenth of DATA; a few texts are cross-validated",
     )
-    parser.add_argument(
-        "--config", metavar="NAME|FILE", help="the default is fitted to DATA's size"
+    recipe = parser.add_mutually_exclusive_group()
+    recipe.add_argument(
+        "--linear", action="store_true", help="train no network: it takes seconds, and no torch"
     )
+    recipe.add_argument("--config", metavar="NAME|FILE", help="the default is fitted to DATA's size")
     parser.add_argument("--weight-column", metavar="NAME", help="how much each row of DATA counts")
     parser.add_argument(
         "--class-weight", choices=["balanced"], help="let each label count as much as any other"
@@ -77,18 +80,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    need_training_stack()
     from allennlp_budget.commands.training_data import read_training_data, read_unlabelled
     from allennlp_budget.commands.training_summary import print_summary
-    from allennlp_budget.fitting.split import parts_given, parts_of
-    from allennlp_budget.training.recipe import TrainOptions, config_for
-    from allennlp_budget.training.run import check_trainable, chooses_epoch, train_in
-    from allennlp_budget.training.weighting import weighted
+    from allennlp_budget.fitting.recipe import config_for
+    from allennlp_budget.fitting.split import check_trainable, parts_given, parts_of
+    from allennlp_budget.fitting.weighting import weighted
+    from allennlp_budget.inference.locating import ARCHIVE, MODEL_FOLDER
+    from allennlp_budget.runs import train_in
 
-    usual = args.config, args.seed, args.device, args.vectors, _parsed(args.overrides)
-    chosen = TrainOptions(*usual, args.encoder, args.classifier, args.labels, args.frozen)
+    chosen = _options_in(args)
     options = options_of(args, _task_of(args.classifier) if args.classifier else None)
-    keeps_others = chosen.config is None or chosen.is_frozen or bool(args.unlabelled)
+    keeps_others = chosen.config is None or chosen.has_linear_answers or bool(args.unlabelled)
     task, records, others, columns = read_training_data(
         args.data,
         replace(options, weight_column=args.weight_column),
@@ -100,7 +102,7 @@ def run(args: Namespace) -> None:
     if is_labelled:
         check_trainable(task, records, ", ".join(args.data))
     if args.valid is None:
-        parts = parts_of(task, records, args.seed, chosen.has_join)
+        parts = parts_of(task, records, args.seed, chosen.has_linear_answers)
     else:
         own = for_task(options, task)
         valid = read_all(args.valid, own, needs_labels=is_labelled)[1]
@@ -111,7 +113,6 @@ def run(args: Namespace) -> None:
     )
     parts = weighted(task, parts, args.class_weight)
     config = config_for(task, parts, chosen)
-    config["model"].setdefault("columns", msgspec.to_builtins(columns))
     if parts.unlabelled and chosen.is_transformer and not config["model"].get("student"):
         if args.unlabelled:
             raise InputError(
@@ -127,12 +128,38 @@ def run(args: Namespace) -> None:
     ]
     say(f"{task.kind.title()}: {', '.join(sizes)}; seed {args.seed}")
     try:
-        archive = train_in(args.output, parts, config, sys.stderr)
+        model = train_in(args.output, task, parts, config, columns, sys.stderr)
     except KeyboardInterrupt:
         say("Run the same command again to go on from here.")
         raise
-    print_summary(archive, task, parts, chosen, chooses_epoch(config, parts))
-    print(args.output / archive.name)
+    print_summary(model, args.output.expanduser(), task, parts, chosen)
+    print(args.output / (MODEL_FOLDER if chosen.is_linear else ARCHIVE))
+
+
+def _options_in(args: Namespace) -> "TrainOptions":
+    from allennlp_budget.fitting.options import LINEAR_CONFIG, TrainOptions
+    from allennlp_budget.runs import as_installed
+
+    asked = TrainOptions(
+        config=LINEAR_CONFIG if args.linear else args.config,
+        seed=args.seed,
+        device=args.device,
+        vectors=args.vectors,
+        overrides=_parsed(args.overrides),
+        encoder=args.encoder,
+        classifier=args.classifier,
+        labels=args.labels,
+        is_frozen=args.frozen,
+    )
+    options = as_installed(asked)
+    if options != asked:
+        say(
+            "Training the linear stage alone; the extra `train` (pip install '.[train]') adds a "
+            "network, which gains up to a point, and sentence pairs and transformers"
+        )
+    if not options.is_linear:
+        need_training_stack()
+    return options
 
 
 def _task_of(classifier: str) -> str:

@@ -24,7 +24,7 @@ from allennlp_budget.schema.tasks.task import Logits
 class Batch:
     """A pair's two sides are two texts, in turn."""
 
-    __slots__ = "offsets", "rules", "sides", "texts", "units", "word_ids"
+    __slots__ = "_last_cut", "offsets", "rules", "sides", "texts", "units", "word_ids"
 
     def __init__(
         self,
@@ -39,6 +39,7 @@ class Batch:
         self.rules, self.units = rules, units
         self.offsets = offsets
         """Each word's `[start, end)` in its text."""
+        self._last_cut: tuple[Fragmenter, Packed, Packed] | None = None
 
     @classmethod
     def read(
@@ -133,7 +134,10 @@ class Batch:
         return logits
 
     def cut(self, fragmenter: Fragmenter) -> "Fragments":
-        fragments = Fragments(self, fragmenter, *fragmenter.select(self.word_ids, self.units))
+        """Give the texts' fragments. Stages that share a fragmenter share the work too."""
+        if self._last_cut is None or self._last_cut[0] is not fragmenter:
+            self._last_cut = fragmenter, *fragmenter.select(self.word_ids, self.units)
+        fragments = Fragments(self, *self._last_cut)
         if fragmenter.pieces is None:
             return fragments
         return self._fitted(fragmenter, fragmenter.pieces, fragments)

@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cut import Scores
@@ -38,6 +39,8 @@ class Dials:
     """How many of a new text's words the whole vocabulary should know."""
     word_shares: Scores | None = None
     """Each row's part of that share. Format versions 1 and 2 have none."""
+    piece_order: NDArray[np.int32] | None = None
+    """The order in which `vocab_size` keeps pieces, for a model whose transformer is to come."""
 
     @property
     def full_size(self) -> int:

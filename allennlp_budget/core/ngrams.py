@@ -18,7 +18,7 @@ class NgramModel:
 
     `weights` is (n-grams, labels). With two labels it has only the second one's column. A known
     word's characters are part of its own weights, so only an unknown word is spelt out. Without
-    `masses` each is 1.
+    `masses` each is 1. A regression of one target has one column too, and sets `gives_one_number`.
     """
 
     def __init__(
@@ -27,7 +27,9 @@ class NgramModel:
         weights: NDArray[np.floating],
         bias: NDArray[np.float32],
         masses: NDArray[np.floating] | None = None,
+        gives_one_number: bool = False,
     ) -> None:
+        self.gives_one_number = gives_one_number
         masses = np.ones(len(keys)) if masses is None else masses
         shapes = weights.shape, masses.shape
         if bias.ndim != 1 or not len(bias) or shapes != ((len(keys), len(bias)), (len(keys),)):
@@ -41,7 +43,7 @@ class NgramModel:
         logits: Logits = self._index.logits(
             texts.values, texts.lengths, spellings, self.weights, self.masses, self.bias
         )
-        return logits
+        return logits[:, 1:].copy() if self.gives_one_number else logits
 
     def word_effects(self, texts: Packed) -> NDArray[np.float32]:
         """For each word, the length of the summed weights of all the n-grams that it is part of."""
@@ -73,7 +75,7 @@ class NgramModel:
             rows[words] * len(self.keys) + entries, return_inverse=True, return_counts=True
         )
         owners, entries = np.divmod(held, len(self.keys))
-        if len(self.bias) == 1:
+        if len(self.bias) == 1 and not self.gives_one_number:
             directions = directions[:, 1:] - directions[:, :1]
         masses = np.bincount(owners, self.masses[entries], len(texts))
         sums = [
@@ -97,7 +99,9 @@ class NgramModel:
         words, keys = np.maximum(self.keys, 0), np.zeros_like(self.keys)
         for shift in range(0, MAX_ORDER * ROW_BITS, ROW_BITS):
             keys |= new_rows[words >> shift & MAX_ROWS - 1] << shift
-        return NgramModel(keys[keys > 0], self.weights[keys > 0], self.bias, self.masses[keys > 0])
+        is_kept = keys > 0
+        arrays = keys[is_kept], self.weights[is_kept], self.bias, self.masses[is_kept]
+        return NgramModel(*arrays, self.gives_one_number)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return NgramModel, (self.keys, self.weights, self.bias, self.masses)
+        return NgramModel, (self.keys, self.weights, self.bias, self.masses, self.gives_one_number)

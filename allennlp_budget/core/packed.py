@@ -41,6 +41,10 @@ class Packed:
     def at(self, places: "Packed") -> "Packed":
         return Packed(self.values.take(places.values, axis=0), places.lengths)
 
+    def take(self, rows: NDArray[np.int64]) -> "Packed":
+        """Give these texts, in this order."""
+        return self.at(self.places_of(rows))
+
     def count(self, holds: NDArray[np.bool_]) -> NDArray[np.int64]:
         """For each text, of how many of its words something holds."""
         places = holds.nonzero()[0]

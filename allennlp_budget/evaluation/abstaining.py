@@ -20,7 +20,7 @@ def curve_of(task: ClassTask, logits: Logits, truths: Codes) -> list[Row]:
     """If it gave only the surest tenth of its labels, the surest fifth, and so on."""
     claims = task.claims(logits)
     order = (-claims.log_odds).argsort(kind="stable")
-    is_wrong = 1 - task.certain(truths)[claims.rows, claims.places][order]
+    is_wrong = 1 - task.one_hot(truths)[claims.rows, claims.places][order]
     counts = sorted({round(len(order) * twentieths / 20) for twentieths in range(2, 21)} - {0})
     return [
         {

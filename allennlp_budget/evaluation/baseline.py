@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline, make_union
 
 from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.evaluation.folds import folds_of
+from allennlp_budget.evaluation.plain_linear import linear_answers, linear_model
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.schema.tasks.task import Measures
@@ -55,7 +56,7 @@ def tfidf_model(task: Task, records: Sequence[Record], with_characters: bool = F
         characters = make_pipeline(CharacterCounts(), TfidfTransformer(sublinear_tf=True))
         features = make_union(features.set_params(min_df=1), characters)
     codes = task.codes([each.label for each in records])
-    return make_pipeline(features, task.linear_model(l2=2)).fit(texts_in(records), codes)
+    return make_pipeline(features, linear_model(task, l2=2)).fit(texts_in(records), codes)
 
 
 def baseline_of(task: Task, train: Sequence[Record]) -> Any:
@@ -97,7 +98,7 @@ def cross_validated_score(task: Task, records: Sequence[Record]) -> float | None
 def _measures(task: Task, train: Sequence[Record], valid: Sequence[Record]) -> Measures:
     model = baseline_of(task, train)
     truths = task.codes([each.label for each in valid])
-    return task.measure(task.linear_answers(model, texts_in(valid), truths), truths)
+    return task.measure(linear_answers(task, model, texts_in(valid), truths), truths)
 
 
 def _has_characters(task: Task, train: Sequence[Record]) -> bool:

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from allennlp_budget.core.fingerprints import fingerprint
+from allennlp_budget.core.parts import LINEAR
 from allennlp_budget.errors import shown
 from allennlp_budget.evaluation.by_label import by_label
 from allennlp_budget.evaluation.seen import check_enough_new, new_rows
 from allennlp_budget.evaluation.timing import Job, Speed, speeds
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.streaming import predictions_for
 from allennlp_budget.schema.prediction import Prediction, logits_behind
 from allennlp_budget.schema.records import Record
@@ -89,12 +89,12 @@ class Evaluator:
         seconds, logits = time.perf_counter() - start, np.array([*map(logits_behind, predictions)])
         stages, answers = Counter(each.stage for each in predictions), task.answers(logits)
         figures = {"budget": settings.budget} | task.scores(answers, self.truths, self.distinct)
-        figures |= task.ranking_scores(logits, self.truths)
+        figures |= task.further_scores(logits, self.truths)
         names = [step.stage.name for step in self.engine.cascade(settings).policy]
         if settings.budget == AUTO:
             figures["stages"] = {name: stages[name] / len(self) for name in names}
-        # A prediction counts only what a network read. The linear stage reads every word.
-        reads_all = LinearStage.name in names
+        # Under auto a prediction counts what a network read. The linear stage reads every word.
+        reads_all = LINEAR in names
         counts = map(attrgetter("words_total" if reads_all else "words_read"), predictions)
         figures["words_read"] = sum(counts) / len(self)
         figures[_SPEED] = len(self) / seconds

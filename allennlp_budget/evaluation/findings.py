@@ -136,6 +136,7 @@ def _peers(evaluator: Evaluator, train: Sequence[Record]) -> list[tuple[Trial, J
     if new_rows(train, evaluator.engine.seen):  # They are another model's texts.
         return []
     from allennlp_budget.evaluation.baseline import baseline_of, texts_in
+    from allennlp_budget.evaluation.plain_linear import linear_answers
 
     try:
         model = baseline_of(task, train)
@@ -146,7 +147,7 @@ def _peers(evaluator: Evaluator, train: Sequence[Record]) -> list[tuple[Trial, J
         return (model.decision_function if task.has_classes else model.predict)(texts_in(own))
 
     start = time.perf_counter()
-    answers = task.linear_answers(model, texts_in(records), evaluator.truths)
+    answers = linear_answers(task, model, texts_in(records), evaluator.truths)
     guess = len(records) / (time.perf_counter() - start)
     figures = task.scores(answers, evaluator.truths, evaluator.distinct)
     return [(Trial(Settings(), figures, task.measure(answers, evaluator.truths)), (answer, guess))]

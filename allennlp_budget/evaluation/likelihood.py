@@ -45,7 +45,7 @@ def fitted_weights(
     ridge, usual = (_RIDGE, 0.0) if start is None else (_RIDGE_TO_A_START, np.array(start))
 
     def loss(weights: Values) -> tuple[float, Values]:
-        losses, slopes = task.misfit((weights @ flat).reshape(wanted.shape), wanted)
+        losses, slopes = task.cross_entropy((weights @ flat).reshape(wanted.shape), wanted)
         gaps = weights - usual
         return losses.sum() + ridge * gaps @ gaps, flat @ slopes.ravel() + 2 * ridge * gaps
 
@@ -64,7 +64,7 @@ def calibration(task: ClassTask, scores: Logits, wanted: Logits, weights: Values
         scale, shift = np.float32(max(0.05, _FEW / (_FEW + len(wanted)), fitted)), np.float32(0)
     else:
         scale, shift = _for_each_label(task, scores, wanted, weights)
-    losses = weights * task.misfit(scale * scores + shift, wanted)[0]
+    losses = weights * task.cross_entropy(scale * scores + shift, wanted)[0]
     return Calibration(np.asarray(scale), np.asarray(shift), losses)
 
 

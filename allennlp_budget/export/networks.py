@@ -1,4 +1,4 @@
-"""Each classifier's `_logits` as an ONNX graph.
+"""Each classifier's `logits_of` as an ONNX graph.
 
 They are written out and not traced, so that an LSTM is one kernel that knows the lengths, and
 whatever depends on a word alone is done once, in its row of the table.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.models.word_model import WordModel
-from allennlp_budget.core.joined import Joined
+from allennlp_budget.core.parts import Joined
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.export.check import Agreement
 from allennlp_budget.export.pruning import Pruned

@@ -8,7 +8,7 @@ import onnx
 from more_itertools import chunked
 
 from allennlp_budget.components.models.exits import layer_count
-from allennlp_budget.core.joined import within_window
+from allennlp_budget.core.parts import within_window
 from allennlp_budget.core.pieces import Inputs, Pieces
 from allennlp_budget.errors import InputError
 from allennlp_budget.export.check import probes

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from allennlp_budget.core.fingerprints import SeenTexts, draw, fingerprint
+from allennlp_budget.errors import InputError, shown
 from allennlp_budget.evaluation.promises.roles import FEWEST_TEXTS
 from allennlp_budget.evaluation.seen import check_enough_new, new_rows
 from allennlp_budget.schema.records import Record
@@ -29,10 +30,24 @@ class Parts:
     """Then `train` has the texts of `valid` too, and training does not validate on them."""
 
 
-def parts_of(task: Task, records: Sequence[Record], seed: int, has_join: bool) -> Parts:
+def check_trainable(task: Task, records: Sequence[Record], name: str) -> None:
+    """Refuse labels from which nothing can be learned. `name` is that of their data."""
+    if len({repr(record.label) for record in records}) < 2:
+        raise InputError(
+            f"{name}: every text has the label {shown(records[0].label)}, and training needs "
+            "at least two different ones"
+        )
+    if task.has_classes and len(task.names) > max(50, 0.9 * len(records)):
+        raise InputError(
+            f"{name}: {len(records):,} texts have {len(task.names):,} different labels, which is "
+            "too many to learn; check --label-column and --task"
+        )
+
+
+def parts_of(task: Task, records: Sequence[Record], seed: int, has_folds: bool) -> Parts:
     """A tenth of a few texts would teach more than it could tell, if folds can tell instead."""
     train, valid = split(task, records, seed)
-    if has_join and task.has_classes and not task.pairs and len(records) <= _MOST_CROSS_VALIDATED:
+    if has_folds and task.has_classes and not task.pairs and len(records) <= _MOST_CROSS_VALIDATED:
         return Parts([*train, *valid], valid, is_cross_validated=True)
     return Parts(train, valid)
 

@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from allennlp_budget.core.batch import Batch
-from allennlp_budget.core.depth import States
+from allennlp_budget.core.batch import Batch, Fragments
 from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.inference.abstention import Levels, levels_of
@@ -31,7 +30,16 @@ class Step:
 
 
 Policy = Sequence[Step]
-"""The last step answers all that are left. A fixed budget is a policy of one step."""
+"""The last step answers all that are left. At a fixed budget it is the only one that answers."""
+
+NEVER = 1e9
+"""A threshold that no lead reaches."""
+
+
+def together(stages: Sequence[Stage], weights: Sequence[float]) -> Policy:
+    """Give the policy in which every stage reads every text, and their weighted sum answers."""
+    steps = [Step(stage, weights[: at + 1], NEVER) for at, stage in enumerate(stages)]
+    return [*steps[:-1], Step(stages[-1], weights)]
 
 
 class Cascade:
@@ -50,21 +58,35 @@ class Cascade:
         self._least_levels, self._names_stage = least_levels, settings.budget == AUTO
         self._as_html = partial(as_html, lexicon)
         self._cuts = task.of_classes.cuts if task.has_classes else None
-        self._steps = [(step, dials.fragmenter(settings, step.stage.budget)) for step in policy]
+        budgets = {step.stage.budget for step in policy}
+        fragmenters = {budget: dials.fragmenter(settings, budget) for budget in budgets}
+        self._steps = [(step, fragmenters[step.stage.budget]) for step in policy]
+
+    def logits(self, batch: Batch) -> Logits:
+        """Give the last step's logits for every example, as if no earlier step had answered."""
+        logits = [step.stage.run(batch, fragmenter).logits for step, fragmenter in self._steps]
+        return np.asarray(weighted_sum(self.policy[-1].weights, logits))
 
     def run(
         self,
         batch: Batch,
         with_spans: bool,
         earlier: Sequence[Logits] = (),
-        states: States | None = None,
+        fragments: Fragments | None = None,
     ) -> list[Prediction]:
-        """`earlier` has the logits of each step that these examples have been through, and
-        `states` is where the last of them stopped, if this one goes on from there."""
+        """Answer for examples that have the `earlier` steps' logits, and were read as `fragments`.
+
+        At a fixed budget, a prediction shows the fragment that the first stage read.
+        """
         step, fragmenter = self._steps[len(earlier)]
         stage = step.stage
-        output = stage.run(batch, fragmenter, states)
-        logits, fragments = [*earlier, output.logits], output.fragments
+        output = stage.run(batch, fragmenter)
+        logits = [*earlier, output.logits]
+        if fragments is None or self._names_stage:
+            fragments = output.fragments
+        is_last = len(logits) == len(self._steps)
+        if step.threshold >= NEVER and not is_last:
+            return self.run(batch, with_spans, logits, fragments)
         total, read, spans = weighted_sum(step.weights, logits), None, None
         if fragments is not None:
             read = batch.per_example(fragments.kept.lengths)
@@ -77,13 +99,10 @@ class Cascade:
             spans,
             stage.name if self._names_stage else None,
         )
-        is_last = len(logits) == len(self._steps)
         unsure = [] if is_last else unsure_rows(total, step.threshold, self._cuts)
         if unsure:
-            rows, states = np.array(unsure), None
-            if output.states and self._steps[len(logits)][0].stage.continues(stage):
-                states = output.states.take(unsure)
-            later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits], states)
+            rows = np.array(unsure)
+            later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits])
             for row, prediction in zip(unsure, later, strict=True):
                 predictions[row] = prediction
         if self._least_levels is not None or self._settings.top_k or self._settings.explain:

@@ -1,8 +1,10 @@
-"""From records to predictions. An archive and an export differ only in their `Network`."""
+"""From records to predictions. A model is plain data, and a network is one optional part of it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,19 +12,20 @@ from allennlp_budget.collector import collector_paused
 from allennlp_budget.core.batch import Batch
 from allennlp_budget.core.dials import WORDS, Dials
 from allennlp_budget.core.fingerprints import SeenTexts
-from allennlp_budget.core.joined import Joined
 from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.core.parts import Parts
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.scorer import Ranking
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.abstention import Levels
-from allennlp_budget.inference.cascade import Cascade, Policy, Step
+from allennlp_budget.inference.cascade import Cascade, Policy, together
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.frontier import Frontier
-from allennlp_budget.inference.stages.network import NetworkStage
+from allennlp_budget.inference.stages.kinds import stages_at
 from allennlp_budget.schema.checks import checked_fraction
 from allennlp_budget.schema.cross_validation_format import StoredCrossValidation
 from allennlp_budget.schema.formats import NO_NAMES, ColumnNames
+from allennlp_budget.schema.frontier_format import StoredFrontier
 from allennlp_budget.schema.prediction import Prediction, output_line
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
@@ -35,11 +38,16 @@ _MOST_WITH_PIECES = 16  # Each may hold a tokenizer of its own.
 
 @dataclass
 class Engine:
+    """A model. An archive and an export differ only in what runs their networks."""
+
     lexicon: Lexicon
     dials: Dials
-    network: Joined
+    parts: Parts
     task: Task
-    frontier: Frontier | None = None
+    weights: Mapping[str, float]
+    """The policy of a fixed budget: the weight of each part that has a say there, by its role."""
+    policies: StoredFrontier[Any] | None = None
+    """Those of "auto", with their bounds."""
     stored: tuple[Row, Files] | None = None
     """An export's manifest and files."""
     batch_characters: int = 2**18
@@ -52,10 +60,15 @@ class Engine:
     batches_at_once: int = field(default=1, init=False)
     _cascades: dict[Settings, Cascade] = field(default_factory=dict, init=False)
 
+    @cached_property
+    def frontier(self) -> Frontier | None:
+        """Its `policies`, ready to run."""
+        return None if self.policies is None else Frontier.over(self.policies, self.parts)
+
     @property
     def pieces(self) -> Pieces | None:
-        """Those of its transformer, be that the network or an encoder beside it."""
-        return self.network.encoder.pieces if self.network.encoder else self.dials.pieces
+        """Those of its transformer, frozen or not."""
+        return None if self.parts.transformer is None else self.parts.transformer.pieces
 
     @property
     def is_for_auto(self) -> bool:
@@ -63,7 +76,7 @@ class Engine:
         return self.frontier is not None and self.frontier.stored.max_drop is not None
 
     def use_threads(self, count: int) -> None:
-        self.batches_at_once = self.network.use_threads(count)
+        self.batches_at_once = self.parts.use_threads(count)
 
     def cascade(self, settings: Settings) -> Cascade:
         """Raises `InputError` for settings that this model lacks."""
@@ -77,6 +90,10 @@ class Engine:
         self._cascades[settings] = made
         return made
 
+    def policy_at(self, budget: float) -> Policy:
+        """Give the policy of a fixed budget, in which no stage sees more than the fragment."""
+        return together(stages_at(budget, self.parts, self.weights), list(self.weights.values()))
+
     def _policy(self, settings: Settings) -> tuple[Policy, Levels | None]:
         budget = self.dials.budget.fraction if settings.budget is None else settings.budget
         asked = settings.promise or 'budget "auto"'
@@ -88,8 +105,7 @@ class Engine:
                 "`allennlp-budget export ARCHIVE -o DIR --valid DATA --max-drop POINTS`"
             )
         if self.frontier is None or not isinstance(budget, str):
-            # A join discounts its own parts.
-            return [Step(NetworkStage(self.network, checked_fraction(budget), False))], None
+            return self.policy_at(checked_fraction(budget)), None
         if budget != AUTO:
             raise InputError(
                 f'budget must be "auto", or a number above 0 and at most 1, not {shown(budget)}'

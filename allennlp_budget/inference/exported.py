@@ -2,9 +2,7 @@
 
 import json
 import zlib
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile
 
 import msgspec
@@ -16,6 +14,7 @@ from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.fingerprints import SeenTexts
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.ngrams import NgramModel
+from allennlp_budget.core.parts import ROLES, Parts
 from allennlp_budget.core.scorer import FirstWords, InContext, RandomWords, Ranking, Scorer
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, located, shown
@@ -29,15 +28,8 @@ from allennlp_budget.inference.folder import (
     read_folder,
     write_folder,
 )
-from allennlp_budget.inference.frontier import Frontier
-from allennlp_budget.inference.stored_parts import (
-    load_linear,
-    load_networks,
-    load_pieces,
-    save_parts,
-    save_transformer,
-    with_join,
-)
+from allennlp_budget.inference.frontier import unpacked_frontier
+from allennlp_budget.inference.stored_parts import load_linear, load_networks, save_parts
 from allennlp_budget.schema import export_format as stored
 from allennlp_budget.schema.formats import FORMAT_VERSION, conforming
 from allennlp_budget.schema.frontier_format import packed
@@ -46,7 +38,12 @@ from allennlp_budget.schema.upgrades import upgraded_export
 
 
 def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None:
-    """`about` tells a reader of the manifest how the export was made. Loading ignores it."""
+    """Write the model and its networks' `graphs` to a new folder."""
+    write_folder(folder, *stored_form(engine, graphs, about))
+
+
+def stored_form(engine: Engine, graphs: Files, about: Row) -> tuple[Row, Files]:
+    """Give a model's manifest and files. `about` tells a reader how it was made."""
     dials, order, cutting = engine.dials, engine.dials.vocabulary, engine.dials.cutting
     words: list[str | None] = [None] * len(order.places)
     for form, row in engine.lexicon.rows.items():
@@ -58,6 +55,8 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
         selectors[name] = _save_scorer(scorer, number, rankings)
     if dials.pieces:
         rankings["piece_order"] = dials.pieces.ranked
+    elif dials.piece_order is not None:
+        rankings["piece_order"] = dials.piece_order
     if dials.word_shares is not None:
         rankings["word_shares"] = dials.word_shares
     files = {
@@ -65,21 +64,18 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
         stored.WORDS_FILE: json.dumps(words, separators=(",", ":")).encode(),
         stored.RANKINGS: file_of(rankings),
     }
-    network: Any = stored.StoredWordNetwork()
-    if dials.pieces:
-        network = save_transformer(engine.network.network, dials.pieces, files)
-    if engine.frontier:
-        files[stored.FRONTIER] = packed(engine.frontier.stored)
+    if engine.policies:
+        files[stored.FRONTIER] = packed(engine.policies)
     if engine.seen:
         files[stored.SEEN] = file_of({"steps": engine.seen.steps})
-    join = save_parts(engine.network, files)
+    transformer = save_parts(engine.parts, files)
     manifest = stored.Manifest(
         format=stored.EXPORT,
         format_version=FORMAT_VERSION,
         word_rules=engine.lexicon.rules,
         task=engine.task.stored(),
-        network=network,
-        join=join,
+        transformer=transformer,
+        weights=dict(engine.weights),  # type: ignore[arg-type]
         vocabulary=stored.StoredVocabulary(
             order.full_size, order.is_pruned, dials.unknown_row, dials.usual_share
         ),
@@ -94,7 +90,7 @@ def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None
         about=about,
         files=listed(files),
     )
-    write_folder(folder, msgspec.to_builtins(manifest), files)
+    return msgspec.to_builtins(manifest), files
 
 
 def load_engine(folder: Path) -> Engine:
@@ -119,16 +115,23 @@ def load_engine(folder: Path) -> Engine:
 
 
 def engine_from(given: Row, files: Files) -> Engine:
+    """Give the model of an export's manifest and files, ready to predict."""
     as_stored = given, files
     given, files = upgraded_export(given, files)
     manifest = conforming(given, stored.Manifest, "its manifest")
+    engine = load_networks(without_networks(manifest, files), manifest.transformer, files)
+    engine.stored = as_stored
+    engine.policy_at(1)  # These two check that the policies fit the parts.
+    engine.frontier  # noqa: B018
+    return engine
+
+
+def without_networks(manifest: stored.Manifest, files: Files) -> Engine:
+    """Give all of a stored model that is plain data."""
     task, defaults, vocabulary = manifest.task.task(), manifest.defaults, manifest.vocabulary
-    rankings, selectors, pieces = arrays_in(files[stored.RANKINGS]), manifest.selectors, None
-    depths: list[int] = []
-    if isinstance(own := manifest.network, stored.StoredPieceNetwork):
-        pieces = replace(load_pieces(own, files, 1 + task.pairs), order=rankings.get("piece_order"))
-        depths = own.depths
-    linear = load_linear(files)
+    rankings = arrays_in(files[stored.RANKINGS])
+    selectors = manifest.selectors
+    linear = load_linear(files, task)
     dials = Dials(
         scorers={name: _scorer(each, rankings, linear) for name, each in selectors.items()},
         quantiles={name: rankings[f"quantiles_{each.number}"] for name, each in selectors.items()},
@@ -140,16 +143,17 @@ def engine_from(given: Row, files: Files) -> Engine:
         ),
         vocab_size=defaults.vocab_size,
         unknown_row=vocabulary.unknown_row,
-        pieces=pieces,
         usual_share=vocabulary.usual_share,
         word_shares=rankings.get("word_shares"),
+        piece_order=rankings.get("piece_order"),
     )
     words = json.loads(files[stored.WORDS_FILE])
     rows = {form: row for row, form in enumerate(words) if form is not None}
     lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
-    network = with_join(load_networks(files, dials, linear, depths), manifest.join, files)
-    frontier = Frontier.load(files[stored.FRONTIER], network) if stored.FRONTIER in files else None
-    engine = Engine(lexicon, dials, network, task, frontier, as_stored, columns=manifest.columns)
+    weights = {role: manifest.weights[role] for role in ROLES if role in manifest.weights}
+    engine = Engine(lexicon, dials, Parts(linear), task, weights, columns=manifest.columns)
+    if stored.FRONTIER in files:
+        engine.policies = unpacked_frontier(files[stored.FRONTIER])
     engine.cross_validation = manifest.cross_validation
     if stored.SEEN in files:
         engine.seen = SeenTexts(arrays_in(files[stored.SEEN])["steps"])
@@ -167,7 +171,9 @@ def _check_fit(engine: Engine, rows: int) -> None:
         raise ValueError(f"{stored.RANKINGS} does not have one entry for each of {rows:,} rows")
     if dials.unknown_row >= rows:
         raise ValueError(f"the unknown word's row is past the last of {rows:,}")
-    if (linear := engine.network.linear) and max(2, len(linear.bias)) != len(engine.task.names):
+    outputs = len(engine.task.names)
+    columns = {outputs, 1} if outputs == 2 and engine.task.has_classes else {outputs}
+    if (linear := engine.parts.linear) and len(linear.bias) not in columns:
         raise ValueError("the stage 'linear' does not fit its labels")
 
 
@@ -186,7 +192,7 @@ def _save_scorer(scorer: Scorer, number: int, rankings: Arrays) -> stored.Stored
 def _scorer(selector: stored.StoredSelector, rankings: Arrays, linear: NgramModel | None) -> Scorer:
     if isinstance(selector, stored.StoredInContext):
         if linear is None:
-            raise KeyError(stored.LINEAR)
+            raise KeyError(stored.LINEAR_FILE)
         return InContext(linear)
     if isinstance(selector, stored.StoredRanking):
         return Ranking(rankings[f"scores_{selector.number}"])

@@ -1,16 +1,17 @@
 """The policies that a model stores, and which of them a promise gets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Union
+from dataclasses import dataclass
+from typing import Any
 
 from msgspec import structs
 
 from allennlp_budget.core.dials import Dials
-from allennlp_budget.core.joined import Joined
+from allennlp_budget.core.parts import Parts
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.abstention import RISK, Levels, least_levels
 from allennlp_budget.inference.cascade import Policy, Step
+from allennlp_budget.inference.stages.kinds import StoredStage, load_stage
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.formats import conforming
 from allennlp_budget.schema.frontier_format import (
@@ -27,9 +28,9 @@ USUAL_DROP = 0.5
 _DROP_FOR_AN_ERROR = 0.1
 
 
-def frontier_schema() -> Any:
-    """With every kind of stage."""
-    return StoredFrontier[Union[tuple(Stage.kinds)]]  # type: ignore[misc]  # noqa: UP007
+def unpacked_frontier(data: bytes) -> StoredFrontier[Any]:
+    """Read a frontier's file, and check it against its schema."""
+    return conforming(unpacked(data), StoredFrontier[StoredStage], "its frontier")
 
 
 def stored_dials(dials: Dials, settings: Settings = NO_SETTINGS) -> StoredDials:
@@ -49,14 +50,9 @@ class Frontier:
     stages: Mapping[str, Stage]
 
     @classmethod
-    def load(cls, data: bytes, parts: Joined) -> "Frontier":
-        stored = conforming(unpacked(data), frontier_schema(), "its frontier")
-        return cls.over(stored, parts)
-
-    @classmethod
-    def over(cls, stored: StoredFrontier[Any], parts: Joined) -> "Frontier":
-        kinds = stored.stages.items()
-        own = cls(stored, {name: Stage.kinds[type(each)].load(each, parts) for name, each in kinds})
+    def over(cls, stored: StoredFrontier[Any], parts: Parts) -> "Frontier":
+        """Give the stored policies their stages."""
+        own = cls(stored, {name: load_stage(kind, parts) for name, kind in stored.stages.items()})
         for policy in *stored.policies, *(each.policy for each in stored.tallies):
             for place, step in enumerate(own.steps(policy)):
                 if len(step.weights) != place + 1:
@@ -67,13 +63,6 @@ class Frontier:
     def usual_drop(self) -> float:
         """What "auto" alone may give up."""
         return USUAL_DROP if self.stored.max_drop is None else self.stored.max_drop
-
-    def with_usual_drop(self, max_drop: float | None) -> "Frontier":
-        return replace(self, stored=structs.replace(self.stored, max_drop=max_drop))
-
-    def without_tallies(self) -> "Frontier":
-        """Give one that keeps its bounds on the drop, and promises no `max_error`."""
-        return replace(self, stored=structs.replace(self.stored, tallies=[]))
 
     def steps(self, policy: StoredPolicy) -> Policy:
         return [Step(self.stages[s.stage], s.weights, s.threshold) for s in policy.steps]

@@ -27,10 +27,10 @@ class OnnxNetwork:
     batch that needs none goes through a second graph without them, if the export has one.
     """
 
-    def __init__(
-        self, files: Files, unknown_row: int, name: str = GRAPH, unpadded: str = UNPADDED_GRAPH
-    ) -> None:
-        self._graph, self._rest, self._unknown_row = files[name], files.get(unpadded), unknown_row
+    def __init__(self, files: Files, unknown_row: int) -> None:
+        self._graph = files[GRAPH]
+        self._rest = files.get(UNPADDED_GRAPH)
+        self._unknown_row = unknown_row
         # These kernels are too small to share out. Threads take whole batches instead.
         self._session = session_of(self._graph, threads=1)
         self._attends = "attends" in self._session.get_modelmeta().custom_metadata_map

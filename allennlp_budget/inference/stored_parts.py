@@ -1,25 +1,23 @@
-"""An export's classifiers, to and from its files."""
+"""A model's linear stage and networks, to and from an export's files."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from allennlp_budget.core.batch import Network
-from allennlp_budget.core.depth import Layered
-from allennlp_budget.core.dials import Dials
-from allennlp_budget.core.joined import Encoder, Joined
+from allennlp_budget.core.exits import Exits
 from allennlp_budget.core.ngrams import NgramModel
+from allennlp_budget.core.parts import Parts, Transformer
 from allennlp_budget.core.pieces import Pieces
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files, arrays_in, file_of
-from allennlp_budget.inference.onnx_network import OnnxNetwork
-from allennlp_budget.inference.onnx_transformer import OnnxTransformer
 from allennlp_budget.schema import export_format as stored
+from allennlp_budget.schema.tasks import Task
 
 
-def save_parts(parts: Joined, files: Files) -> stored.StoredJoin | None:
-    """Add all but the graphs to `files`."""
+def save_parts(parts: Parts, files: Files) -> stored.StoredTransformer | None:
+    """Add all but the graphs to `files`, and give the manifest's entry for any transformer."""
     if linear := parts.linear:
-        files[stored.LINEAR] = file_of(
+        files[stored.LINEAR_FILE] = file_of(
             {
                 "key_steps": np.diff(linear.keys, prepend=0),
                 "weights": linear.weights.astype(np.float16),
@@ -27,56 +25,42 @@ def save_parts(parts: Joined, files: Files) -> stored.StoredJoin | None:
                 "bias": linear.bias,
             }
         )
-    encoder = None
-    if parts.encoder:
-        own = save_transformer(parts.encoder.network, parts.encoder.pieces, files)
-        encoder = stored.StoredEncoder(own, list(parts.weights))
-    return stored.StoredJoin(list(parts.light_weights), encoder) if parts.light_weights else None
-
-
-def save_transformer(network: Network, pieces: Pieces, files: Files) -> stored.StoredPieceNetwork:
-    assert isinstance(network, Layered)
+    if parts.transformer is None:
+        return None
+    pieces = parts.transformer.pieces
     files[stored.TOKENIZER] = pieces.tokenizer.encode()
     padding = pieces.pad_id, pieces.pads_left, pieces.pads
-    return stored.StoredPieceNetwork(pieces.window, *padding, list(network.depths))
+    return stored.StoredTransformer(pieces.window, *padding, parts.transformer.is_frozen)
 
 
-def load_pieces(network: stored.StoredPieceNetwork, files: Files, sides: int = 1) -> Pieces:
-    tokenizer = files[stored.TOKENIZER].decode()
-    return Pieces(tokenizer, network.window, network.pad_id, network.pads_left, sides, network.pads)
-
-
-def load_linear(files: Files) -> NgramModel | None:
-    if stored.LINEAR not in files:
+def load_linear(files: Files, task: Task) -> NgramModel | None:
+    if stored.LINEAR_FILE not in files:
         return None
-    arrays = arrays_in(files[stored.LINEAR])
+    arrays = arrays_in(files[stored.LINEAR_FILE])
     keys = arrays["key_steps"].cumsum()
-    return NgramModel(keys, arrays["weights"], arrays["bias"], arrays.get("masses"))
+    gives_one_number = len(task.names) == 1
+    return NgramModel(
+        keys, arrays["weights"], arrays["bias"], arrays.get("masses"), gives_one_number
+    )
 
 
-def load_networks(
-    files: Files, dials: Dials, linear: NgramModel | None, depths: Sequence[int]
-) -> Joined:
-    """Without a join."""
-    if dials.pieces is None:
-        return Joined(OnnxNetwork(files, dials.unknown_row), linear)
-    small = None
-    if stored.SMALL_GRAPH in files:
-        small = OnnxNetwork(files, dials.unknown_row, stored.SMALL_GRAPH, stored.SMALL_UNPADDED)
-    return Joined(OnnxTransformer(files, stored.GRAPH, dials.pieces, depths), linear, small=small)
+def load_networks(engine: Engine, entry: stored.StoredTransformer | None, files: Files) -> Engine:
+    """Give the model with the networks of these files. Only those need ONNX Runtime."""
+    dials, parts = engine.dials, engine.parts
+    if stored.GRAPH in files:
+        from allennlp_budget.inference.onnx_network import OnnxNetwork
 
+        parts = replace(parts, word_network=OnnxNetwork(files, dials.unknown_row))
+    if entry is not None:
+        from allennlp_budget.inference.onnx_transformer import OnnxTransformer
 
-def load_encoder(files: Files, pieces: Pieces, depths: Sequence[int]) -> Encoder:
-    return Encoder(OnnxTransformer(files, stored.ENCODER_GRAPH, pieces, depths), pieces)
-
-
-def with_join(parts: Joined, join: stored.StoredJoin | None, files: Files) -> Joined:
-    if join is None:
-        return parts
-    if parts.linear is None:
-        raise KeyError(stored.LINEAR)
-    if join.encoder is None:
-        return Joined(parts.network, parts.linear, join.weights)
-    own = join.encoder.network
-    encoder = load_encoder(files, load_pieces(own, files), own.depths)
-    return Joined(parts.network, parts.linear, join.weights, encoder, join.encoder.weights)
+        tokenizer = files[stored.TOKENIZER].decode()
+        sides = 1 + engine.task.pairs
+        pieces = Pieces(tokenizer, entry.window, entry.pad_id, entry.pads_left, sides, entry.pads)
+        if not entry.is_frozen:
+            pieces = replace(pieces, order=dials.piece_order)
+            dials = replace(dials, pieces=pieces)
+        network = OnnxTransformer(files, pieces, entry.depths)
+        exits = Exits(entry.depths, network.logits_by_depth) if entry.depths else None
+        parts = replace(parts, transformer=Transformer(network, pieces, entry.is_frozen, exits))
+    return replace(engine, dials=dials, parts=parts)

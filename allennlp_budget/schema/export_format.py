@@ -9,53 +9,39 @@ from allennlp_budget.schema.frontier_format import StoredDials
 from allennlp_budget.schema.tasks import StoredTask
 
 EXPORT: Final = "allennlp-budget export"
-MANIFEST, GRAPH, TOKENIZER = "manifest.json", "network.onnx", "tokenizer.json"
-UNPADDED_GRAPH, ENCODER_GRAPH, LINEAR = "unpadded.npz", "encoder.onnx", "linear.npz"
-WORDS_FILE, RANKINGS = "words.json", "rankings.npz"
-SMALL_GRAPH, SMALL_UNPADDED = "small.onnx", "small-unpadded.npz"
-FRONTIER, SEEN = "frontier.json.gz", "seen.npz"
+MANIFEST = "manifest.json"
+WORDS_FILE = "words.json"
+RANKINGS = "rankings.npz"
+LINEAR_FILE = "linear.npz"
+GRAPH = "network.onnx"
+UNPADDED_GRAPH = "unpadded.npz"
+TRANSFORMER_GRAPH = "transformer.onnx"
+TOKENIZER = "tokenizer.json"
+FRONTIER = "frontier.json.gz"
+SEEN = "seen.npz"
 EARLIER_STATES = "earlier_states"
 """The input by which a transformer's graph goes on from an exit."""
 
 
 def graph_names(first: str, depths: Sequence[int]) -> list[str]:
-    """A transformer has a further graph after each exit."""
+    """Give the files of a transformer, which has a further graph after each exit."""
     return [first, *(first.replace(".", f"-after-{depth}.") for depth in depths[:-1])]
 
 
-class StoredWordNetwork(Tagged, tag="words"):
-    """Its graph takes words' rows."""
+class StoredTransformer(Stored):
+    """The graph in transformer.onnx, which takes the pieces of tokenizer.json.
 
-
-class StoredPieceNetwork(Tagged, tag="pieces"):
-    """A transformer. Its graphs take the pieces of tokenizer.json.
-
-    Unless it `pads`, a batch has texts of one length. `depths` has the number of layers at each
-    exit, and then that of all the layers; without exits it is empty.
+    Unless it `pads`, a batch has texts of one length. One that `is_frozen` stands beside the word
+    network. Only format version 2 gives `depths`: the number of layers at each exit, and then that
+    of all the layers.
     """
 
     window: int
     pad_id: int
     pads_left: bool
     pads: bool = True
+    is_frozen: bool = False
     depths: list[Index] = []  # noqa: RUF012
-
-
-class StoredEncoder(Stored):
-    """A frozen encoder, whose first graph is encoder.onnx.
-
-    `weights` are those of the linear stage's logits, the network's and its own.
-    """
-
-    network: StoredPieceNetwork
-    weights: list[float]
-
-
-class StoredJoin(Stored):
-    """A fixed budget's answer. `weights` go with the linear stage's logits and the network's."""
-
-    weights: list[float]
-    encoder: StoredEncoder | None
 
 
 class StoredRanking(Tagged, tag="ranking"):
@@ -101,14 +87,17 @@ class StoredFile(Stored):
 
 
 class Manifest(Stored, kw_only=True):
-    """The file has one more key, `sha256`: that of these fields as JSON with sorted keys."""
+    """`weights` are the policy of a fixed budget: each part's weight in the sum of the logits.
+
+    The file has one more key, `sha256`: that of these fields as JSON with sorted keys.
+    """
 
     format: Literal["allennlp-budget export"]
     format_version: int
     word_rules: WordRules
     task: StoredTask
-    network: StoredWordNetwork | StoredPieceNetwork
-    join: StoredJoin | None = None
+    transformer: StoredTransformer | None = None
+    weights: dict[Literal["linear", "word_network", "transformer"], float]
     vocabulary: StoredVocabulary
     selectors: dict[str, StoredSelector]
     defaults: StoredDefaults

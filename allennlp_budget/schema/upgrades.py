@@ -1,10 +1,15 @@
-"""Each released format, turned into today's as it is read. Nothing else knows the older ones."""
+"""Each released format, turned into today's as it is read.
+
+Only an archive's weights need torch for that, and `components/models/upgrades.py` has them.
+"""
 
 from collections.abc import Collection
 
 from allennlp_budget.schema.export_format import FRONTIER
-from allennlp_budget.schema.frontier_format import packed
+from allennlp_budget.schema.frontier_format import packed, unpacked
 from allennlp_budget.schema.rows import Row
+
+Files = dict[str, bytes]
 
 
 def upgraded_archive_header(version: int, header: Row | None, namespaces: Collection[str]) -> Row:
@@ -18,11 +23,48 @@ def upgraded_word_list_header(header: Row) -> Row:
     return header | {"word_rules": 1} if header["format_version"] == 1 else header
 
 
-def upgraded_export(manifest: Row, files: dict[str, bytes]) -> tuple[Row, dict[str, bytes]]:
-    if manifest["format_version"] > 1:
-        return manifest, files
-    frontier = {FRONTIER: packed(_frontier_from_1(manifest))} if manifest["auto"] else {}
-    return _manifest_from_1(manifest), files | frontier
+def upgraded_export(manifest: Row, files: Files) -> tuple[Row, Files]:
+    """Give an export's manifest and files as the latest format has them."""
+    version = manifest["format_version"]
+    if version == 1:
+        frontier = {FRONTIER: packed(_frontier_from_1(manifest))} if manifest["auto"] else {}
+        manifest, files = _manifest_from_1(manifest), files | frontier
+    return _export_from_2(manifest, files) if version <= 2 else (manifest, files)
+
+
+def frontier_from_2(data: bytes) -> bytes:
+    """A student's stages were a kind of their own."""
+    frontier = unpacked(data)
+    for stage in frontier["stages"].values():
+        if stage["type"] == "small":
+            stage["type"] = "network"
+    return packed(frontier)
+
+
+def _export_from_2(old: Row, files: Files) -> tuple[Row, Files]:
+    """Its files were named by their place in the model, and a join held the weights."""
+    join = old.get("join")
+    weights, transformer, prefixes = [1.0], None, {}
+    roles = ["word_network"]
+    if old["network"]["type"] == "pieces":
+        roles, transformer = ["transformer"], old["network"]
+        prefixes = {"network": "transformer", "small-": "", "small.": "network."}
+    elif join and join["encoder"]:
+        roles, weights = ["linear", "word_network", "transformer"], join["encoder"]["weights"]
+        transformer = join["encoder"]["network"] | {"is_frozen": True}
+        prefixes = {"encoder": "transformer"}
+    elif join:
+        roles, weights = ["linear", "word_network"], join["weights"]
+
+    def renamed(name: str) -> str:
+        prefix = next(filter(name.startswith, prefixes), "")
+        return prefixes.get(prefix, "") + name.removeprefix(prefix)
+
+    files = {renamed(name): data for name, data in files.items()}
+    if FRONTIER in files:
+        files[FRONTIER] = frontier_from_2(files[FRONTIER])
+    added = {"transformer": transformer, "weights": dict(zip(roles, weights, strict=True))}
+    return old | added, files
 
 
 def _frontier_from_1(old: Row) -> Row:
@@ -32,6 +74,7 @@ def _frontier_from_1(old: Row) -> Row:
         budget = step["budget"]
         kind = "linear" if budget is None else "network"
         name = kind if budget is None else f"{kind}@{budget:g}"
+        kind = "transformer" if budget is not None and old.get("pieces") else kind
         stages[name] = {"type": kind, "budget": budget}
         steps.append(step | {"stage": name})
     policies, nothing = [{"steps": steps, "max_drop": 0, "cost": 0}], {"tallies": [], "texts": 0}

@@ -20,7 +20,7 @@ from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import TASK_KINDS
 from allennlp_budget.training.progress import counted
 from allennlp_budget.training.resumable_rows import write_labelled
-from allennlp_budget.training.teaching import answered_by
+from allennlp_budget.fitting.teaching import answered_by
 from allennlp_budget.training.texts import Texts
 
 

@@ -19,10 +19,10 @@ from allennlp.training import Trainer
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.models.word_model import WordModel
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.components.readers.fragments import FragmentReader
 from allennlp_budget.components.selectors.context import ContextSelector
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.components.selectors.joint import JointSelector
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedSelector, Selector
@@ -40,11 +40,11 @@ from allennlp_budget.training.joining import fit_join, fit_thresholds
 from allennlp_budget.training.once import is_done, made_once, save
 from allennlp_budget.training.promising import frontiers
 from allennlp_budget.training.sampling import corpus_of, sampled_corpus
-from allennlp_budget.training.schedule import Workload
+from allennlp_budget.fitting.schedule import Workload
 from allennlp_budget.training.shortfall import shortfall
 from allennlp_budget.training.teachers.frozen_encoder import FrozenEncoderTeacher
 from allennlp_budget.training.teachers.teacher import Lesson, Teacher
-from allennlp_budget.training.teaching import questions, write_taught
+from allennlp_budget.fitting.teaching import questions, write_taught
 from allennlp_budget.training.texts import Texts
 from allennlp_budget.training.vectors.linear_stage import (
     start_from_linear_stage,

@@ -10,7 +10,7 @@ from allennlp.common.tqdm import Tqdm
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from tqdm import tqdm
 
-from allennlp_budget.training.schedule import AUTO
+from allennlp_budget.fitting.schedule import AUTO
 
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} so far, {remaining} left"
 

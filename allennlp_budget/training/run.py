@@ -23,7 +23,7 @@ from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks import Task
-from allennlp_budget.training.recipe import Config
+from allennlp_budget.fitting.recipe import Config
 
 _UNLABELLED = "unlabelled.jsonl"
 _METRICS = "metrics.json"

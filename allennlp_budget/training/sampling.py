@@ -9,7 +9,7 @@ from allennlp.data import Instance
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.readers.fields import label_in, probs_in, weight_in, words_in
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.fingerprints import fingerprint_of_words
 from allennlp_budget.core.words import split_words
 from allennlp_budget.errors import InputError

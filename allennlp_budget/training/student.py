@@ -17,12 +17,12 @@ from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.checks import checked_count, checked_fractions
 from allennlp_budget.schema.records import Record
-from allennlp_budget.training.copies import random_copies
+from allennlp_budget.fitting.copies import random_copies
 from allennlp_budget.training.held_out import HeldOut
 from allennlp_budget.training.phases import Phases, loader_maker
 from allennlp_budget.training.progress import counted
 from allennlp_budget.training.resumable_rows import write_labelled
-from allennlp_budget.training.teaching import answered_by, mean_weight
+from allennlp_budget.fitting.teaching import answered_by, mean_weight
 from allennlp_budget.training.texts import Texts
 from allennlp_budget.training.vectors.source import WordVectors
 

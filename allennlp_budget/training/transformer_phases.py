@@ -12,7 +12,7 @@ from more_itertools import chunked, unique_everseen
 from allennlp_budget.components.models.exits import layer_count, mean_state, states_after
 from allennlp_budget.components.models.piece_batches import run_in_batches
 from allennlp_budget.components.models.piece_model import PieceModel
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.components.readers.fields import record_in
 from allennlp_budget.core.fingerprints import fingerprint

@@ -8,7 +8,7 @@ from more_itertools import chunked, flatten
 from torch import Tensor
 
 from allennlp_budget.components.models.word_model import WordModel
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.lexicon import WordIds
 
 

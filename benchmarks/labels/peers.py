@@ -14,6 +14,7 @@ from sklearn.metrics import f1_score, precision_recall_curve
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from allennlp_budget.evaluation.baseline import tfidf_model
+from allennlp_budget.evaluation.plain_linear import linear_model
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import task_over
 from benchmarks.harness.contender import Classify, fasttext_line
@@ -44,7 +45,7 @@ def svm(run: Run) -> Classify:
 
         def candidates() -> Iterator[tuple[Any, ...]]:
             for c in 0.05, 0.1, 0.3:
-                model = task.linear_model(1 / c).fit(features, task.codes([e.label for e in train]))
+                model = linear_model(task, 1 / c).fit(features, task.codes([e.label for e in train]))
                 scores = model.decision_function(pipeline[0].transform(texts_of(valid)))
                 yield pipeline[0], model, task.names, _thresholds(scores, task.names, valid)
 

@@ -54,7 +54,7 @@ def picked_level(sample: Sample, policy: Policy, max_error: float) -> int:
 def claims_of(sample: Sample, policy: Policy) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """The level of each label that it gives, and whether that is wrong."""
     claims = sample.task.claims(sample.answered_by(policy))
-    return levels_of(claims), sample.task.certain(sample.truths)[claims.rows, claims.places] == 0
+    return levels_of(claims), sample.task.one_hot(sample.truths)[claims.rows, claims.places] == 0
 
 
 def _accuracy(chain: Chain, sample: Sample) -> float:

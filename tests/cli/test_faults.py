@@ -18,7 +18,7 @@ import pytest
 from allennlp_budget import InputError, load
 from allennlp_budget.commands import serve
 from allennlp_budget.commands.main import main
-from allennlp_budget.training.sklearn_targets import Targets
+from allennlp_budget.fitting.sklearn_targets import Targets
 from tests.corpus import planted, write_lines
 
 

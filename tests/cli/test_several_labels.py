@@ -139,7 +139,7 @@ def test_an_encoder_teaches_them(run, tmp_path, frozen):
             "--overrides",
             json.dumps(
                 {
-                    "student_training.copies": 0,
+                    "student_fitting.copies": 0,
                     "model.student.adversarial": 0,
                     "student_training.fragment_budgets": [],
                     "min_batches_per_epoch": 1,
@@ -159,7 +159,7 @@ def test_a_classifier_keeps_its_own_probabilities_and_labels(run, tmp_path):
         [e["text"] for e in tagged(60, 0)],
     )
     (tmp_path / "a.txt").write_text("\n".join(texts))
-    quick = json.dumps({"student_training.copies": 0, "student_training.min_batches_per_epoch": 1})
+    quick = json.dumps({"student_fitting.copies": 0, "student_training.min_batches_per_epoch": 1})
     run(
         "train",
         tmp_path / "a.txt",
@@ -185,8 +185,8 @@ def test_a_classifier_keeps_its_own_probabilities_and_labels(run, tmp_path):
 
 def test_many_labels_have_a_sparse_linear_stage(tmp_path, monkeypatch):
     for name, value in {"_MANY_LABELS": 10, "_NOT_ZERO": 40 * 30}.items():
-        monkeypatch.setattr(f"allennlp_budget.components.models.ngram_svm.{name}", value)
-    monkeypatch.setattr("allennlp_budget.components.models.cross_validation._ENOUGH_LABELS", 8)
+        monkeypatch.setattr(f"allennlp_budget.fitting.linear_stage.{name}", value)
+    monkeypatch.setattr("allennlp_budget.fitting.cross_validation._ENOUGH_LABELS", 8)
     draw = random.Random(0)
     sets = [draw.sample(range(40), 2) for _ in range(400)]
     rows = [{"text": f"w{a} and w{b}", "labels": [a, b]} for a, b in sets]

@@ -10,7 +10,7 @@ from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.fitting.split import Parts
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification
-from allennlp_budget.training.recipe import TrainOptions, config_for
+from allennlp_budget.fitting.recipe import TrainOptions, config_for
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, read_lines, write_lines
 from tests.tiny_transformers import save_tiny

@@ -5,7 +5,7 @@ import pytest
 from allennlp.training import TrainerCallback
 
 import allennlp_budget
-from allennlp_budget.training.shipped import configs_folder
+from allennlp_budget.fitting.shipped import configs_folder
 from tests.corpus import planted, planted_pairs, write_lines
 
 QUICK = {"min_batches_per_epoch": 1, "warm_start_trainer.num_epochs": 1}

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget.components.models.ngram_svm import NgramSvm
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.linear_stage import NgramSvm
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.lookup import HashTable
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed

@@ -72,7 +72,7 @@ def test_calibration_finds_each_label_s_slope_and_bias():
     logits, truths = draw(20_000, 0)
     slopes, biases = np.array([2, 3, 4, 5, 4, 3], "f"), np.arange(6, dtype="f") / 3
     found = calibration(
-        TASK, (logits - biases) / slopes, TASK.certain(truths), np.ones(20_000, "f")
+        TASK, (logits - biases) / slopes, TASK.one_hot(truths), np.ones(20_000, "f")
     )
     assert found.scale == pytest.approx(slopes, rel=0.1)
     assert found.shift == pytest.approx(biases, abs=0.3)

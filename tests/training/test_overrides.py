@@ -8,7 +8,7 @@ from allennlp_budget import BudgetClassifier, InputError
 from allennlp_budget.fitting.split import Parts
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification
-from allennlp_budget.training.recipe import TrainOptions, config_for
+from allennlp_budget.fitting.recipe import TrainOptions, config_for
 from tests.corpus import planted
 
 

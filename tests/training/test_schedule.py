@@ -7,7 +7,7 @@ import pytest
 from allennlp.training import TrainerCallback
 
 from allennlp_budget.components.readers.fragments import SampledFragmentsReader
-from allennlp_budget.training.schedule import MOST_EPOCHS, Workload
+from allennlp_budget.fitting.schedule import MOST_EPOCHS, Workload
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import FILLER, write_lines
 
@@ -23,7 +23,7 @@ class NoteSchedule(TrainerCallback):
 
 @pytest.fixture(autouse=True)
 def _whole_schedules(monkeypatch):
-    monkeypatch.setattr("allennlp_budget.training.schedule.MOST_EPOCHS", MOST_EPOCHS)
+    monkeypatch.setattr("allennlp_budget.fitting.schedule.MOST_EPOCHS", MOST_EPOCHS)
 
 
 def intents(labels, each, seed):

@@ -41,7 +41,7 @@ class BudgetedAttentionLstm(WordModel):
         )
         initialize(self, initializer)
 
-    def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
+    def logits_of(self, vectors: Tensor, mask: Tensor) -> Tensor:
         # Shape: (batch, words, encoder dim)
         states = self.encoder(vectors, mask)
         # Shape: (batch, words)

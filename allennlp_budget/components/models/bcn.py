@@ -76,6 +76,6 @@ class BudgetedBcn(WordModel):
         )
         initialize(self, initializer)
 
-    def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
+    def logits_of(self, vectors: Tensor, mask: Tensor) -> Tensor:
         logits: Tensor = self.network(vectors, mask)
         return logits

@@ -22,7 +22,7 @@ from allennlp_budget.components.models.analysis import Analysis
 from allennlp_budget.components.models.dial_metrics import DialMetrics, Point
 from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.components.models.join import Join
-from allennlp_budget.components.models.ngram_svm import NgramSvm
+from allennlp_budget.fitting.linear_stage import NgramSvm
 from allennlp_budget.components.models.selector_set import SelectorSet
 from allennlp_budget.components.models.torch_network import TorchNetwork
 from allennlp_budget.components.models.torch_transformer import TorchTransformer
@@ -46,7 +46,7 @@ from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import WORDS, Dials
 from allennlp_budget.core.fingerprints import SeenTexts, fingerprint
 from allennlp_budget.core.fragmenter import Fragmenter
-from allennlp_budget.core.joined import Encoder, Joined
+from allennlp_budget.core.parts import Encoder, Joined
 from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.vocabulary import VocabularyOrder

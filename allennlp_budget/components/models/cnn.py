@@ -51,7 +51,7 @@ class BudgetedCnn(WordModel):
         self.output_layer = torch.nn.Linear(width, len(self.task.names))
         initialize(self, initializer)
 
-    def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
+    def logits_of(self, vectors: Tensor, mask: Tensor) -> Tensor:
         # Zero vectors on both sides let the widest filter fit even a one-word fragment.
         features = self.encoder(
             pad(vectors, (0, 0, self._margin, self._margin)),

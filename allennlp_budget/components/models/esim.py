@@ -63,7 +63,7 @@ class BudgetedEsim(WordModel):
         )
         initialize(self, initializer)
 
-    def _logits(self, *sides: Tensor) -> Tensor:
+    def logits_of(self, *sides: Tensor) -> Tensor:
         premise, hypothesis = (
             {"tokens": {"vectors": vectors, "mask": mask}}
             for vectors, mask in (sides[:2], sides[2:])

@@ -10,7 +10,7 @@ from sklearn.linear_model import RidgeCV
 from torch import Tensor
 
 from allennlp_budget.components.models.piece_batches import ReadsPieces
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.schema.tasks import Task
 from allennlp_budget.schema.tasks.task import Logits

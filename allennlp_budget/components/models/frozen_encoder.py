@@ -6,7 +6,7 @@ from allennlp.common import FromParams
 from allennlp.data import Vocabulary
 from torch import Tensor
 
-from allennlp_budget.components.models.dense_head import Head
+from allennlp_budget.fitting.dense_head import Head
 from allennlp_budget.components.models.exits import Exits, layer_count, mean_state
 from allennlp_budget.components.models.piece_batches import run_in_batches, safely_padded
 from allennlp_budget.components.models.pretrained import (
@@ -15,7 +15,7 @@ from allennlp_budget.components.models.pretrained import (
     pretrained_source,
     tokenizer_at,
 )
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.core.batch import Fragments
 from allennlp_budget.core.pieces import Encoding

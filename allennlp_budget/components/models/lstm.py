@@ -75,7 +75,7 @@ class BudgetedLstm(WordModel):
             metrics["share_read"] = self.encoder.share_read(reset)
         return metrics
 
-    def _logits(self, vectors: Tensor, mask: Tensor) -> Tensor:
+    def logits_of(self, vectors: Tensor, mask: Tensor) -> Tensor:
         if not (
             self.training and isinstance(self.encoder, FastReader) and self.encoder.is_skipping
         ):

@@ -21,7 +21,7 @@ from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.core.batch import Batch, Fragments
-from allennlp_budget.core.joined import Joined
+from allennlp_budget.core.parts import Joined
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.pieces import Encoding, Pieces

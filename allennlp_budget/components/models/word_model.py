@@ -30,7 +30,7 @@ from allennlp_budget.schema.rows import Row
 class WordModel(BudgetedModel):
     """A classifier that has one vector for each word.
 
-    A subclass supplies `_logits`, which sees fragments and knows nothing of selectors. It maps a
+    A subclass supplies `logits_of`, which sees fragments and knows nothing of selectors. It maps a
     padded (batch, words, dim) and its mask, for each of `sides`, to (batch, outputs). Each row
     has a word, and padding comes last. The other parameters are those of `BudgetedModel`.
 
@@ -62,7 +62,7 @@ class WordModel(BudgetedModel):
     """
 
     embedder: TokenEmbedder
-    _logits: Callable[..., Tensor]
+    logits_of: Callable[..., Tensor]
     _trains_fast_readers = False
 
     def __init__(
@@ -98,7 +98,7 @@ class WordModel(BudgetedModel):
 
     def classify(self, vectors: Tensor, lengths: NDArray[np.int64]) -> Tensor:
         """The logits of fragments whose vectors lie end to end, a pair's two sides in turn."""
-        return self._logits_among(self._run(self._logits, vectors, lengths))
+        return self._logits_among(self._run(self.logits_of, vectors, lengths))
 
     def capped(self, texts: Sequence[WordIds]) -> list[WordIds]:
         """Each text whole, or its best `max_words` words."""
@@ -109,11 +109,11 @@ class WordModel(BudgetedModel):
         return packed.at(cut(Packed(scorer.score(packed), packed.lengths), cap)).split()
 
     def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
-        return self._evaluate(self._logits, fragments)
+        return self._evaluate(self.logits_of, fragments)
 
     def represent_fragments(self, fragments: Sequence[WordIds]) -> tuple[Tensor, Tensor]:
         """The logits, and the vectors from which the last linear layer makes them."""
-        outputs = self._evaluate(with_representation(self, self._logits), fragments)
+        outputs = self._evaluate(with_representation(self, self.logits_of), fragments)
         return outputs[:, : len(self.task.names)], outputs[:, len(self.task.names) :]
 
     def classify_cut(self, fragments: Fragments) -> Tensor:
@@ -140,7 +140,7 @@ class WordModel(BudgetedModel):
         if teacher is None:
             logits = self.classify(vectors, lengths)
             return logits, self.loss(logits, label, weight)
-        outputs = self._run(with_representation(self, self._logits), vectors, lengths)
+        outputs = self._run(with_representation(self, self.logits_of), vectors, lengths)
         width = teacher.size(1) - len(self.task.names)
         logits, representations = self._logits_among(outputs[:, :-width]), outputs[:, -width:]
         loss = self.loss(logits, label, weight)
@@ -159,7 +159,7 @@ class WordModel(BudgetedModel):
         )
 
     def _logits_among(self, outputs: Tensor) -> Tensor:
-        """For a subclass whose `_logits` gives further columns in training."""
+        """For a subclass whose `logits_of` gives further columns in training."""
         return outputs
 
     def _evaluate(self, network: Callable[..., Tensor], fragments: Sequence[WordIds]) -> Tensor:

@@ -45,7 +45,7 @@ class BagOfWordsSelector(LearnedRanking):
             lasso = Lasso(alpha=self._l1 / len(targets), tol=1e-3)
             weights = np.atleast_2d(lasso.fit(presence, targets, costs).coef_)
         else:
-            columns = task.of_classes.certain(task.codes(phase.corpus.labels)).T
+            columns = task.of_classes.one_hot(task.codes(phase.corpus.labels)).T
             columns = columns[1:] if len(columns) == 2 and task.of_classes.is_exclusive else columns
             regression = LogisticRegression(C=1 / self._l1, solver="liblinear", **_L1)
             fits = [regression.fit(presence, e, costs).coef_[0] for e in columns if np.ptp(e)]

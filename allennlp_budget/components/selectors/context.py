@@ -1,6 +1,6 @@
 from collections.abc import Callable
 
-from allennlp_budget.components.selectors.corpus import Corpus, content_key
+from allennlp_budget.fitting.corpus import Corpus, content_key
 from allennlp_budget.components.selectors.selector import Selector
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.ngrams import NgramModel

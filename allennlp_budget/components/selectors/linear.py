@@ -6,7 +6,7 @@ from allennlp.data import Vocabulary
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from allennlp_budget.components.selectors.corpus import Corpus, content_key
+from allennlp_budget.fitting.corpus import Corpus, content_key
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedRanking, Selector
 from allennlp_budget.components.selectors.stored_array import StoredArray

@@ -7,7 +7,7 @@ from allennlp.data import TextFieldTensors
 from allennlp.models import Model
 from torch import Tensor
 
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.schema.rows import Row

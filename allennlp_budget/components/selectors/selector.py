@@ -5,7 +5,7 @@ import torch
 from allennlp.common import Registrable
 from allennlp.data import Vocabulary
 
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.core.cut import Scores

@@ -6,36 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 from more_itertools import chunked
 
-from allennlp_budget.core.depth import Layered
 from allennlp_budget.inference.cascade import Policy
 from allennlp_budget.inference.deciding import leads, weighted_sum
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.stages.network import NetworkStage
-from allennlp_budget.inference.stages.small import SmallStage
 from allennlp_budget.inference.stages.stage import Costs, Stage
 from allennlp_budget.inference.stages.transformer import TransformerStage
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.task import Codes, Logits
 
-_BUDGETS = 0.1, 0.2, 0.3, 0.5, 1.0
-_ENCODER_BUDGETS = 0.5, 1.0
-_SMALL_BUDGETS = 0.2, 1.0
+_BUDGETS: tuple[float, ...] = 0.1, 0.2, 0.3, 0.5, 1.0
+_FROZEN_BUDGETS = 0.5, 1.0
+_STUDENT_BUDGETS = 0.2, 1.0
 
 
 def stages_of(engine: Engine) -> list[Stage]:
     """All that a policy may use, each kind in order of cost."""
-    parts, stages = engine.network, list[Stage]()
+    parts = engine.parts
+    stages: list[Stage] = []
     if parts.linear:
         stages.append(LinearStage(parts.linear))
-    if parts.small:
-        stages += [SmallStage(parts.small, budget) for budget in _SMALL_BUDGETS]
-    if not engine.dials.pieces:
-        stages += [NetworkStage(parts.network, budget) for budget in _BUDGETS]
-    if isinstance(own := parts.encoder.network if parts.encoder else parts.network, Layered):
-        budgets, depths = _ENCODER_BUDGETS if parts.encoder else _BUDGETS, [*own.depths[:-1], None]
-        stages += [TransformerStage(parts, budget, depth) for budget in budgets for depth in depths]
+    if parts.word_network:
+        budgets = _STUDENT_BUDGETS if parts.has_student else _BUDGETS
+        stages += [NetworkStage(parts.word_network, each, parts.has_student) for each in budgets]
+    if parts.transformer:
+        budgets = _FROZEN_BUDGETS if parts.transformer.is_frozen else _BUDGETS
+        stages += [TransformerStage(parts.transformer, budget) for budget in budgets]
     return stages
 
 
@@ -58,14 +56,10 @@ class Sample:
         logits: dict[Stage, list[Logits]] = {stage: [] for stage in stages}
         costs: dict[Stage, list[Costs]] = {stage: [] for stage in stages}
         for batch in map(engine.read, chunked(records, 256)):
-            states = None
-            for place, stage in enumerate(stages):
-                goes_on = place and stage.continues(stages[place - 1])
-                fragmenter = engine.dials.fragmenter(budget=stage.budget)
-                output = stage.run(batch, fragmenter, states if goes_on else None)
+            for stage in stages:
+                output = stage.run(batch, engine.dials.fragmenter(budget=stage.budget))
                 logits[stage].append(output.logits)
                 costs[stage].append(stage.costs(batch, output))
-                states = output.states
             advance(len(batch))
         return cls(
             engine.task.of_classes,

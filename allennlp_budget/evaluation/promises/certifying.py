@@ -8,17 +8,16 @@ import numpy as np
 from more_itertools import split_into
 from scipy.special import expit
 
+from allennlp_budget.core.parts import LINEAR
 from allennlp_budget.evaluation.promises.bounds import upper_loss
 from allennlp_budget.evaluation.promises.candidates import Sample, stages_of
-from allennlp_budget.evaluation.promises.chains import NEVER
 from allennlp_budget.evaluation.promises.ordering import Proposal, proposals_of
 from allennlp_budget.evaluation.promises.roles import roles_of
 from allennlp_budget.inference.abstention import levels_of
-from allennlp_budget.inference.cascade import Policy, Step
+from allennlp_budget.inference.cascade import Policy, together
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.frontier import Frontier, stored_dials
 from allennlp_budget.inference.repeats import Failures, failures_to_bound
-from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.frontier_format import (
     Counts,
     StoredDials,
@@ -62,7 +61,8 @@ def frontier_of(
     advance(0)
     stages = stages_of(engine)
     chooser = Sample.of(choosing, stages, engine, advance)
-    proposals = proposals_of(chooser, len(roles.certifying))
+    whole_weights = list(engine.weights.values()) if LINEAR in engine.weights else None
+    proposals = proposals_of(chooser, len(roles.certifying), whole_weights)
     used = {step.stage for each in proposals for step in each.policy}
     tested = Sample.of(testing, [each for each in stages if each in used], engine, advance)
     sizes = len(roles.certifying), len(roles.copies), len(roles.seen)
@@ -72,7 +72,9 @@ def frontier_of(
 
 def uncertified(engine: Engine) -> Frontier:
     """Give a frontier whose one policy answers as budget 1 does. It cannot abstain."""
-    policy = _whole(engine, stages_of(engine))
+    whole = [stage for stage in stages_of(engine) if stage.budget in (None, 1)]
+    stages_with_a_say = [stage for stage in whole if stage.role in engine.weights]
+    policy = together(stages_with_a_say, list(engine.weights.values()))
     stored = _stored(policy, 0, 0)
     tally = StoredTally(stored, [], [], 0)
     kinds = {step.stage.name: step.stage.stored() for step in policy}
@@ -106,16 +108,6 @@ def certified(
     stages = {stage.name: stage for stage in certifier.logits if stage.name in names}
     kinds = {name: stage.stored() for name, stage in stages.items()}
     return Frontier(StoredFrontier(kinds, policies, tallies, texts, dials), stages)
-
-
-def _whole(engine: Engine, stages: Sequence[Stage]) -> Policy:
-    """What budget 1 gives."""
-    parts = engine.network
-    if not parts.light_weights:
-        return [Step(stages[-1])]
-    network = next(each for each in stages if each.budget == 1)
-    steps = [Step(stages[0], [1.0], NEVER), Step(network, parts.light_weights, NEVER)]
-    return [*steps, Step(stages[-1], parts.weights)] if parts.encoder else steps
 
 
 def _stored(policy: Policy, bound: float, cost: float) -> StoredPolicy:
@@ -164,7 +156,7 @@ def _counts(policy: Policy, sample: Sample) -> tuple[Counts, float]:
     claims = sample.task.claims(sample.answered_by(policy))
     if not len(claims.rows):
         return [], 1.0
-    is_wrong = 1 - sample.task.certain(sample.truths)[claims.rows, claims.places]
+    is_wrong = 1 - sample.task.one_hot(sample.truths)[claims.rows, claims.places]
     kinds, places = np.unique([claims.places, levels_of(claims)], axis=1, return_inverse=True)
     given, wrong = (np.bincount(places.ravel(), each) for each in (None, is_wrong))
     surprises = is_wrong - expit(-claims.log_odds)

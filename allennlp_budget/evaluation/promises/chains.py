@@ -1,5 +1,6 @@
 """Runs of stages, each with the weights under which its probabilities are calibrated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,13 +8,11 @@ from numpy.typing import NDArray
 
 from allennlp_budget.evaluation.likelihood import fitted_weights
 from allennlp_budget.evaluation.promises.candidates import Sample
-from allennlp_budget.inference.cascade import Step
+from allennlp_budget.inference.cascade import NEVER, Step
 from allennlp_budget.inference.deciding import leads, weighted_sum
 from allennlp_budget.inference.stages.stage import Costs, Stage
 from allennlp_budget.schema.tasks.task import Codes
 
-NEVER = 1e9
-"""A threshold that no lead reaches."""
 # Of fewer texts a stage often gets all right, and would then have all the say, and be too sure.
 _FEW = 200
 
@@ -29,7 +28,6 @@ class Chain:
     leads: NDArray[np.float64]
     costs: Costs
     """What the last stage adds."""
-    loss: float
 
     @property
     def links(self) -> list["Chain"]:
@@ -43,39 +41,32 @@ class Chain:
         return [Step(e.stage, e.weights, t) for e, t in zip(links, [*own, 0.0], strict=True)]
 
 
-def chains_of(sample: Sample) -> list[Chain]:
-    """Every run of the sample's stages, in their order, in which each may follow the others."""
+def chains_of(sample: Sample, whole_weights: Sequence[float] | None = None) -> list[Chain]:
+    """Give every run of the sample's stages, in their order, in which each may follow the others.
+
+    The first is the most accurate: each part of the model on every word. If a fixed budget asks all
+    of those too, it takes that policy's `whole_weights`, so that both give the same answers.
+    """
+    whole = [stage for stage in sample.logits if stage.budget in (None, 1)]
     chains: list[Chain] = []
     for stage in sample.logits:
-        chains += [
-            _longer(chain, stage, sample)
-            for chain in (None, *chains)
-            if chain is None or stage.may_follow([each.stage for each in chain.links])
-        ]
-    return chains
+        for earlier in None, *chains:
+            stages = [each.stage for each in earlier.links] if earlier else []
+            if stage.may_follow(stages):
+                weights = whole_weights if [*stages, stage] == whole else None
+                chains.append(_longer(earlier, stage, sample, weights))
+    return sorted(chains, key=lambda chain: [each.stage for each in chain.links] != whole)
 
 
-def most_accurate(chains: list[Chain], sample: Sample) -> Chain:
-    """A few texts decide which chain is on top. Among those within a standard error of it,
-    likelihood is the steadier guide, less Akaike's one for each weight."""
-    measures = {chain: sample.task.measure(chain.answers, sample.truths) for chain in chains}
-    top = max(measures.values(), key=np.sum)
-
-    def is_tied(chain: Chain) -> bool:
-        gaps = top - measures[chain]
-        return bool(gaps.sum() <= np.linalg.norm(gaps))
-
-    return min(filter(is_tied, chains), key=lambda chain: chain.loss + len(chain.weights))
-
-
-def _longer(earlier: Chain | None, stage: Stage, sample: Sample) -> Chain:
-    links, costs, task = earlier.links if earlier else [], sample.costs[stage], sample.task
-    if earlier and stage.continues(earlier.stage):
-        costs = costs - sample.costs[earlier.stage]
-    logits = [*(sample.logits[each.stage] for each in links), sample.logits[stage]]
-    equal = [1 / len(logits)] * len(logits)
-    wanted = task.certain(sample.truths)
-    weights = fitted_weights(task, logits, wanted, equal if len(wanted) < _FEW else None)
+def _longer(
+    earlier: Chain | None, stage: Stage, sample: Sample, weights: Sequence[float] | None
+) -> Chain:
+    task = sample.task
+    logits = [sample.logits[each.stage] for each in (earlier.links if earlier else [])]
+    logits.append(sample.logits[stage])
+    if weights is None:
+        start = [1 / len(logits)] * len(logits) if len(sample.truths) < _FEW else None
+        weights = fitted_weights(task, logits, task.one_hot(sample.truths), start)
     total = weighted_sum(weights, logits)
-    loss = float(task.misfit(total, wanted)[0].sum())
-    return Chain(earlier, stage, weights, task.answers(total), leads(total, task.cuts), costs, loss)
+    answers = task.answers(total)
+    return Chain(earlier, stage, list(weights), answers, leads(total, task.cuts), sample.costs[stage])

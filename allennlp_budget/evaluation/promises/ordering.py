@@ -5,8 +5,8 @@ each stage gets a smooth curve: the chance, at each lead, that the best policy a
 A poor order can cost speed, and never the promise.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from allennlp_budget.evaluation.promises.candidates import Sample
-from allennlp_budget.evaluation.promises.chains import Chain, chains_of, most_accurate
+from allennlp_budget.evaluation.promises.chains import Chain, chains_of
 from allennlp_budget.inference.cascade import Policy
 from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.task import Logits
@@ -37,10 +37,12 @@ class Proposal:
     """In points."""
 
 
-def proposals_of(sample: Sample, certifying_texts: int) -> list[Proposal]:
+def proposals_of(
+    sample: Sample, certifying_texts: int, whole_weights: Sequence[float] | None = None
+) -> list[Proposal]:
     """The first is the most accurate policy, from which every drop is measured."""
-    chains = chains_of(sample)
-    best = most_accurate(list(filter(partial(_reads_all, sample), chains)), sample)
+    chains = chains_of(sample, whole_weights)
+    best = chains[0]
     first = Proposal(best.policy(), float(sum(each.costs.mean() for each in best.links)), 0.0)
     if not certifying_texts:
         return [first]
@@ -66,16 +68,6 @@ def proposals_of(sample: Sample, certifying_texts: int) -> list[Proposal]:
             if is_safest:
                 break
     return [first, *reversed(kept)]
-
-
-def _reads_all(sample: Sample, chain: Chain) -> bool:
-    """Whether it has the dearest stage, and any that reads every word whatever the budget.
-
-    A few hundred texts cannot show that either is useless.
-    """
-    stages = list(sample.logits)
-    needed = {stages[-1], *(each for each in stages if each.budget is None)}
-    return needed <= {each.stage for each in chain.links}
 
 
 def _tried(chain: Chain, risks: dict[Chain, Values]) -> tuple[Values, Values]:

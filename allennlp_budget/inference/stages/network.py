@@ -1,9 +1,11 @@
+from dataclasses import replace
+from typing import Literal
+
 import numpy as np
 
 from allennlp_budget.core.batch import Batch, Network
-from allennlp_budget.core.depth import States
 from allennlp_budget.core.fragmenter import Fragmenter
-from allennlp_budget.core.joined import Joined
+from allennlp_budget.core.parts import WORD_NETWORK
 from allennlp_budget.inference.stages.stage import Costs, Output, Stage
 from allennlp_budget.schema.formats import Tagged
 
@@ -14,22 +16,41 @@ class StoredNetworkStage(Tagged, tag="network"):
     budget: float
 
 
-class NetworkStage(Stage, stored_as=StoredNetworkStage):
-    """The model's network, on the words that a budget keeps."""
+class NetworkStage(Stage):
+    """The network that reads words, on those that a budget keeps.
 
-    most_in_a_policy = 2
+    It is less sure where many words are unknown: those of the text, or those of the fragment, as
+    `discounts_by` says. With None its logits stay its own.
+    """
+
+    role = WORD_NETWORK
+    title = "the neural network"
     budget: float
 
-    def __init__(self, network: Network, budget: float, discounts: bool = True) -> None:
-        self.network, self.budget, self.name = network, budget, f"network@{budget:g}"
-        self._discounts = discounts
+    def __init__(
+        self,
+        network: Network,
+        budget: float,
+        is_student: bool = False,
+        discounts_by: Literal["text", "fragment"] | None = "text",
+    ) -> None:
+        self.network = network
+        self.budget = budget
+        self.name = f"{'small' if is_student else 'network'}@{budget:g}"
+        self._discounts_by = discounts_by
+        if is_student:
+            self.title = "the small network that the transformer taught"
+            self.most_in_a_policy = 1
 
-    def run(self, batch: Batch, fragmenter: Fragmenter, states: States | None = None) -> Output:
+    def run(self, batch: Batch, fragmenter: Fragmenter) -> Output:
+        if fragmenter.pieces is not None:  # A student has no window to fit.
+            fragmenter = replace(fragmenter, pieces=None)
         fragments = batch.cut(fragmenter)
         logits = self.network(fragments)
-        return Output(
-            batch.discounted(logits, fragmenter) if self._discounts else logits, fragments
-        )
+        if self._discounts_by is not None:
+            words = fragments.word_ids if self._discounts_by == "fragment" else None
+            logits = batch.discounted(logits, fragmenter, words)
+        return Output(logits, fragments)
 
     def costs(self, batch: Batch, output: Output) -> Costs:
         assert output.fragments is not None
@@ -38,7 +59,3 @@ class NetworkStage(Stage, stored_as=StoredNetworkStage):
 
     def stored(self) -> StoredNetworkStage:
         return StoredNetworkStage(self.budget)
-
-    @classmethod
-    def load(cls, stored: StoredNetworkStage, parts: Joined) -> "NetworkStage":
-        return cls(parts.network, stored.budget)

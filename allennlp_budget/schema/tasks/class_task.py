@@ -84,12 +84,12 @@ class ClassTask(Task):
     def logits_for(self, wanted: Values) -> Logits: ...
 
     @abstractmethod
-    def certain(self, codes: Codes) -> Logits:
+    def one_hot(self, codes: Codes) -> Logits:
         """These labels or answers as probabilities, all 0 or 1."""
 
     @abstractmethod
-    def misfit(self, logits: Values, wanted: Values) -> tuple[Values, Values]:
-        """Each text's cross-entropy, and its slope along each logit."""
+    def cross_entropy(self, logits: Values, wanted: Values) -> tuple[Values, Values]:
+        """Each text's cross-entropy, and its gradient along each logit."""
 
     @abstractmethod
     def claims(self, logits: Logits) -> Claims: ...

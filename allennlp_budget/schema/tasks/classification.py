@@ -2,21 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from allennlp_budget.errors import InputError
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.labels import CLASSIFICATION, known_spelling, label_of
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks.class_task import Claims, ClassTask, Values
 from allennlp_budget.schema.tasks.output_fields import best_names
 from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 _RESAMPLES = 500
 
@@ -74,9 +70,6 @@ class Classification(ClassTask):
         is_answer = logits.argmax(1)[:, None] == np.arange(len(self.names))
         return np.where(is_answer, 1, -1 / (len(self.names) - 1)).astype(np.float32)
 
-    def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
-        return {"probs": logits.softmax(1)}
-
     def label_for(self, wanted: Values) -> str:
         return self.names[int(wanted.argmax())]
 
@@ -87,16 +80,16 @@ class Classification(ClassTask):
     def logits_for(self, wanted: Values) -> Logits:
         return np.asarray(np.log(wanted.clip(min=1e-30)), np.float32)
 
-    def certain(self, codes: Codes) -> Logits:
+    def one_hot(self, codes: Codes) -> Logits:
         return np.asarray(codes[:, None] == np.arange(len(self.names)), np.float32)
 
-    def misfit(self, logits: Values, wanted: Values) -> tuple[Values, Values]:
+    def cross_entropy(self, logits: Values, wanted: Values) -> tuple[Values, Values]:
         """A text whose label has no logit has no probabilities, and so no say."""
         gaps, shares = logits - logits.max(1, keepdims=True), wanted.sum(1)
-        slopes = np.exp(gaps)
-        sums = slopes.sum(1)
-        slopes *= (shares / sums)[:, None]
-        return shares * np.log(sums) - np.einsum("tl,tl->t", wanted, gaps), slopes - wanted
+        probs = np.exp(gaps)
+        sums = probs.sum(1)
+        probs *= (shares / sums)[:, None]
+        return shares * np.log(sums) - np.einsum("tl,tl->t", wanted, gaps), probs - wanted
 
     def claims(self, logits: Logits) -> Claims:
         gaps = np.sort(logits.astype(np.float64), axis=1)
@@ -124,34 +117,6 @@ class Classification(ClassTask):
             "macro_f1": own,
             "macro_f1_interval": np.percentile(resampled, [2.5, 97.5]).tolist(),
         }
-
-    def loss(self, logits: "Tensor", label: "Tensor", weight: "Tensor | None" = None) -> "Tensor":
-        """Mean cross-entropy, over the texts whose label training has seen.
-
-        `label` has codes, or a teacher's probabilities. A regression's targets are 64-bit.
-        """
-        weights = 1 if weight is None else weight
-        if label.is_floating_point() and label.element_size() == 4:
-            return -((logits.log_softmax(1) * label).sum(1) * weights).mean()
-        if label.dim() > 1:
-            task = "regression" if label.is_floating_point() else "multilabel"
-            raise InputError(f'this model gives labels, but the reader has "task": "{task}"')
-        own, is_seen = logits.log_softmax(1).gather(1, label.clamp(min=0)[:, None]), label >= 0
-        return -(own[:, 0] * is_seen * weights).sum() / is_seen.sum().clamp(min=1)
-
-    def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
-        return -(logits.log_softmax(1) * teacher.softmax(1)).sum(1)
-
-    def reward(self, logits: "Tensor", label: "Tensor") -> "Tensor":
-        return 2 * (logits.argmax(1) == label).float() - 1
-
-    def linear_model(self, l2: float) -> Any:
-        from sklearn.svm import LinearSVC
-
-        return LinearSVC(C=1 / l2, random_state=0)
-
-    def linear_targets(self, labels: Sequence[str]) -> NDArray[Any]:
-        return np.array(labels)
 
     def stored(self) -> StoredClassification:
         return StoredClassification(self.names, self.pairs)

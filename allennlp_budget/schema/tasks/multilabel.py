@@ -6,21 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from allennlp_budget.errors import InputError
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.labels import MULTILABEL, LabelSet, known_spelling, label_of
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks.class_task import Claims, ClassTask, Values
 from allennlp_budget.schema.tasks.output_fields import names_above
 from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 class StoredMultilabel(Tagged, tag=MULTILABEL):
@@ -136,9 +131,6 @@ class Multilabel(ClassTask):
         is_given[none, self.ranks(logits[none]).argmax(1)] = True
         return np.asarray(is_given / is_given.sum(1, keepdims=True), np.float32)
 
-    def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
-        return {"probs": self._log_odds(logits).sigmoid()}
-
     def label_for(self, wanted: Values) -> LabelSet:
         return tuple(sorted(self.names[place] for place in np.flatnonzero(wanted >= 0.5)))
 
@@ -149,10 +141,10 @@ class Multilabel(ClassTask):
         own = wanted.astype(np.float64).clip(1e-9, 1 - 1e-9)
         return np.asarray(np.log(own / (1 - own)) - self.offsets, np.float32)
 
-    def certain(self, codes: Codes) -> Logits:
+    def one_hot(self, codes: Codes) -> Logits:
         return np.asarray(codes[:, : len(self.names)], np.float32)
 
-    def misfit(self, logits: Values, wanted: Values) -> tuple[Values, Values]:
+    def cross_entropy(self, logits: Values, wanted: Values) -> tuple[Values, Values]:
         odds = logits + self.offsets
         small = np.exp(-np.abs(odds))
         losses = np.maximum(odds, 0) + np.log1p(small) - wanted * odds
@@ -180,7 +172,7 @@ class Multilabel(ClassTask):
     def scores(self, answers: Codes, truths: Codes, distinct: int | None = None) -> Row:
         """Macro-F1 is over the model's labels that the truth has. Intervals are by the delta
         method."""
-        known = self.certain(truths)
+        known = self.one_hot(truths)
         given, true = answers[:, known.any(0)], known[:, known.any(0)]
         hits, sizes = 2 * given * true, given + true
         each = hits.sum(0) / sizes.sum(0)
@@ -193,7 +185,7 @@ class Multilabel(ClassTask):
             found[f"{name}_interval"] = [max(0.0, score - margin), min(1.0, score + margin)]
         return found
 
-    def ranking_scores(self, logits: Logits, truths: Codes) -> Row:
+    def further_scores(self, logits: Logits, truths: Codes) -> Row:
         """As in fastText, texts without any label do not count."""
         rows = np.flatnonzero(truths.any(1))
         is_right = truths[rows, self.ranks(logits[rows]).argmax(1)]
@@ -206,42 +198,8 @@ class Multilabel(ClassTask):
         """A student keeps its teacher's priors, since a policy adds their logits."""
         if any(self.priors):
             return self
-        counts = self.certain(self.codes(labels)).sum(0, dtype=np.float64)
+        counts = self.one_hot(self.codes(labels)).sum(0, dtype=np.float64)
         return replace(self, priors=np.log((counts + 0.5) / (len(labels) - counts + 0.5)).tolist())
-
-    def learned(self) -> dict[str, list[float]]:
-        return {"priors": self.priors, "thresholds": self.thresholds}
-
-    def loss(self, logits: "Tensor", label: "Tensor", weight: "Tensor | None" = None) -> "Tensor":
-        """The sum of the labels' cross-entropies. `label` has codes, or a teacher's answers."""
-        if label.dim() < 2 or label.element_size() == 8:
-            raise InputError('this model gives several labels; its reader needs that "task"')
-        losses = self._losses(logits, label[:, : len(self.names)].float())
-        return (losses if weight is None else losses * weight).mean()
-
-    def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
-        return self._losses(logits, self._log_odds(teacher).sigmoid())
-
-    def reward(self, logits: "Tensor", label: "Tensor") -> "Tensor":
-        """From the text's own F1."""
-        given, true = logits > logits.new_tensor(self.cuts), label[:, : len(self.names)]
-        return 2 * (2 * (given * true).sum(1) + 1e-3) / (given.sum(1) + true.sum(1) + 1e-3) - 1
-
-    def linear_model(self, l2: float) -> Any:
-        from allennlp_budget.schema.tasks.one_against_rest import OneAgainstRest
-
-        return OneAgainstRest(1 / l2)
-
-    def linear_targets(self, labels: Sequence[LabelSet]) -> NDArray[Any]:
-        return self.codes(labels)
-
-    def linear_answers(self, model: Any, features: Any, truths: Codes) -> Codes:
-        """At the one threshold that is best for these very texts, which flatters it a little."""
-        scores = model.decision_function(features)
-        order = (-scores).argsort(axis=None)
-        hits = self.certain(truths).ravel()[order].cumsum()
-        best = (hits / (np.arange(1, len(order) + 1) + truths.sum())).argmax()
-        return np.asarray(scores >= scores.ravel()[order[best]])
 
     def stored(self) -> StoredMultilabel:
         return StoredMultilabel(self.names, self.pairs, self.priors, self.thresholds)
@@ -249,11 +207,3 @@ class Multilabel(ClassTask):
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.names)}
-
-    def _log_odds(self, logits: "Tensor") -> "Tensor":
-        wide = logits.float()
-        return wide + wide.new_tensor(self.offsets)
-
-    def _losses(self, logits: "Tensor", wanted: "Tensor") -> "Tensor":
-        odds = self._log_odds(logits)
-        return (odds.logaddexp(odds.new_zeros(())) - wanted * odds).sum(1)

@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.labels import REGRESSION, Targets, targets_of
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks.task import Z_95, Codes, Logits, Measures, Task
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 class StoredRegression(Tagged, tag=REGRESSION):
@@ -78,9 +74,9 @@ class Regression(Task):
         """Away from the training targets' mean."""
         return np.asarray(logits / (np.linalg.norm(logits, axis=1, keepdims=True) + 1e-9))
 
-    def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
-        wide = logits.double()
-        return {"value": wide.new_tensor(self.mean) + wide.new_tensor(self.scale) * wide}
+    def standardised(self, codes: Codes) -> Logits:
+        """Give the logits that `answers` would turn into these targets."""
+        return np.asarray((codes - self.mean) / self.scale, np.float32)
 
     def measure(self, answers: Codes, truths: Codes) -> Measures:
         return np.asarray(np.square(answers - truths).mean(1))
@@ -90,6 +86,18 @@ class Regression(Task):
         mse = float(errors.mean())
         margin = Z_95 * float(errors.std()) / (distinct or len(errors)) ** 0.5
         return {"mse": mse, "mse_interval": [max(0.0, mse - margin), mse + margin]}
+
+    def further_scores(self, logits: Logits, truths: Codes) -> Row:
+        """Give R² and Pearson's correlation, as means over the targets whose truths vary."""
+        varies = np.ptp(truths, axis=0) > 0
+        if not varies.any():
+            return {}
+        answers = self.answers(logits)[:, varies]
+        truths = truths[:, varies]
+        r2 = 1 - np.square(answers - truths).mean(0) / truths.var(0)
+        covariances = ((answers - answers.mean(0)) * (truths - truths.mean(0))).mean(0)
+        correlations = covariances / np.maximum(answers.std(0) * truths.std(0), 1e-300)
+        return {"r2": float(r2.mean()), "correlation": float(correlations.clip(-1, 1).mean())}
 
     def lost(self, metric: float, reference: float) -> float:
         return 100 * (metric - reference) / max(reference, 1e-30)
@@ -101,31 +109,6 @@ class Regression(Task):
         values = self.codes(labels)
         scale = np.where(np.ptp(values, 0) > 0, values.std(0), 1)
         return replace(self, mean=values.mean(0).tolist(), scale=scale.tolist())
-
-    def learned(self) -> dict[str, list[float]]:
-        return {"mean": self.mean, "scale": self.scale}
-
-    def loss(self, logits: "Tensor", label: "Tensor", weight: "Tensor | None" = None) -> "Tensor":
-        if not label.is_floating_point():
-            raise InputError('this model gives numbers, so the reader needs "task": "regression"')
-        losses = -self.reward(logits, label)
-        return (losses if weight is None else losses * weight).mean()
-
-    def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
-        return (logits - teacher).square().mean(1)
-
-    def reward(self, logits: "Tensor", label: "Tensor") -> "Tensor":
-        standard = (label - label.new_tensor(self.mean)) / label.new_tensor(self.scale)
-        return -self.gap(logits, standard.float())
-
-    def linear_model(self, l2: float) -> Any:
-        from sklearn.linear_model import Ridge
-
-        return Ridge(l2 / 2)
-
-    def linear_targets(self, labels: Sequence[Targets]) -> NDArray[Any]:
-        fitted = self.fitted(labels)
-        return np.asarray((self.codes(labels) - fitted.mean) / fitted.scale)
 
     def stored(self) -> StoredRegression:
         return StoredRegression(self.names, self.pairs, self.mean, self.scale)

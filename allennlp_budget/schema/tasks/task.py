@@ -11,8 +11,6 @@ from allennlp_budget.schema.labels import Label
 from allennlp_budget.schema.rows import Row
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
     from allennlp_budget.schema.tasks.class_task import ClassTask
 
 Z_95 = 1.959964
@@ -27,9 +25,9 @@ Measures = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """It is decided when the data is read, and stored with the model.
+    """What a model's outputs mean. It is decided when the data is read, and stored with the model.
 
-    The methods on tensors call only the tensors' own methods, so a task needs no torch.
+    A network's losses are in `components/modules/losses.py`.
     """
 
     names: list[str]
@@ -92,10 +90,6 @@ class Task(ABC):
     def directions(self, logits: Logits) -> Logits:
         """For each example, the way in which a change of the logits speaks for its answer."""
 
-    @abstractmethod
-    def tensors(self, logits: "Tensor") -> dict[str, "Tensor"]:
-        """An AllenNLP model's outputs beside `logits`."""
-
     # Metrics
 
     @abstractmethod
@@ -112,8 +106,8 @@ class Task(ABC):
         If some examples are copies, the interval is that of the `distinct` ones.
         """
 
-    def ranking_scores(self, logits: Logits, truths: Codes) -> Row:
-        """Those that go by the order of the labels."""
+    def further_scores(self, logits: Logits, truths: Codes) -> Row:
+        """Give the scores that are shown beside those of `titles`, without an interval."""
         return {}
 
     @abstractmethod
@@ -123,41 +117,11 @@ class Task(ABC):
     @abstractmethod
     def shown(self, metric: float) -> str: ...
 
-    # Learning
+    # Learning and storage
 
     def fitted(self, labels: Sequence[Any]) -> "Task":
-        """With what it must learn of the training labels before any gradient step."""
+        """Give the task with what it must know of the training labels, such as their mean."""
         return self
-
-    def learned(self) -> dict[str, list[float]]:
-        """The fields that training sets. An archive keeps them among its weights."""
-        return {}
-
-    @abstractmethod
-    def loss(self, logits: "Tensor", label: "Tensor", weight: "Tensor | None" = None) -> "Tensor":
-        """The mean over the examples, each times its weight."""
-
-    @abstractmethod
-    def gap(self, logits: "Tensor", teacher: "Tensor") -> "Tensor":
-        """Each example's loss if a teacher's logits are taken for the truth."""
-
-    @abstractmethod
-    def reward(self, logits: "Tensor", label: "Tensor") -> "Tensor":
-        """How good each answer is, on a scale of about ±1."""
-
-    @abstractmethod
-    def linear_model(self, l2: float) -> Any:
-        """A scikit-learn model with this weight on its penalty."""
-
-    @abstractmethod
-    def linear_targets(self, labels: Sequence[Any]) -> NDArray[Any]:
-        """What a linear model should fit, if its weights are to be compared across outputs."""
-
-    def linear_answers(self, model: Any, features: Any, truths: Codes) -> Codes:
-        """Those of a `linear_model` that was fitted to codes."""
-        return np.asarray(model.predict(features).reshape(truths.shape))
-
-    # Storage
 
     @abstractmethod
     def stored(self) -> Any:

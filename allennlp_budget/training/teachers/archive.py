@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from allennlp_budget.components.archive import model_in
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.locating import archive_at

@@ -7,13 +7,13 @@ import numpy as np
 from allennlp.common.checks import ConfigurationError
 from more_itertools import chunked
 
-from allennlp_budget.components.models.cross_validation import Folds
-from allennlp_budget.components.models.dense_head import fitted_head
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.cross_validation import Folds
+from allennlp_budget.fitting.dense_head import fitted_head
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.core.batch import Batch
 from allennlp_budget.core.dials import WORDS
 from allennlp_budget.core.fragmenter import Fragmenter
-from allennlp_budget.core.joined import within_window
+from allennlp_budget.core.parts import within_window
 from allennlp_budget.evaluation.folds import FOLDS
 from allennlp_budget.evaluation.likelihood import fitted_weights
 from allennlp_budget.schema.records import Record
@@ -22,7 +22,7 @@ from allennlp_budget.schema.tasks.task import Logits
 from allennlp_budget.training.progress import counted
 from allennlp_budget.training.teachers.kept_states import KeptStates
 from allennlp_budget.training.teachers.linear import LinearTeacher
-from allennlp_budget.training.teachers.neighbours import Neighbours
+from allennlp_budget.fitting.neighbours import Neighbours
 from allennlp_budget.training.teachers.teacher import Lesson, Teacher
 
 _CHUNK = 512

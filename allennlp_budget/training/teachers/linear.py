@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.core.batch import Batch
 from allennlp_budget.inference.stages.linear import LinearStage

@@ -6,8 +6,8 @@ from typing import Any
 from allennlp.common import Registrable
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.modules.hinge import Matrix
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.hinge import Matrix
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.schema.checks import checked_fractions
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.task import Logits

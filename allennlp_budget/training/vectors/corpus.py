@@ -6,8 +6,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from allennlp_budget.components.modules.hinge import Matrix
-from allennlp_budget.components.selectors.corpus import counts_of
+from allennlp_budget.fitting.hinge import Matrix
+from allennlp_budget.fitting.corpus import counts_of
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.training.vectors.source import WordVectors

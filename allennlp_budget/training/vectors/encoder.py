@@ -7,8 +7,8 @@ from allennlp.data import Vocabulary
 from sklearn.preprocessing import normalize
 
 from allennlp_budget.components.models.pretrained import encoder_at, pretrained_source, tokenizer_at
-from allennlp_budget.components.modules.hinge import Matrix
-from allennlp_budget.components.selectors.corpus import counts_of
+from allennlp_budget.fitting.hinge import Matrix
+from allennlp_budget.fitting.corpus import counts_of
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.words import split_words
 from allennlp_budget.training.vectors.source import WordVectors

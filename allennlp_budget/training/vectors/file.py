@@ -5,7 +5,7 @@ import numpy as np
 from allennlp.modules.token_embedders.embedding import EmbeddingsTextFile
 from numpy.typing import NDArray
 
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.words import normal_form
 from allennlp_budget.errors import InputError, shown

@@ -7,7 +7,7 @@ import torch
 from allennlp.modules import Embedding
 
 from allennlp_budget.components.models.word_model import WordModel
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.ngrams import MAX_ROWS
 
 

@@ -7,7 +7,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.modules import Embedding
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.errors import InputError
 

@@ -7,7 +7,7 @@ from allennlp.predictors import Predictor
 
 from allennlp_budget import load
 from allennlp_budget.errors import InputError
-from allennlp_budget.training.schedule import MOST_EPOCHS
+from allennlp_budget.fitting.schedule import MOST_EPOCHS
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import SIGNAL, planted, write_lines
 
@@ -35,7 +35,7 @@ def train(folder, records, config="lstm_dag", budgets=None, **overrides):
 
 @pytest.fixture(scope="module")
 def two_targets(tmp_path_factory):
-    with mock.patch("allennlp_budget.training.schedule.MOST_EPOCHS", MOST_EPOCHS):  # As shipped.
+    with mock.patch("allennlp_budget.fitting.schedule.MOST_EPOCHS", MOST_EPOCHS):  # As shipped.
         folder = tmp_path_factory.mktemp("regression")
         return train(folder, priced(300, 0), min_batches_per_epoch=40)
 

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from allennlp_budget.components.modules.lstm_jump import LstmJumpEncoder
-from allennlp_budget.components.modules.rcnn import RcnnEncoder
-from allennlp_budget.components.modules.skim_rnn import SkimRnnEncoder
+from allennlp_budget.components.baselines.lstm_jump import LstmJumpEncoder
+from allennlp_budget.components.baselines.rcnn import RcnnEncoder
+from allennlp_budget.components.baselines.skim_rnn import SkimRnnEncoder
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from allennlp_budget.components.modules.rcnn import RcnnEncoder
+from allennlp_budget.components.baselines.rcnn import RcnnEncoder
 
 
 def by_the_equations(layer, direction, words):

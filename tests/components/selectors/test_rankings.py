@@ -9,7 +9,7 @@ from allennlp.data import Vocabulary
 
 from allennlp_budget.components.readers.fields import words_in
 from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.components.selectors.phase import SelectorPhase
 from allennlp_budget.components.selectors.selector import LearnedSelector, Selector
 from allennlp_budget.core.lexicon import Lexicon

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from allennlp_budget.components.models.cross_validation import (
+from allennlp_budget.fitting.cross_validation import (
     Folds,
     Mask,
     best_setting,
     for_every_label,
     label_blocks,
-    side_by_side,
+    parallel_map,
 )
-from allennlp_budget.components.modules.hinge import Matrix, fit_hinge
+from allennlp_budget.fitting.hinge import Matrix, fit_hinge
 from allennlp_budget.schema.tasks.task import Logits
 
 _CONSTANT = 0.17  # The feature behind the bias.
@@ -49,7 +49,7 @@ def fitted_head(states: Matrix, folds: Folds) -> Head:
             found = fit_hinge(lambda a: own @ (own.T @ a), wanted, costs, folds.boosts[labels])
             return np.asarray(own.T @ found)
 
-        return np.hstack(side_by_side(block, label_blocks(targets.shape[1])))
+        return np.hstack(parallel_map(block, label_blocks(targets.shape[1])))
 
     def held_out(cost: float, used: Folds) -> Logits:
         return used.logits(features[out] @ weights(cost, ~out) for out in used.held_out)

@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, diags, hstack, identity, issparse
 
-from allennlp_budget.components.models.cross_validation import (
+from allennlp_budget.fitting.cross_validation import (
     Folds,
     Mask,
     label_blocks,
-    side_by_side,
+    parallel_map,
 )
-from allennlp_budget.components.modules.hinge import Matrix, fit_hinge
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.hinge import Matrix, fit_hinge
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.lookup import ROW_BITS, NgramIndex
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.splitter import spell_forms
@@ -73,12 +73,12 @@ class NgramFeatures:
         self, corpus: Corpus, order: int, has_characters: bool, most: int, vectors: Matrix | None
     ) -> None:
         """`most` limits the runs of words, and those of characters."""
-        texts, vocabulary = Packed.of([text for [text] in corpus.examples]), corpus.forms
-        self._is_distinct = corpus.is_distinct()
+        texts, vocabulary = corpus.words, corpus.vocabulary.forms
+        self._is_distinct = corpus.is_distinct
         distinct = texts.at(texts.places_of(np.flatnonzero(self._is_distinct)))
         counts = np.bincount(texts.values, minlength=corpus.rows)
         spelt = _spelt([[form] for form in vocabulary] if has_characters else [])
-        unknown = _spelt(corpus.unknown) if has_characters and corpus.unknown else None
+        unknown = corpus.unknown_spellings() if has_characters else None
         is_seen = (counts[: len(spelt)] > 0).repeat(spelt.lengths)
         characters = np.concatenate([spelt.values[is_seen], *([unknown.values] if unknown else [])])
         self.keys = np.concatenate(
@@ -145,7 +145,7 @@ class NgramFeatures:
             return weights, _BIAS * found.sum(0)
 
         blocks = label_blocks(targets.shape[1])
-        results = iter(side_by_side(fitted, list(product(parts, blocks))))
+        results = iter(parallel_map(fitted, list(product(parts, blocks))))
         joined = (
             map(_side_by_side, zip(*[next(results) for _ in blocks], strict=True)) for _ in parts
         )

@@ -1,5 +1,6 @@
 """Choosing an SVM's settings, and its confidence, on texts that it has not seen."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -7,12 +8,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from allennlp_budget.components.modules.hinge import Matrix
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.hinge import Matrix
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.cores import usable_cores
 from allennlp_budget.evaluation.folds import folds_of
 from allennlp_budget.evaluation.likelihood import Calibration, calibration
 from allennlp_budget.schema.tasks.class_task import ClassTask
@@ -36,9 +37,9 @@ class Folds:
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Folds":
-        folds = folds_of(corpus.copy_keys(), list(map(str, corpus.labels)))
+        folds = folds_of(corpus.texts.fingerprints.tolist(), list(map(str, corpus.labels)))
         held_out = [folds == each for each in np.unique(folds)]
-        return cls(corpus.task.of_classes, corpus.probabilities(), corpus.weights(), held_out)
+        return cls(corpus.task.of_classes, corpus.targets(), corpus.weights, held_out)
 
     @property
     def targets(self) -> Matrix:
@@ -107,9 +108,10 @@ def best_setting(
     return best
 
 
-def side_by_side(work: Callable[[Any], T], jobs: Sequence[Any]) -> list[T]:
-    """On torch's number of threads. The results do not depend on that number."""
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(torch.get_num_threads()) as pool:
+def parallel_map(work: Callable[[Any], T], jobs: Sequence[Any]) -> list[T]:
+    """Do the jobs on all the cores, or on OMP_NUM_THREADS. The results do not depend on those."""
+    threads = int(os.environ.get("OMP_NUM_THREADS") or usable_cores())
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, jobs))
 
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from allennlp_budget.components.models.cross_validation import Folds, best_setting
+from allennlp_budget.fitting.cross_validation import Folds, best_setting
 from allennlp_budget.components.models.join import Join
-from allennlp_budget.components.models.ngram_svm import NgramSvm
-from allennlp_budget.components.selectors.corpus import Corpus
+from allennlp_budget.fitting.linear_stage import NgramSvm
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.schema.tasks.classification import Classification
 
@@ -121,7 +121,7 @@ def signed(count, seed, share):
 @pytest.mark.parametrize("trusts_ratios", [False, True])
 def test_a_word_that_nearly_every_text_has_is_not_the_bias(monkeypatch, trusts_ratios):
     monkeypatch.setattr(
-        "allennlp_budget.components.models.ngram_svm.best_setting",
+        "allennlp_budget.fitting.linear_stage.best_setting",
         lambda first, *_: replace(first, trusts_ratios=trusts_ratios),
     )
     svm = NgramSvm()

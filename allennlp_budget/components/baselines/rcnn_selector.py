@@ -10,7 +10,7 @@ from more_itertools import constrained_batches
 from torch.nn.utils.rnn import pad_sequence
 
 from allennlp_budget.components.modules.initialization import initialize
-from allennlp_budget.components.modules.rcnn import RcnnEncoder
+from allennlp_budget.components.baselines.rcnn import RcnnEncoder
 from allennlp_budget.components.modules.scoring_network import ScoringNetwork
 from allennlp_budget.components.selectors.joint import JointSelector
 from allennlp_budget.components.selectors.phase import SelectorPhase

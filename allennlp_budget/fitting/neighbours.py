@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from allennlp_budget.components.models.dense_head import spread_out
-from allennlp_budget.components.modules.hinge import Matrix
+from allennlp_budget.fitting.dense_head import spread_out
+from allennlp_budget.fitting.hinge import Matrix
 
 _NEIGHBOURS, _OWN_SHARE, _CHUNK = 16, 0.3, 1024
 

@@ -1,1 +1,0 @@
-from allennlp_budget.schema.prediction import Prediction  # noqa: F401
