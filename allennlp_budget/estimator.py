@@ -14,21 +14,21 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from allennlp_budget.api import Classifier, load
 from allennlp_budget.data.numbers import weight_of
 from allennlp_budget.errors import InputError, located, shown
+from allennlp_budget.extras import need_training_stack
+from allennlp_budget.fitting.options import TrainOptions
+from allennlp_budget.fitting.recipe import config_for
+from allennlp_budget.fitting.sklearn_targets import Form, Targets, names_of
 from allennlp_budget.fitting.split import check_trainable, parts_of
+from allennlp_budget.fitting.weighting import BALANCED, weighted
 from allennlp_budget.inference.locating import ARCHIVE
 from allennlp_budget.inference.tables import listed
+from allennlp_budget.runs import as_installed, train_in
 from allennlp_budget.schema.checks import checked_fraction
 from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL
 from allennlp_budget.schema.prediction import Prediction
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import AUTO, Settings
 from allennlp_budget.schema.tasks import task_over
-from allennlp_budget.fitting.options import TrainOptions
-from allennlp_budget.fitting.recipe import config_for
-from allennlp_budget.runs import as_installed, train_in
-from allennlp_budget.extras import need_training_stack
-from allennlp_budget.fitting.sklearn_targets import Form, Targets, names_of
-from allennlp_budget.fitting.weighting import BALANCED, weighted
 
 
 class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -3,20 +3,42 @@
 import io
 import logging
 import os
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from pkgutil import walk_packages
 
 from allennlp_budget.collector import collector_paused
+from allennlp_budget.errors import InputError, shown
 from allennlp_budget.extras import need_training_stack
+
+users_packages: list[str] = []
+"""Those that `--include-package` has named."""
+
+
+def import_quietly(*packages: str) -> None:
+    """Register all that these packages of ours hold, and then the user's own components."""
+    _import_ours(*packages)
+    from allennlp.common.plugins import GLOBAL_PLUGINS_FILENAME, LOCAL_PLUGINS_FILENAME
+    from allennlp.common.util import import_module_and_submodules
+
+    files = (Path(name) for name in (LOCAL_PLUGINS_FILENAME, GLOBAL_PLUGINS_FILENAME))
+    plugins = [name for file in files if file.is_file() for name in file.read_text("utf-8").split()]
+    for name in plugins + users_packages:
+        if name.partition(".")[0] == "allennlp_budget" or name in sys.modules:
+            continue
+        try:
+            import_module_and_submodules(name)
+        except ImportError as error:
+            raise InputError(f"could not import {shown(name)}: {error}") from None
 
 
 @cache
-def import_quietly(*packages: str) -> None:
-    """Register all that these packages of ours hold."""
+def _import_ours(*packages: str) -> None:
     need_training_stack()
     from unittest import mock
 

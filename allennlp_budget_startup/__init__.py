@@ -28,10 +28,19 @@ def _supply_adamw() -> None:
     # Transformers replaces its own entry in sys.modules when it first loads a model's code, so the
     # class that all those entries share gets the name.
     transformers = sys.modules["transformers"]
-    if not hasattr(transformers, "AdamW"):
-        from allennlp_budget_startup.adamw import AdamW
+    if hasattr(transformers, "AdamW"):
+        return
+    import torch
 
-        type(transformers).AdamW = AdamW  # type: ignore[attr-defined]
+    class AdamW(torch.optim.AdamW):
+        """Torch's optimizer, with the one further argument that AllenNLP passes."""
+
+        def __init__(self, correct_bias: bool = True, **settings: object) -> None:
+            if not correct_bias:
+                raise ValueError("this transformers has no AdamW without correct_bias")
+            super().__init__(**settings)  # type: ignore[arg-type]
+
+    type(transformers).AdamW = AdamW  # type: ignore[attr-defined]
 
 
 def _drop_tokenizer_keyword() -> None:

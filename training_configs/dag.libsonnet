@@ -4,13 +4,11 @@ local trainer = {
   checkpointer: { type: 'atomic', keep_most_recent_by_count: 1 },
   run_confidence_checks: false,
 };
-// 'auto' is fitted to the data when training starts. A number in its place is kept.
+// The epochs and the learning rates are fitted to the data when training starts, unless you give them.
 local classifier_trainer = trainer {
-  num_epochs: 'auto',
   optimizer: {
     type: 'adam',
-    lr: 'auto',
-    parameter_groups: [[['^embedder.weight'], { lr: 'auto', fused: true }]],
+    parameter_groups: [[['^embedder.weight'], { fused: true }]],
   },
   learning_rate_scheduler: { type: 'linear_decay' },
 };

@@ -42,22 +42,17 @@ local fixed(epochs, rate, embedding_rate) = {
 
   is_small(rows, words):: rows * words < 2e6,
 
-  // The schedule of `allennlp-budget train`, given the number of texts and their mean number of
-  // words. Its network joins the linear stage, and adds more if it does not start from that.
+  // All of the schedule is left to training, as `allennlp-budget train` leaves it. It goes by this
+  // number of texts and their mean number of words.
   sized_for(rows, words)::
-    local corpus = std.max(1, rows * words);
-    (if words < 100 then $.short_texts else {}) + {
-      data_loader+: { batch_sampler+: { batch_size: if rows < 8000 || words >= 100 then 32 else 64 } },
-      min_batches_per_epoch: std.clamp(std.ceil(rows / 8), 30, 150),
-      model+: { budgets: [0.1, 0.2, 0.5, 1.0], linear_start: 0 } +
-              // On a few words, the network is the better teacher.
-              if words < 20 then { word_dropout: 0.1, linear_teacher: 0 } else {},
-      warm_start_trainer+: fixed(
-        std.clamp(std.round(8e6 / corpus), 1, if rows < 15000 then 4 else 3),
-        if $.is_small(rows, words) || words < 100 then 2e-3 else 1e-3,
-        if $.is_small(rows, words) then 6e-3 else 2e-3,
-      ),
-      trainer+: fixed(2, 1e-3, 1e-3),
+    local open = fixed('auto', 'auto', 'auto');
+    {
+      workload: { texts: rows, words: words },
+      data_loader+: { batch_sampler+: { batch_size: 'auto' } },
+      min_batches_per_epoch: 'auto',
+      model+: { linear_start: 0 },
+      warm_start_trainer+: open,
+      trainer+: open,
     },
 
   // `adversarial` gains under a point at small budgets and doubles the time, so reviews go without.

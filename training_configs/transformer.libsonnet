@@ -9,7 +9,6 @@ local trainer(rate) = {
   },
   learning_rate_scheduler: { type: 'linear_decay', warm_up: 0.06 },
   grad_norm: 1,
-  num_epochs: 'auto',
   checkpointer: { type: 'atomic', keep_most_recent_by_count: 1, save_every_num_seconds: 600 },
   run_confidence_checks: false,
 };

@@ -2,7 +2,7 @@
 local dag = import 'dag.libsonnet';
 local sizes = [100, 300, 1000, 3000];
 
-function(data, epochs='auto') dag {
+function(data, epochs=null) dag {
   train_data_path: data + ':train',
   validation_data_path: data + ':validation',
   dataset_reader: { type: 'labelled_texts' },
@@ -29,7 +29,7 @@ function(data, epochs='auto') dag {
   },
 
   trainer+: {
-    num_epochs: epochs,
+    [if epochs != null then 'num_epochs']: epochs,
     // Not vocab_auc: it is relative to full accuracy, so a model that learned nothing scores 1.
     validation_metric: ['+accuracy'] + ['+vocab_accuracy@' + size for size in sizes],
     optimizer: { type: 'adam', lr: 5e-3, parameter_groups: [] },

@@ -1,7 +1,10 @@
-"""Write a folder that classifies on ONNX Runtime, without torch or AllenNLP."""
+"""Write a model as a folder that needs no torch, and perhaps smaller or lighter."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.data_arguments import (
@@ -11,13 +14,16 @@ from allennlp_budget.commands.data_arguments import (
     read_all,
 )
 from allennlp_budget.errors import InputError
-from allennlp_budget.inference.locating import archive_at, is_export
+from allennlp_budget.inference.locating import archive_at, export_at, has_archive
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.records import Record
 
+if TYPE_CHECKING:
+    from allennlp_budget.export.run import Source
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("archive", metavar="ARCHIVE", help="a model.tar.gz, or its folder")
+    parser.add_argument("archive", metavar="ARCHIVE", help="the folder of a run, or a model.tar.gz")
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
     parser.add_argument(
         "--valid",
@@ -47,34 +53,59 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    folder = args.output.expanduser().resolve()
-    _check(args, folder)
-    path = archive_at(Path(args.archive).expanduser())
-    import_quietly("components")
-    from allennlp_budget.components.archive import model_in
     from allennlp_budget.evaluation.seen import VALID, run_records, seen_in_run
     from allennlp_budget.export.run import ExportOptions, export
 
-    model = model_in(path)
-    if model.seen_texts() is None and (seen := seen_in_run(str(path), args.valid or str(path))):
-        model.seen.array = seen.steps
+    folder = args.output.expanduser().resolve()
+    _check(args, folder)
+    source = _source_at(Path(args.archive).expanduser(), args.light)
+    model = source.whole_model
+    if model.seen is None:
+        source.model.seen = model.seen = seen_in_run(args.archive, args.valid or args.archive)
     valid: list[Record] = []
     if args.valid is not None:
-        options = for_task(options_of(args, None, model.columns), model.task)
-        _, valid = read_all(args.valid, options, not model.pieces)
-    usual = args.vocab_size, args.selector, args.precision, args.max_drop
-    run_valid = run_records(VALID, str(path))
-    export(model, folder, ExportOptions(*usual, args.light), valid, say, run_valid)
+        reading = for_task(options_of(args, None, model.columns), model.task)
+        _, valid = read_all(args.valid, reading, needs_labels=not model.dials.pieces)
+    source = replace(source, run_valid=run_records(VALID, args.archive))
+    options = ExportOptions(args.vocab_size, args.selector, args.precision, args.max_drop)
+    export(source, folder, options, valid, say)
     size = sum(file.stat().st_size for file in folder.iterdir())
-    say(f"The export agrees with the archive, and takes {size / 1000:,.0f} kB")
+    say(f"The export takes {size / 1000:,.0f} kB")
     print(args.output)
+
+
+def _source_at(path: Path, is_light: bool) -> "Source":
+    """Only a model with a network needs its archive, and with that torch."""
+    from allennlp_budget.export.run import Source
+    from allennlp_budget.inference.exported import load_engine
+
+    if not has_archive(path) and (folder := export_at(path)) is not None:
+        linear = load_engine(folder)
+        if linear.parts.word_network or linear.parts.transformer:
+            raise InputError(f"{path} is an export already; name the archive that it came from")
+        return Source(linear, linear)
+
+    archive = archive_at(path)
+    import_quietly("components")
+    from allennlp_budget.components.archive import model_in
+    from allennlp_budget.components.models.fine_tuned import BudgetedFineTuned
+    from allennlp_budget.export.conversion import convert
+
+    model = model_in(archive)
+    whole = model.engine()
+    light = model.light_engine() if is_light else None
+    if is_light and light is None and whole.dials.pieces:
+        raise InputError(
+            "--light keeps what a transformer has taught, but this one has no student; for classes "
+            "of single texts, `allennlp-budget train` gives it one"
+        )
+    is_kept = isinstance(model, BudgetedFineTuned)
+    return Source(light or whole, whole, partial(convert, model), is_kept)
 
 
 def _check(args: Namespace, folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{args.output} exists; name a new folder")
-    if is_export(Path(args.archive).expanduser()):
-        raise InputError(f"{args.archive} is an export already; name the archive that it came from")
     if args.max_drop is not None and not 0 <= args.max_drop <= 100:
         raise InputError(f"--max-drop must be from 0 to 100 points, not {args.max_drop:g}")
     if args.vocab_size is not None and args.vocab_size < 1:

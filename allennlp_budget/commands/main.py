@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from allennlp_budget import __version__
+from allennlp_budget import __version__, quiet
 from allennlp_budget.commands import (
     classify,
     configs,
@@ -38,11 +38,20 @@ def parser_of() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=module.run)
         module.add_arguments(command)
+        if module not in (inspect, configs):
+            command.add_argument(
+                "--include-package",
+                action="append",
+                default=[],
+                metavar="NAME",
+                help="a package with components of your own; .allennlp_plugins can name it too",
+            )
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parser_of().parse_args(argv)
+    quiet.users_packages[:] = vars(args).get("include_package", [])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from allennlp_budget.commands.console import say
 from allennlp_budget.commands.evaluate import add_model_and_data, evaluator_of, model_and_data
 from allennlp_budget.commands.output_file import add_output_file, check_output_file, write_output
-from allennlp_budget.inference.locating import is_export
+from allennlp_budget.inference.locating import export_at
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
     flags += [f"--encoding={args.encoding}"] if args.encoding else []
     classify = shlex.join(["allennlp-budget", "classify", args.model, args.data, *flags])
     export = shlex.join(["allennlp-budget", "export", args.model, "-o", "exported"])
-    is_archive = not is_export(Path(args.model).expanduser())
+    is_archive = export_at(Path(args.model).expanduser()) is None
     names = Names(Path(args.data).name, classify, export if is_archive else None)
     try:
         evaluator = evaluator_of(engine, records, args.data)

@@ -45,7 +45,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     recipe.add_argument(
         "--linear", action="store_true", help="train no network: it takes seconds, and no torch"
     )
-    recipe.add_argument("--config", metavar="NAME|FILE", help="the default is fitted to DATA's size")
+    recipe.add_argument(
+        "--config", metavar="NAME|FILE", help="the default is fitted to DATA's size"
+    )
     parser.add_argument("--weight-column", metavar="NAME", help="how much each row of DATA counts")
     parser.add_argument(
         "--class-weight", choices=["balanced"], help="let each label count as much as any other"

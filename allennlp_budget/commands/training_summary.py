@@ -8,13 +8,13 @@ from allennlp_budget.commands.evaluation_text import budgets_table
 from allennlp_budget.evaluation.evaluator import Evaluator, model_labelled
 from allennlp_budget.evaluation.promises.summary import promised
 from allennlp_budget.evaluation.seen import new_rows
+from allennlp_budget.fitting.options import TrainOptions
+from allennlp_budget.fitting.run_folder import metrics_in
 from allennlp_budget.fitting.split import Parts
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 from allennlp_budget.schema.tasks import Task
-from allennlp_budget.fitting.options import TrainOptions
-from allennlp_budget.fitting.run_folder import metrics_in
 
 _BUDGETS = 0.1, 0.2, 0.5, 1.0
 _MOST_TEXTS = 20_000

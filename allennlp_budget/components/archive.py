@@ -31,7 +31,9 @@ from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.quiet import silenced
 
 _MOST_GIB = 32
-_MEMBER = re.compile(r"config\.json|weights\.th|vocabulary/\w[\w.*-]*\.txt")
+_MEMBER = re.compile(
+    r"config\.json|weights\.th|vocabulary/\w[\w.*-]*\.txt|fitted/(light/)?\w[\w.]*\.\w+"
+)
 _TENSOR_PARTS = re.compile(
     r"collections\.OrderedDict|torch\._utils\._rebuild_(tensor_v2|parameter)|torch\.\w+Storage"
 )
@@ -42,6 +44,7 @@ _PLAIN_COMPONENTS = re.compile(
     r"|(?!allennlp\.|allennlp_models\.).*"
 )
 _DROPPED_KEYS = "pretrained_file", "initializer"
+_NAME_ITS_PACKAGE = "import its package first, or name it with --include-package"
 _LOADING = threading.Lock()
 
 
@@ -61,7 +64,6 @@ def model_in(path: Path) -> BudgetedModel:
 
 def _unpack(path: Path, folder: Path) -> None:
     """Only plain files with the names that we know."""
-    (folder / "vocabulary").mkdir()
     size, is_whole = 0, True
     try:
         with tarfile.open(path, "r:gz") as archive:
@@ -72,6 +74,7 @@ def _unpack(path: Path, folder: Path) -> None:
                         f"{path}: it unpacks to more than the limit of {_MOST_GIB} GiB"
                     )
                 if member.isfile() and _MEMBER.fullmatch(name):
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     with archive.extractfile(member) as file, (folder / name).open("wb") as copy:  # type: ignore[union-attr]
                         shutil.copyfileobj(file, copy, 2**20)
             check_whole(archive)
@@ -86,12 +89,12 @@ def _model(folder: Path) -> BudgetedModel:
     tokens = {k: v for k, v in (config.get("vocabulary") or {}).items() if k.endswith("_token")}
     _check_weights(folder / "weights.th")
     kind = config["model"]["type"]
-    if kind in Model.list_available() and not issubclass(
-        Model.resolve_class_name(kind)[0], BudgetedModel
-    ):
+    if kind not in Model.list_available():
+        raise InputError(f"{shown(kind)} is no registered Model; {_NAME_ITS_PACKAGE}")
+    if not issubclass(Model.resolve_class_name(kind)[0], BudgetedModel):
         raise InputError(f"it holds a {shown(kind)} model, which has no budgets")
     with _plain_components_only():
-        own = Params({"model": config["model"], "vocabulary": tokens})
+        own = Params({"type": config.get("type"), "model": config["model"], "vocabulary": tokens})
         model = Model.load(own, folder, folder / "weights.th")
     assert isinstance(model, BudgetedModel)
     return model
@@ -134,7 +137,7 @@ def _plain_components_only() -> Iterator[None]:
             return resolve(base, name)
         if name not in base.list_available():
             raise ConfigurationError(
-                f"{shown(name)} is no registered {base.__name__}; import its package first"
+                f"{shown(name)} is no registered {base.__name__}; {_NAME_ITS_PACKAGE}"
             )
         found = resolve(base, name)
         if not _PLAIN_COMPONENTS.fullmatch(found[0].__module__):

@@ -40,13 +40,13 @@ class Agreement:
     """What an archive makes of the probes, for any number of exports to be held against."""
 
     def __init__(self, source: Engine, valid: Sequence[Record], vocab_size: int | None) -> None:
-        records = probes(source, valid)
+        self._records = probes(source, valid)
         self._cases = []
+        batch = source.read(self._records)
         for budget in _BUDGETS:
-            fragmenter = source.dials.fragmenter(Settings(budget, vocab_size=vocab_size))
-            fragments = source.read(records).cut(fragmenter)
-            self._cases.append((budget, fragments.kept.split(), source.network(fragments)))
-        self._records = records
+            settings = Settings(budget, vocab_size=vocab_size)
+            kept = batch.cut(source.dials.fragmenter(settings)).kept.split()
+            self._cases.append((budget, kept, source.cascade(settings).logits(batch)))
 
     def check(self, export: Engine, is_float: bool) -> None:
         for budget, kept, logits in self._cases:
@@ -55,9 +55,10 @@ class Agreement:
             for text, own, other in zip(found.batch.texts, found.kept.split(), kept, strict=True):
                 if not np.array_equal(own, other):
                     raise _disagreement(f"it reads other words of {shown(text)}", budget)
-            answers = export.network(found)
+            cascade = export.cascade(Settings(budget))
+            answers = cascade.logits(found.batch)
             if is_float:  # A text alone has no padding, and may take another graph.
-                answers[-1:] = export.network(export.read(self._records[-1:]).cut(fragmenter))
+                answers[-1:] = cascade.logits(export.read(self._records[-1:]))
             gaps = np.abs(answers - logits).max(1) / (1 + np.abs(logits).mean())
             if not (gaps.max() <= _FLOAT_GAP if is_float else gaps.mean() <= _INT8_MEAN_GAP):
                 worst = shown(" ".join(self._records[gaps.argmax()].texts))

@@ -1,61 +1,82 @@
 """An export's frontier. A promise is made for the model that ships, or not at all."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
-import torch
+from msgspec import structs
 
 from allennlp_budget.evaluation.evaluator import model_labelled
 from allennlp_budget.evaluation.promises.certifying import frontier_of, uncertified
-from allennlp_budget.evaluation.promises.summary import promised
+from allennlp_budget.evaluation.promises.roles import roles_of
+from allennlp_budget.export.converted import Converted, Say
+from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.inference.frontier import Frontier
+from allennlp_budget.schema.frontier_format import StoredFrontier
 from allennlp_budget.schema.records import Record
 
 
-def certified_anew(
-    export: Engine,
-    archive: Engine,
-    valid: Sequence[Record],
-    is_own_truth: bool,
-    max_drop: float | None,
-    say: Callable[[str], None],
-) -> Frontier:
-    """Certify the export. Texts without labels get the archive's answers for the whole texts.
+@dataclass(frozen=True)
+class Evidence:
+    """What an export's promises can rest on."""
 
-    Agreement with those bounds a drop, but it bounds an error only if the archive `is_own_truth`.
-    """
+    valid: Sequence[Record]
+    """The user's texts. They may have no labels."""
+    run_valid: Sequence[Record]
+    """Those that validated the source, if its run is at hand."""
+    labeller: Engine
+    """The whole model, whose answers stand in for missing labels."""
+    is_labeller_right: bool
+    """Whether those answers are the truth, as a kept classifier's were in training."""
+
+    def can_certify(self, records: Sequence[Record]) -> bool:
+        return bool(roles_of(records, self.labeller.seen).certifying)
+
+
+def carried_over(kept: Pruned) -> StoredFrontier[Any] | None:
+    """Give the source's policies, if they hold for an export of this data that rounds nothing."""
+    frontier = kept.source.frontier
+    if frontier is None or kept.vocab_size is not None:
+        return None
+    if not (frontier.holds_at(kept.source.dials) and frontier.holds_at(kept.data.dials)):
+        return None
+    has_exits = any(getattr(stage, "depth", None) for stage in frontier.stages.values())
+    return None if has_exits else frontier.stored
+
+
+def policies_for(
+    kept: Pruned, converted: Converted, evidence: Evidence, say: Say
+) -> StoredFrontier[Any] | None:
+    """Give the best-founded policies that the export can have, if it can have any."""
+    valid = evidence.valid
+    old = carried_over(kept)
+    is_unchanged = old is not None and not (converted.is_rounded and old.texts)
+    if evidence.can_certify(valid) and not (is_unchanged and valid[0].label is None and old.texts):  # type: ignore[union-attr]
+        return _certified(converted.model, valid, evidence, say)
+    if is_unchanged:
+        return old
+    if evidence.can_certify(evidence.run_valid):
+        say("The export answers otherwise than its source, so the run's valid.jsonl certifies it")
+        return _certified(converted.model, evidence.run_valid, evidence, say)
+    if old is not None:
+        say(
+            "Rounding changes the model, so auto reads everything and cannot abstain; to certify "
+            "the export, give --valid, or keep the archive's promises with --precision float"
+        )
+    return uncertified(converted.model).stored if old is not None or valid else None
+
+
+def _certified(
+    export: Engine, valid: Sequence[Record], evidence: Evidence, say: Say
+) -> StoredFrontier[Any]:
+    """Agreement with the labeller bounds a drop, but an error only if the labeller is right."""
     is_labelled = valid[0].label is not None
     if not is_labelled:
         say("The validation texts have no labels, so accuracy is agreement with the archive")
-        valid = model_labelled(archive, valid)
-    if export.pieces:
-        export.use_threads(torch.get_num_threads())
-    if export.network.linear is None and not export.task.pairs:
+        valid = model_labelled(evidence.labeller, valid)
+    if export.parts.linear is None and not export.task.pairs:
         say("The archive has no linear stage, so auto uses the network alone")
-    frontier = frontier_of(export, valid).with_usual_drop(max_drop)
-    say(promised(frontier))
-    return frontier if is_labelled or is_own_truth else frontier.without_tallies()
-
-
-def without_promises(
-    export: Engine, max_drop: float | None, say: Callable[[str], None]
-) -> Frontier:
-    """Give the frontier of an export that was rounded, and has no texts to be certified on."""
-    say(
-        "Rounding changes the model, so auto reads everything and cannot abstain; to certify the "
-        "export, give --valid, or keep the archive's promises with --precision float"
-    )
-    return uncertified(export).with_usual_drop(max_drop)
-
-
-def carried_over(
-    export: Engine, own: Frontier, max_drop: float | None, say: Callable[[str], None]
-) -> Frontier | None:
-    """Give the archive's `own` frontier, for an export that answers as the archive does."""
-    with suppress(ValueError):  # Some transformers cannot be cut at their exits.
-        frontier = Frontier.over(own.stored, export.network).with_usual_drop(max_drop)
-        say(promised(frontier))
-        return frontier
-    say("The archive's frontier needs its exits; for auto, give --valid and --max-drop")
-    return None
+    stored = frontier_of(export, valid).stored
+    if is_labelled or evidence.is_labeller_right:
+        return stored
+    return structs.replace(stored, tallies=[])

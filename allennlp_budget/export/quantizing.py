@@ -8,9 +8,9 @@ import onnx
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.evaluation.evaluator import Evaluator
+from allennlp_budget.export.converted import FLOAT, INT8, INT8_TABLE, Say
 from allennlp_budget.export.graph import Graph
 from allennlp_budget.export.networks import graph_of
-from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.sharing import without_shared
@@ -18,24 +18,19 @@ from allennlp_budget.schema.export_format import GRAPH, UNPADDED_GRAPH
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
 
-FLOAT, INT8_TABLE, INT8 = "float", "int8-table", "int8"
 MAX_COST = 0.2
 """In points of accuracy, or for a regression in percent of the MSE."""
 
 _BUDGETS = 0.2, 1.0
 
 
-def best_precision(
-    model: WordModel, kept: Pruned, valid: Sequence[Record], say: Callable[[str], None]
-) -> str:
-    """The smallest that costs too little to matter. No clock has a say, so a rerun agrees."""
-
-    def metric(precision: str) -> float:
-        return _metric(kept.engine(word_graphs(model, kept.rows, precision)), valid)
-
-    task, reference = kept.source.task, metric(FLOAT)
+def best_precision(model_at: Callable[[str], Engine], valid: Sequence[Record], say: Say) -> str:
+    """Give the smallest that costs too little to matter. No clock has a say, so a rerun agrees."""
+    exact = model_at(FLOAT)
+    task = exact.task
+    reference = _metric(exact, valid)
     for precision in INT8, INT8_TABLE:
-        cost = task.lost(metric(precision), reference)
+        cost = task.lost(_metric(model_at(precision), valid), reference)
         verdict = "taken" if cost < MAX_COST - 1e-9 else "not taken"
         say(f"Precision {precision}: costs {cost:.2f}{task.loss_unit}; {verdict}")
         if verdict == "taken":
@@ -43,12 +38,7 @@ def best_precision(
     return FLOAT
 
 
-def word_graphs(
-    model: WordModel,
-    rows: WordIds,
-    precision: str,
-    names: tuple[str, str] = (GRAPH, UNPADDED_GRAPH),
-) -> Files:
+def word_graphs(model: WordModel, rows: WordIds, precision: str) -> Files:
     """Give the graph for padded batches, and the other without the weights that they share."""
 
     def graph(is_padded: bool) -> onnx.ModelProto:
@@ -59,7 +49,7 @@ def word_graphs(
     unpadded = graph(is_padded=False)
     weights = [each.raw_data for each in unpadded.graph.initializer if len(each.dims) > 1]
     rest = without_shared(unpadded.SerializeToString(), weights, padded)
-    return dict(zip(names, (padded, rest), strict=True))
+    return {GRAPH: padded, UNPADDED_GRAPH: rest}
 
 
 def _metric(engine: Engine, valid: Sequence[Record]) -> float:

@@ -14,7 +14,6 @@ from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 from torch import Tensor
 
-from allennlp_budget.components.models.exits import states_after
 from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.core.pieces import Pieces
@@ -26,37 +25,29 @@ from allennlp_budget.export.rewriting import (
     split_gemms,
     split_slow_kernels,
 )
-from allennlp_budget.export.segments import exit_outputs
 from allennlp_budget.quiet import silenced
 
 _MOST_BYTES = 2**31 - 2**24  # What one ONNX file holds.
 _EXAMPLES = "A few words , to be padded", "Two", "One more", "And"
-# They hold arrays, which tracing would take for weights.
-_UNTRACED = "selectors", "linear_stage", "join", "exits", "piece_order", "student"
 
 Traced = PieceModel | FrozenEncoder
 
 
-class _Outputs(torch.nn.Module):
-    def __init__(self, model: Traced, exits: list[int]) -> None:
+class _Logits(torch.nn.Module):
+    """The model as the exporter calls it. Weights that it does not use stay out of the graph."""
+
+    def __init__(self, model: Traced) -> None:
         super().__init__()
-        self.layers = torch.nn.ModuleList(
-            each for name, each in model.named_children() if name not in _UNTRACED
-        )
+        self.model = model
 
-        def outputs(piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> tuple[Tensor, ...]:
-            with states_after(model, exits) as states:
-                logits = model.logits_of(piece_ids, mask, type_ids)
-            early = [(model.exits.at(n, e, mask), e) for n, e in zip(exits, states, strict=True)]
-            return logits, *(each for own in early for each in own)
-
-        self.forward = outputs
+    def forward(self, piece_ids: Tensor, mask: Tensor, type_ids: Tensor) -> Tensor:
+        return self.model.logits_of(piece_ids, mask, type_ids)
 
 
-def traced_graph(model: Traced, pieces: Pieces, with_exits: bool) -> onnx.ModelProto:
-    """For these of its pieces, with ONNX Runtime's fused kernels, and with no more of the last
-    layer than the head reads."""
-    graph = plain_graph(model, with_exits)
+def traced_graph(model: Traced, pieces: Pieces) -> onnx.ModelProto:
+    """Give the graph for these of its pieces, with ONNX Runtime's fused kernels, and with no more
+    of the last layer than the head reads."""
+    graph = plain_graph(model)
     if not pieces.pads_left:  # The fused attention takes padding to come last.
         options = FusionOptions("bert")
         # That kernel would give its tables one scale each, and every later layer its mask.
@@ -70,31 +61,28 @@ def traced_graph(model: Traced, pieces: Pieces, with_exits: bool) -> onnx.ModelP
     split_gemms(graph.graph)
     if pieces.tokenizer != model.pieces.tokenizer:
         table = model.transformer.get_input_embeddings().weight
-        [name] = [name for name, each in _Outputs(model, []).named_parameters() if each is table]
+        [name] = [name for name, each in _Logits(model).named_parameters() if each is table]
         keep_rows(graph.graph, name, list({pieces.pad_id, *pieces.ranked.tolist()}))
     if all(each.domain != FUSED for each in graph.opset_import):
         graph.opset_import.append(helper.make_opsetid(FUSED, 1))
     return graph
 
 
-def plain_graph(model: Traced, with_exits: bool = False) -> onnx.ModelProto:
+def plain_graph(model: Traced) -> onnx.ModelProto:
     if (size := 4 * sum(each.numel() for each in model.transformer.parameters())) > _MOST_BYTES:
         raise InputError(f"export takes a transformer of up to 2 GB, not {size / 1e9:.1f} GB")
     pieces, file = replace(model.pieces, pads=True), io.BytesIO()
     [(_, inputs)] = pieces.batches(pieces.encode(_EXAMPLES, truncate=True), 2**31, 2**31)
-    exits = model.exits.depths.array.tolist() if with_exits else []
-    early = list(map(exit_outputs, exits))
-    by_piece, by_text = [*inputs, *(e[1] for e in early)], ["logits", *(e[0] for e in early)]
     try:
         with silenced(), torch.no_grad(), _traceable_masks():
             torch.onnx.export(
-                _Outputs(model, exits).eval(),
+                _Logits(model).eval(),
                 tuple(map(torch.from_numpy, inputs.values())),
                 file,  # type: ignore[arg-type]
                 input_names=list(inputs),
-                output_names=["logits", *(name for own in early for name in own)],
-                dynamic_axes={name: {0: "batch", 1: "pieces"} for name in by_piece}
-                | {name: {0: "batch"} for name in by_text},
+                output_names=["logits"],
+                dynamic_axes={name: {0: "batch", 1: "pieces"} for name in inputs}
+                | {"logits": {0: "batch"}},
                 opset_version=14 if torch.__version__ < "2" else 17,
                 **({} if torch.__version__ < "2.5" else {"dynamo": False}),  # type: ignore[arg-type]
             )

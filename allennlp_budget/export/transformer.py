@@ -7,18 +7,16 @@ from functools import cached_property
 import onnx
 from more_itertools import chunked
 
-from allennlp_budget.components.models.exits import layer_count
 from allennlp_budget.core.parts import within_window
 from allennlp_budget.core.pieces import Inputs, Pieces
 from allennlp_budget.errors import InputError
 from allennlp_budget.export.check import probes
+from allennlp_budget.export.converted import FLOAT, INT8, INT8_TABLE, Say
 from allennlp_budget.export.int8 import Ranges, Rounding, ranges_of, rounded
-from allennlp_budget.export.quantizing import FLOAT, INT8, INT8_TABLE
-from allennlp_budget.export.segments import repeats_work, segments_of
 from allennlp_budget.export.tracing import Traced, traced_graph
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
-from allennlp_budget.schema.export_format import graph_names
+from allennlp_budget.schema.export_format import TRANSFORMER_GRAPH
 from allennlp_budget.schema.records import Record
 
 _REAL_PIECES = 8000
@@ -28,8 +26,8 @@ _FORMS: list[tuple[str, Rounding | None]] = [
     (FLOAT, None),
 ]
 
-Check = Callable[[Files, Sequence[int], bool], None]
-"""Takes the graphs, their depths and whether they are float. Raises `InputError` if they fail."""
+Check = Callable[[Files, bool], None]
+"""Takes the graph's file and whether it is float. Raises `InputError` if it fails."""
 
 
 @dataclass
@@ -37,51 +35,35 @@ class TransformerGraphs:
     model: Traced
     pieces: Pieces
     """Those that the export keeps."""
-    name: str
     source: Engine
     valid: Sequence[Record]
-    wants_exits: bool
-    say: Callable[[str], None]
+    say: Say
 
-    def best(self, precision: str | None, check: Check) -> tuple[Files, Sequence[int], str]:
-        """The files, their depths and their precision. Without one given, any will do."""
-        depths = self._depths()
-        check(self._files(self._graph, depths), depths, True)
+    def best(self, precision: str | None, check: Check) -> tuple[Files, str]:
+        """Give the file and its precision. Without one given, any will do."""
+        exact = {TRANSFORMER_GRAPH: self._graph.SerializeToString()}
+        check(exact, True)
         failure = None
-        for own, rounding in (each for each in _FORMS if precision in (None, each[0])):
-            ranges = self._ranges if own == INT8 else {}
-            files = self._files(
-                rounded(self._graph, rounding, ranges) if rounding else self._graph, depths
-            )
-            try:
-                if rounding:
-                    check(files, depths, False)
-            except InputError as error:
-                failure = error
-                continue
+        for name, rounding in (form for form in _FORMS if precision in (None, form[0])):
+            files = exact
+            if rounding:
+                graph = rounded(self._graph, rounding, self._ranges if name == INT8 else {})
+                files = {TRANSFORMER_GRAPH: graph.SerializeToString()}
+                try:
+                    check(files, False)
+                except InputError as error:
+                    failure = error
+                    continue
             if failure:
-                how = f", with {rounding.value}" if rounding and own == INT8 else ""
-                self.say(f"Precision {own}{how}: anything faster strays too far from the archive")
-            return files, depths, own
+                how = f", with {rounding.value}" if rounding and name == INT8 else ""
+                self.say(f"Precision {name}{how}: anything faster strays too far from the archive")
+            return files, name
         assert failure is not None
         raise failure
 
     @cached_property
     def _graph(self) -> onnx.ModelProto:
-        return traced_graph(self.model, self.pieces, self.wants_exits)
-
-    def _depths(self) -> list[int]:
-        if not self.wants_exits:
-            return []
-        exits = self.model.exits.depths.array.tolist()
-        if not exits or repeats_work(segments_of(self._graph, exits)):
-            self.say("This transformer has no exits, so auto runs all its layers or none")
-            return []
-        return [*exits, layer_count(self.model)]
-
-    def _files(self, graph: onnx.ModelProto, depths: Sequence[int]) -> Files:
-        graphs = (each.SerializeToString() for each in segments_of(graph, depths[:-1]))
-        return dict(zip(graph_names(self.name, depths), graphs, strict=True))
+        return traced_graph(self.model, self.pieces)
 
     @cached_property
     def _ranges(self) -> Ranges:

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from allennlp_budget.fitting.hinge import Matrix
-from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.cores import usable_cores
 from allennlp_budget.evaluation.folds import folds_of
 from allennlp_budget.evaluation.likelihood import Calibration, calibration
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.multilabel import Multilabel
 from allennlp_budget.schema.tasks.task import Logits

@@ -10,16 +10,16 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from allennlp_budget.fitting.cross_validation import Folds, Mask, best_setting
-from allennlp_budget.fitting.ngram_features import NgramFeatures, Setting, Table
-from allennlp_budget.fitting.hinge import Matrix
-from allennlp_budget.fitting.corpus import Corpus
-from allennlp_budget.errors import InputError
-from allennlp_budget.fitting.rankings import word_scores, word_worth
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.familiarity import discount
 from allennlp_budget.core.lookup import MAX_ORDER
 from allennlp_budget.core.ngrams import MAX_ROWS, NgramModel
+from allennlp_budget.errors import InputError
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.cross_validation import Folds, Mask, best_setting
+from allennlp_budget.fitting.hinge import Matrix
+from allennlp_budget.fitting.ngram_features import NgramFeatures, Setting, Table
+from allennlp_budget.fitting.rankings import word_scores, word_worth
 from allennlp_budget.schema.tasks.task import Logits
 
 logger = logging.getLogger(__name__)

@@ -14,6 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, diags, hstack, identity, issparse
 
+from allennlp_budget.core.lookup import ROW_BITS, NgramIndex
+from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.splitter import spell_forms
+from allennlp_budget.fitting.census import FEWEST_HOLDERS
+from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.fitting.cross_validation import (
     Folds,
     Mask,
@@ -21,11 +26,6 @@ from allennlp_budget.fitting.cross_validation import (
     parallel_map,
 )
 from allennlp_budget.fitting.hinge import Matrix, fit_hinge
-from allennlp_budget.fitting.corpus import Corpus
-from allennlp_budget.core.lookup import ROW_BITS, NgramIndex
-from allennlp_budget.core.packed import Packed
-from allennlp_budget.core.splitter import spell_forms
-from allennlp_budget.fitting.census import FEWEST_HOLDERS
 
 # The square of the constant feature. It is small, since a few texts say little of labels' shares.
 _BIAS = np.float32(0.03)

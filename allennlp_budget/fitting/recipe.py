@@ -99,7 +99,9 @@ def _named(path: Path, options: TrainOptions) -> Config:
         cause = str(error).splitlines()[0].removeprefix("RUNTIME ERROR: ")
         raise InputError(f"{path}: {cause}") from None
     if not isinstance(config, dict) or config.get("type") != "data_aggregation":
-        raise InputError(f'{path}: its "type" must be "data_aggregation", as in the shipped configs')
+        raise InputError(
+            f'{path}: its "type" must be "data_aggregation", as in the shipped configs'
+        )
     if missing := sorted({"model", "trainer", "dataset_reader"} - config.keys()):
         raise InputError(f"{path}: it lacks {shown(missing)}")
     tuned = None if options.is_frozen else options.encoder

@@ -36,6 +36,8 @@ from allennlp_budget.schema.frontier_format import packed
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.upgrades import upgraded_export
 
+_OTHER_QUANTILES = "quantiles_of_"
+
 
 def save_engine(folder: Path, engine: Engine, graphs: Files, about: Row) -> None:
     """Write the model and its networks' `graphs` to a new folder."""
@@ -53,6 +55,10 @@ def stored_form(engine: Engine, graphs: Files, about: Row) -> tuple[Row, Files]:
     for number, (name, scorer) in enumerate(dials.scorers.items()):
         rankings[f"quantiles_{number}"] = dials.quantiles[name]
         selectors[name] = _save_scorer(scorer, number, rankings)
+    for name in sorted(
+        dials.quantiles.keys() - dials.scorers.keys()
+    ):  # An archive's, which need torch.
+        rankings[f"{_OTHER_QUANTILES}{name}"] = dials.quantiles[name]
     if dials.pieces:
         rankings["piece_order"] = dials.pieces.ranked
     elif dials.piece_order is not None:
@@ -132,9 +138,13 @@ def without_networks(manifest: stored.Manifest, files: Files) -> Engine:
     rankings = arrays_in(files[stored.RANKINGS])
     selectors = manifest.selectors
     linear = load_linear(files, task)
+    quantiles = {name: rankings[f"quantiles_{each.number}"] for name, each in selectors.items()}
+    for key in rankings:
+        if key.startswith(_OTHER_QUANTILES):
+            quantiles[key.removeprefix(_OTHER_QUANTILES)] = rankings[key]
     dials = Dials(
         scorers={name: _scorer(each, rankings, linear) for name, each in selectors.items()},
-        quantiles={name: rankings[f"quantiles_{each.number}"] for name, each in selectors.items()},
+        quantiles=quantiles,
         selector=defaults.selector,
         budget=Budget(defaults.budget, defaults.max_words),
         cutting=Cutting(defaults.cut, defaults.unit, defaults.unit_rule),

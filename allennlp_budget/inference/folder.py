@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,6 +28,7 @@ def listed(files: Files) -> dict[str, StoredFile]:
 
 def write_folder(folder: Path, manifest: Row, files: Files) -> None:
     folder.mkdir()
+    manifest = msgspec.to_builtins(manifest)
     text = json.dumps(manifest | {"sha256": _own_digest(manifest)}, indent=1) + "\n"
     for name, data in (files | {MANIFEST: text.encode()}).items():
         (folder / name).write_bytes(data)

@@ -13,8 +13,10 @@ from allennlp.commands import train
 from allennlp.models.archival import CONFIG_NAME, archive_model
 
 from allennlp_budget.atomic import atomic_path
+from allennlp_budget.components.models.fitted_data import FITTED
 from allennlp_budget.inference.locating import ARCHIVE
 
+_COMPRESSION = 1  # Weights hardly shrink, and the fitted arrays are packed already.
 # Loading builds these sections, so a path in one stays unless only training opens it.
 _LOADED_SECTIONS = "model", "dataset_reader", "validation_dataset_reader"
 _TRAINING_KEYS = "model_name", "words", "pretrained_file", "weights_file_path"
@@ -38,11 +40,11 @@ def archive_run(
     data = json.dumps(settings, indent=4).encode()
     entry = tarfile.TarInfo(CONFIG_NAME)
     entry.size = len(data)
-    patterns = "vocabulary", "meta.json", *(include_in_archive or ())
+    patterns = "vocabulary", FITTED, "meta.json", *(include_in_archive or ())
     with (
         atomic_path(run / ARCHIVE) as scratch,
         scratch.open("wb") as file,
-        GzipFile("", "wb", 6, file, mtime=0) as packed,
+        GzipFile("", "wb", _COMPRESSION, file, mtime=0) as packed,
         tarfile.open(fileobj=packed, mode="w") as archive,
     ):
         archive.addfile(entry, io.BytesIO(data))

@@ -1,6 +1,5 @@
-import inspect
 import random
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Optional
 
@@ -13,25 +12,44 @@ from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model
 from allennlp.nn.parallel import DdpAccelerator
-from allennlp.training import GradientDescentTrainer, Trainer
+from allennlp.training import Trainer
+from more_itertools import always_iterable
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.models.piece_model import PieceModel
+from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.readers.header import task_in
+from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.fitting.census import Census
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.split import Parts
 from allennlp_budget.schema.checks import checked_count
-from allennlp_budget.training import archiving  # noqa: F401
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
+from allennlp_budget.training import archiving, workers  # noqa: F401
 from allennlp_budget.training.epoch_loader import seed_everything
-from allennlp_budget.training.held_out import HeldOut
-from allennlp_budget.training.model_labels import label_with_model
-from allennlp_budget.training.phases import Phases, loader_maker
+from allennlp_budget.training.held_out import usable
+from allennlp_budget.training.job import Job, Run
+from allennlp_budget.training.model_labels import labelled_by_model
+from allennlp_budget.training.once import on_first_worker
+from allennlp_budget.training.phases import BEST_WEIGHTS
+from allennlp_budget.training.pipeline import Sources, train_model
+from allennlp_budget.training.sampling import sampled
 from allennlp_budget.training.student import StudentTraining
-from allennlp_budget.training.teachers.teacher import Teacher
+from allennlp_budget.training.teachers.frozen_encoder import FrozenEncoderTeacher
+from allennlp_budget.training.teachers.source import TeacherSource
 from allennlp_budget.training.texts import Texts
-from allennlp_budget.training.transformer_phases import TransformerPhases
+from allennlp_budget.training.trainers import Trainers, settings_of
 from allennlp_budget.training.vectors.file import FileVectors
 from allennlp_budget.training.vectors.source import WordVectors, check_takes_vectors
-from allennlp_budget.training.vocabulary import save_vocabulary, vocabulary_of
+from allennlp_budget.training.vocabulary import (
+    LabelNames,
+    known_words,
+    save_vocabulary,
+    vocabulary_of,
+)
+
+_VALIDATION_BATCH_SIZE = 256
 
 
 @TrainModel.register("data_aggregation", constructor="from_partial_objects")
@@ -55,14 +73,16 @@ class DataAggregation(TrainModel):
     vectors : `WordVectors` or `str`, optional
         The embedding starts from them, and the linear stage folds them in. A string is a file or
         URL in GloVe's text format.
-    teacher : `Teacher`, optional
+    teacher : `TeacherSource`, optional
     student_training : `StudentTraining`, optional
         For a transformer that has a `student`.
     labels_from_model : `bool`, optional (default = `False`)
         For "budget_fine_tuned": the texts need no labels, and get the model's own.
     sample_words : `int`, optional (default = `20000000`)
-        The most words that selectors, the linear stage and the teacher hold in memory. A larger
-        corpus is sampled for them. The classifier still reads all of it.
+        The most words that the selectors and the linear stage hold in memory. A larger corpus
+        is sampled for them. The classifier still reads all of it.
+    workload : `dict`, optional
+        `texts` and their mean number of `words`, if the schedule is not to measure those.
     """
 
     @classmethod
@@ -82,18 +102,21 @@ class DataAggregation(TrainModel):
         validation_data_loader: Optional[Lazy[DataLoader]] = None,
         test_data_path: Any = None,
         evaluate_on_test: bool = False,
-        min_batches_per_epoch: int = 1,
+        min_batches_per_epoch: Any = 1,
         unlabelled_data_path: Any = None,
         vectors: Any = None,
-        teacher: Optional[Teacher] = None,
+        teacher: Optional[TeacherSource] = None,
         student_training: Optional[StudentTraining] = None,
         labels_from_model: bool = False,
         sample_words: Any = 20_000_000,
         datasets_for_vocab_creation: Optional[list[str]] = None,
         ddp_accelerator: Optional[DdpAccelerator] = None,
+        workload: Optional[dict[str, float]] = None,
+        given_parts: Optional[Parts] = None,
     ) -> "DataAggregation":
+        """`given_parts` has the records of the paths, if the caller has read them already."""
         _check_distribution(datasets_for_vocab_creation, ddp_accelerator)
-        if not model._params.get("student", None):
+        if not settings_of(model).get("student"):
             student_training = None
         elif student_training is None:
             raise ConfigurationError('"model.student" needs "student_training"')
@@ -103,84 +126,144 @@ class DataAggregation(TrainModel):
             unlabelled_data_path=unlabelled_data_path,
             teacher=teacher,
         )
-        _check_keys(
-            trainer=trainer,
-            warm_start_trainer=warm_start_trainer,
-            selector_trainer=selector_trainer,
+        trainers = Trainers(
+            data_loader, trainer, warm_start_trainer, selector_trainer, min_batches_per_epoch
         )
+        sources = Sources(_source(vectors), teacher, student_training)
+        device = _device_of(trainer)
         folder = Path(serialization_dir)
-        min_batches = checked_count(min_batches_per_epoch, "min_batches_per_epoch")
         # AllenNLP has removed the config's three seeds, after seeding the generators with them.
         seed = f"{random.getrandbits(63)} {np.random.randint(2**31)} {torch.initial_seed()}"  # noqa: NPY002
-        readers = dict.fromkeys(["validation", "test"], validation_dataset_reader or dataset_reader)
-        readers["train"] = dataset_reader
-        paths = {"train": train_data_path, "validation": validation_data_path}
-        paths = {name: path for name, path in (paths | {"test": test_data_path}).items() if path}
-        if labels_from_model:
-            device = trainer._params.get("cuda_device", None)
-            label_with_model(model, device, readers, paths, folder / "model_labelled")
 
-        held_out_texts = {name: Texts(readers[name], path) for name, path in paths.items()}
-        del held_out_texts["train"]
-        kept_out = list(held_out_texts.values())
-        texts = Texts(readers["train"], paths["train"], unlabelled_data_path, kept_out)
-        source = _source(vectors)
-        sources = filter(None, [source, student_training.vectors if student_training else None])
-        public_words = [word for each in sources for word in each.new_words()]
-        vocab, census = vocabulary_of(folder, texts, vocabulary or Lazy(Vocabulary), public_words)
-        task = task_in(vocab)
-        if task.has_classes and len(task.names) < 2:
-            found = "but the model gives every text" if labels_from_model else "not"
-            labels = shown(task.names)
-            raise InputError(
-                f"{train_data_path}: training needs at least two labels, {found} {labels}"
-            )
+        held_out_reader = validation_dataset_reader or dataset_reader
+        paths = {"validation": validation_data_path, "test": test_data_path}
+        sets = {name: Texts(held_out_reader, path) for name, path in paths.items() if path}
+        sets["train"] = on_disk = Texts(dataset_reader, train_data_path)
+        if given_parts is None:
+            unlabelled = _unlabelled(on_disk, unlabelled_data_path)
+        else:
+            unlabelled = list(given_parts.unlabelled) or _unlabelled(on_disk, unlabelled_data_path)
+            given = {"train": given_parts.train, "validation": given_parts.valid}
+            sets |= {name: sets[name].replaced_by(given[name]) for name in given if name in sets}
+        if labels_from_model:
+            kind = on_disk.own_reader("labels_from_model").task
+            sets = labelled_by_model(model, kind, device, sets, folder / "model_labelled")
+        texts = sets.pop("train")
+        unlabelled = _without_held_out(unlabelled, list(sets.values()))
+
+        census = Census(_public_words(sources))
+        labels = LabelNames()
+        most_words = checked_count(sample_words, "sample_words")
+        split_texts, size = sampled(labels.noting(texts.records()), census.add, most_words)
+        census.add(unlabelled)
+        if size < workers.count():
+            needed = f"{workers.count()} workers need at least {workers.count()} training texts"
+            raise InputError(f"{needed}, not {size}")
+        vocab = vocabulary_of(folder, vocabulary or Lazy(Vocabulary), census, labels)
+        _check_labels(vocab, train_data_path, labels_from_model)
 
         seed_everything(seed)
-        model_ = model.construct(vocab=vocab, serialization_dir=serialization_dir)
-        if not isinstance(model_, BudgetedModel):
-            raise ConfigurationError(
-                f'"data_aggregation" needs a budgeted model, not {type(model_).__name__}'
-            )
-        model_.take_census(census)
-        if source is not None:
-            check_takes_vectors(model_)
-        save_vocabulary(vocab, census, folder)
+        network = _checked(model.construct(vocab=vocab, serialization_dir=str(folder)), sources)
+        on_first_worker(lambda: save_vocabulary(vocab, census, folder))
+        task = network.task.fitted([record.label for record in split_texts.records])
+        corpus = Corpus(task, known_words(vocab, census), split_texts)
 
         # Only now can their readers find the model's labels, and so keep those whole.
-        held_out: dict[str, HeldOut] = {}
-        make_loader = (validation_data_loader or data_loader).construct
-        for name, given in held_out_texts.items():
-            loader = HeldOut(make_loader(reader=given.reader, data_path=given.path), given.path)
-            loader.index_with(vocab)
-            if loader.is_new_to(model_):
-                held_out[name] = loader
-
-        kind = partial(TransformerPhases, student_training)
-        phases = (kind if isinstance(model_, PieceModel) else Phases)(
-            folder=folder,
-            model=model_,
-            texts=texts,
-            vectors=source,
-            teacher=teacher,
-            make_loader=loader_maker(data_loader, vocab, min_batches),
-            validation_loader=held_out.get("validation"),
-            trainer=trainer,
-            warm_start_trainer=warm_start_trainer,
-            selector_trainer=selector_trainer,
-            sample_words=checked_count(sample_words, "sample_words"),
-            seed=seed,
+        held_out = {
+            name: usable(list(each.records()), each.path, task, corpus.vocabulary.seen)
+            for name, each in sets.items()
+        }
+        batch_size = settings_of(validation_data_loader).get("batch_size")
+        run = Run(
+            device=device,
+            valid=held_out.get("validation", []),
+            unlabelled=unlabelled,
+            validation_batch_size=batch_size or _VALIDATION_BATCH_SIZE,
+            sample_words=most_words,
+            may_skip_readers=given_parts is not None,
         )
-        return cls(serialization_dir, model_, phases, held_out.get("test"), evaluate_on_test)  # type: ignore[arg-type]
+        network.to(device)
+        job = Job(run, folder, seed, network, trainers, texts, corpus, size, workload or {})
+        for name, _ in job.plan:  # A wrong name should not wait for the last phase.
+            network.dials().fragmenter(Settings(selector=name))
+        test = held_out.get("test", []) if evaluate_on_test else []
+        return cls(serialization_dir, network, _Phases(job, sources, test))
 
-    def run(self) -> dict[str, Any]:
-        metrics, test = self.trainer.train(), self.evaluation_data_loader
-        # Here and not in `finish`, which the first worker runs alone, on its own shard.
-        if self.evaluate_on_test and isinstance(test, HeldOut):
-            measured = test.metrics_of(self.model, self.trainer.cuda_device)
+
+class _Phases(Trainer):
+    """All the phases, as the one trainer that `allennlp train` runs."""
+
+    def __init__(self, job: Job, sources: Sources, test: Sequence[Record]) -> None:
+        super().__init__(str(job.folder), cuda_device=job.run.device)
+        self._job = job
+        self._sources = sources
+        self._test = test
+
+    def train(self) -> dict[str, Any]:
+        metrics = train_model(self._job, self._sources)
+        # Here and not in `TrainModel.finish`, which the first worker runs alone, on its own shard.
+        if self._test:
+            measured = self._job.held_out(self._test).metrics_of(self._job.model)
             metrics |= {f"test_{name}": value for name, value in measured.items()}
-            self.evaluation_data_loader = None  # type: ignore[assignment]
         return metrics
+
+    def get_best_weights_path(self) -> str | None:
+        """Give what Ctrl-C archives. Weights from before the last phase are no finished model."""
+        path = self._job.folder / BEST_WEIGHTS
+        return str(path) if path.exists() else None
+
+
+def _device_of(trainer: Lazy[Trainer]) -> torch.device:
+    settings = settings_of(trainer)
+    device = Trainer(cuda_device=settings.get("cuda_device")).cuda_device
+    if settings.get("use_amp") and device.type == "cpu":
+        raise ConfigurationError('"use_amp" needs a GPU; set "trainer.cuda_device"')
+    return device
+
+
+def _unlabelled(texts: Texts, paths: Any) -> list[Record]:
+    """Read the texts of these files as the training texts are read, but without any labels."""
+    return [
+        Record(record.texts, phrases=record.phrases)
+        for path in always_iterable(paths or ())
+        for record in texts.own_reader("unlabelled_data_path").without_labels(path)
+    ]
+
+
+def _without_held_out(unlabelled: list[Record], held_out: Sequence[Texts]) -> list[Record]:
+    """The validation and test texts must stay new to the model."""
+    if not unlabelled:
+        return []
+    taken = {fingerprint(record.texts) for texts in held_out for record in texts.records()}
+    return [record for record in unlabelled if fingerprint(record.texts) not in taken]
+
+
+def _public_words(sources: Sources) -> list[str]:
+    students = sources.student_training and sources.student_training.vectors
+    return [word for each in (sources.vectors, students) if each for word in each.new_words()]
+
+
+def _check_labels(vocab: Vocabulary, path: Any, are_the_model_s: bool) -> None:
+    task = task_in(vocab)
+    if task.has_classes and len(task.names) < 2:
+        found = "but the model gives every text" if are_the_model_s else "not"
+        raise InputError(f"{path}: training needs at least two labels, {found} {shown(task.names)}")
+
+
+def _checked(model: Model, sources: Sources) -> BudgetedModel:
+    """Refuse a model that cannot learn from what the config gives it."""
+    if not isinstance(model, BudgetedModel):
+        raise ConfigurationError(
+            f'"data_aggregation" needs a budgeted model, not {type(model).__name__}'
+        )
+    if sources.vectors is not None:
+        check_takes_vectors(model)
+    if sources.teacher is not None and not (model.linear_stage and model.task.has_classes):
+        raise ConfigurationError('a teacher needs classes, single texts and a "linear_stage"')
+    has_encoder = isinstance(model, WordModel) and model.frozen_encoder is not None
+    if has_encoder and not isinstance(sources.teacher, FrozenEncoderTeacher):
+        raise ConfigurationError('"model.frozen_encoder" needs the teacher "frozen_encoder"')
+    return model
 
 
 def _source(vectors: Any) -> WordVectors | None:
@@ -205,14 +288,3 @@ def _check_is_alone(**given: object) -> None:
     for key, value in given.items():
         if value and is_distributed():
             raise ConfigurationError(f'"{key}" runs in one process; remove "distributed"')
-
-
-def _check_keys(**trainers: Lazy[Trainer] | None) -> None:
-    """AllenNLP's usual trainer takes any key, and would ignore a misspelt one."""
-    arguments = inspect.signature(GradientDescentTrainer.from_partial_objects).parameters
-    known = {*arguments, "type", "run_sanity_checks"} - {"kwargs"}
-    for name, trainer in trainers.items():
-        given = {} if trainer is None else trainer._params.as_dict(quiet=True)
-        is_usual = given.get("type", "gradient_descent") == "gradient_descent"
-        if is_usual and (unknown := sorted(given.keys() - known)):
-            raise ConfigurationError(f'"{name}" has unknown keys: {shown(unknown)}')

@@ -71,7 +71,7 @@ def _phases(
     settings: dict[str, Any], run: Path, warm_title: str, title: str
 ) -> dict[Path, tuple[str, float]]:
     def epochs(key: str) -> int:
-        given = (settings.get(key) or {}).get("num_epochs", 0)
+        given = settings[key].get("num_epochs", AUTO) if settings.get(key) else 0
         return 2 if given == AUTO else int(given)
 
     return {

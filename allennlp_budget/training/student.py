@@ -1,29 +1,25 @@
-import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 from typing import Any, Optional
 
 import numpy as np
-from allennlp.common import FromParams, Lazy, Params
+from allennlp.common import FromParams, Lazy
 from allennlp.data import DataLoader, DatasetReader
 from allennlp.training import Trainer
 from more_itertools import chunked, unique_everseen
 from msgspec import structs
 
 from allennlp_budget.components.models.piece_model import PieceModel
-from allennlp_budget.components.predictors.engine import engine_of
+from allennlp_budget.fitting.copies import random_copies
+from allennlp_budget.fitting.teaching import ModelTeacher, mean_weight, taught_on_disk
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.checks import checked_count, checked_fractions
 from allennlp_budget.schema.records import Record
-from allennlp_budget.fitting.copies import random_copies
-from allennlp_budget.training.held_out import HeldOut
-from allennlp_budget.training.phases import Phases, loader_maker
+from allennlp_budget.training.job import Job
 from allennlp_budget.training.progress import counted
-from allennlp_budget.training.resumable_rows import write_labelled
-from allennlp_budget.fitting.teaching import answered_by, mean_weight
 from allennlp_budget.training.texts import Texts
+from allennlp_budget.training.trainers import Trainers
 from allennlp_budget.training.vectors.source import WordVectors
 
 
@@ -53,59 +49,50 @@ class StudentTraining(FromParams):
         trainer: Lazy[Trainer],
         warm_start_trainer: Optional[Lazy[Trainer]] = None,
         selector_trainer: Optional[Lazy[Trainer]] = None,
-        min_batches_per_epoch: int = 1,
+        min_batches_per_epoch: Any = 1,
         vectors: Optional[WordVectors] = None,
         fragment_budgets: Any = (0.2, 0.5),
         copies: int = 4,
         most_words: Any = 600_000,
     ) -> None:
-        self._reader, self._loader, self.vectors = dataset_reader, data_loader, vectors
-        self._trainer, self._warm_start_trainer = trainer, warm_start_trainer
-        self._selector_trainer = selector_trainer
-        self._min_batches = checked_count(min_batches_per_epoch, "min_batches_per_epoch")
+        self._reader = dataset_reader
+        self._trainers = Trainers(
+            data_loader, trainer, warm_start_trainer, selector_trainer, min_batches_per_epoch
+        )
+        self.vectors = vectors
         self._budgets = checked_fractions(fragment_budgets) if fragment_budgets else ()
         self._copies = copies and checked_count(copies, "copies")
         self._most_words = checked_count(most_words, "most_words")
 
-    def train(
-        self,
-        folder: Path,
-        model: PieceModel,
-        texts: Texts,
-        validation: HeldOut | None,
-        sample_words: int,
-        seed: str,
-    ) -> dict[str, float]:
+    def job_for(self, teachers_job: Job) -> Job:
+        """Let the trained transformer answer, and give the job of training its student on that."""
+        model = teachers_job.model
+        assert isinstance(model, PieceModel)
         assert model.student is not None
-        model.student.task = model.task
-        taught, trainer, device = folder / "taught.jsonl", copy.copy(self._trainer), model.device()
-        if not taught.exists():
-            engine = engine_of(model)
-            records = self._questions(engine, texts, Random(f"{seed} copies"))
-            with counted("The transformer teaches", len(records)) as report:
-                write_labelled(taught, records, lambda own: answered_by(engine, own), report)
-        where = {"cuda_device": -1 if device.type == "cpu" else device.index}
-        trainer._params = Params(trainer._params.as_dict(quiet=True) | where)
-        metrics = Phases(
+        folder = teachers_job.folder / "student"
+        engine = model.eval().engine()
+        task = engine.task.of_classes
+        records = self._questions(engine, teachers_job, Random(f"{teachers_job.seed} copies"))
+        with counted("The transformer teaches", len(records)) as report:
+            teacher = ModelTeacher(engine, task)
+            records = taught_on_disk(folder / "taught.jsonl", records, teacher, task, report)
+        job = replace(
+            teachers_job,
             folder=folder,
+            seed=f"{teachers_job.seed} student",
             model=model.student,
-            texts=Texts(self._reader, "").at(taught, model.task.kind),
-            vectors=self.vectors,
-            teacher=None,
-            make_loader=loader_maker(self._loader, model.vocab, self._min_batches),
-            validation_loader=validation,
-            trainer=trainer,
-            warm_start_trainer=self._warm_start_trainer,
-            selector_trainer=self._selector_trainer,
-            sample_words=sample_words,
-            seed=f"{seed} student",
-        ).train()
-        return {f"student_{key}": v for key, v in metrics.items() if key.startswith("validation_")}
+            trainers=self._trainers,
+            texts=Texts(self._reader, teachers_job.texts.path),
+            stated_workload={"is_student": True},
+        )
+        return job.with_records(records)
 
-    def _questions(self, engine: Engine, texts: Texts, draw: Random) -> list[Record]:
-        """The student's texts. The transformer is to answer for those without `probs`."""
+    def _questions(self, engine: Engine, job: Job, draw: Random) -> list[Record]:
+        """Give the student's texts. The transformer is to answer for those without `probs`."""
         assert engine.pieces is not None
-        labelled, window, left = texts.labelled(), engine.pieces.window, self._most_words
+        labelled = job.all_records()
+        window = engine.pieces.window
+        left = self._most_words
         draw.shuffle(labelled)
 
         def is_reached(record: Record, reserved: int = 0) -> bool:
@@ -124,7 +111,7 @@ class StudentTraining(FromParams):
         ]
         seen = {each.texts for each in records}
         records += unique_everseen(
-            (each for each in texts.unlabelled if each.texts not in seen), lambda each: each.texts
+            (each for each in job.run.unlabelled if each.texts not in seen), lambda each: each.texts
         )
         seen.update(each.texts for each in records)
         for text in self._copies_of(engine, draw.sample(records, len(records)), draw):

@@ -1,76 +1,69 @@
-"""The training texts: where they are, and what reads them."""
+"""A set of texts: where they are, and what reads them."""
 
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import DatasetReader, Instance
-from allennlp.data.fields import MetadataField
+from allennlp.data import DatasetReader
 
-from allennlp_budget.components.readers.fields import record_in, words_in
+from allennlp_budget.components.readers.fields import line_of
 from allennlp_budget.components.readers.fragments import FragmentReader
 from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
-from allennlp_budget.core.fingerprints import fingerprint, fingerprint_of_words
 from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.rows import Row
 
 
 @dataclass(frozen=True)
 class Texts:
     reader: DatasetReader
     path: Any
-    unlabelled_paths: Any = None
-    held_out: Sequence["Texts"] = ()
-    """The validation and test texts, which must stay new to the model."""
 
-    def base(self, needed_by: str) -> LabelledTextsReader:
-        base = self.reader.base_reader if isinstance(self.reader, FragmentReader) else self.reader
-        if not isinstance(base, LabelledTextsReader):
+    @property
+    def base_reader(self) -> DatasetReader:
+        """The reader of the whole texts."""
+        return self.reader.base_reader if isinstance(self.reader, FragmentReader) else self.reader
+
+    def own_reader(self, needed_by: str) -> LabelledTextsReader:
+        """Give the base reader, for a key of the config that works with no other."""
+        if not isinstance(self.base_reader, LabelledTextsReader):
             raise ConfigurationError(f'"{needed_by}" needs the reader "labelled_texts"')
-        return base
+        return self.base_reader
 
-    def at(self, path: Path, task: str) -> "Texts":
-        """The same fragments, of a file that training wrote."""
-        own = LabelledTextsReader(task)
-        is_wrapped = isinstance(self.reader, FragmentReader)
-        return Texts(self.reader.with_base(own) if is_wrapped else own, str(path))  # type: ignore[attr-defined]
+    def replaced_by(self, records: Sequence[Record]) -> "Texts":
+        """Give these records, to be read and cut as the config's reader would."""
+        base = _InMemory(records, max_instances=self.base_reader.max_instances)
+        if isinstance(self.reader, FragmentReader):
+            return Texts(self.reader.with_base(base), self.path)
+        return Texts(base, self.path)
 
-    def all_instances(self) -> Iterator[Instance]:
+    def records(self) -> Iterator[Record]:
         """Read every text, and not only this worker's shard."""
+        base = self.base_reader
+        if self.reader.max_instances is None and base.max_instances is None:
+            if isinstance(base, _InMemory):
+                return iter(base.records)
+            if type(base)._read is LabelledTextsReader._read:
+                return map(Record.of, base.rows(self.path))  # type: ignore[attr-defined]
         reader = _unsharded(self.reader)
         if isinstance(reader, FragmentReader):
-            reader = reader.with_base(_unsharded(reader.base_reader))
-        return reader.read(self.path)
+            reader = reader.with_base(_unsharded(base))
+        return (Record.of(line_of(instance)) for instance in reader.read(self.path))
 
-    def labelled(self) -> list[Record]:
-        return list(filter(None, map(record_in, self.base("teacher").read(self.path))))
 
-    @cached_property
-    def unlabelled(self) -> list[Record]:
-        """Whatever labels their files have are left out, and so are the held-out texts."""
-        if not (paths := self.unlabelled_paths):
-            return []
-        held_out = {
-            fingerprint_of_words(words_in(instance).values())
-            for texts in self.held_out
-            for instance in texts.all_instances()
-        }
-        return [
-            Record(each.texts, phrases=each.phrases)
-            for path in ([paths] if isinstance(paths, str) else paths)
-            for each in self.base("unlabelled_data_path").without_labels(path)
-            if fingerprint(each.texts) not in held_out
-        ]
+class _InMemory(LabelledTextsReader):
+    """Reads records that training holds, whatever path it is given."""
 
-    def unlabelled_instances(self) -> Iterator[Instance]:
-        for record in self.unlabelled:
-            instance = self.reader.text_to_instance(*record.texts)
-            instance.add_field("record", MetadataField(record.row()))
-            self.reader.apply_token_indexers(instance)
-            yield instance
+    def __init__(self, records: Sequence[Record], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.records = records
+
+    def rows(self, file_path: Any) -> Iterator[Row]:
+        return map(Record.row, self.records)
+
+    def without_labels(self, file_path: Any) -> Sequence[Record]:
+        return self.records
 
 
 def _unsharded(reader: DatasetReader) -> DatasetReader:

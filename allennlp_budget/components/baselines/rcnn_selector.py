@@ -9,12 +9,12 @@ from allennlp.nn import InitializerApplicator
 from more_itertools import constrained_batches
 from torch.nn.utils.rnn import pad_sequence
 
-from allennlp_budget.components.modules.initialization import initialize
 from allennlp_budget.components.baselines.rcnn import RcnnEncoder
+from allennlp_budget.components.modules.initialization import initialize
 from allennlp_budget.components.modules.scoring_network import ScoringNetwork
 from allennlp_budget.components.selectors.joint import JointSelector
 from allennlp_budget.components.selectors.phase import SelectorPhase
-from allennlp_budget.components.selectors.selector import Selector
+from allennlp_budget.components.selectors.selector import Selection, Selector
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.packed import Packed
 
@@ -54,11 +54,12 @@ class RcnnSelector(JointSelector):
         self._trainable = [name for name, each in self.named_parameters() if each.requires_grad]
         self.requires_grad_(False)  # In every phase but its own.
 
-    def learn(self, phase: SelectorPhase) -> None:
+    def fit(self, phase: SelectorPhase) -> Selection:
         for name in self._trainable:
             self.get_parameter(name).requires_grad_()
         self._train_jointly(self.network, phase)
         self.requires_grad_(False).zero_grad()
+        return Selection()
 
     def score(self, texts: Packed) -> Scores:
         apart, scores = texts.split(), [np.zeros(0, np.float32)] * len(texts)

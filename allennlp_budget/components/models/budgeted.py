@@ -1,18 +1,19 @@
-from collections.abc import Mapping, Sequence
+"""The AllenNLP model that trains a network, and measures the whole model around it."""
+
+import sys
+from collections.abc import Mapping, MutableMapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, ClassVar, Optional
 
-import msgspec
 import numpy as np
 import torch
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
-from allennlp.modules import TokenEmbedder
 from allennlp.nn.util import get_token_ids_from_text_field_tensors
 from more_itertools import chunked
 from numpy.typing import NDArray
@@ -20,49 +21,53 @@ from torch import Tensor
 
 from allennlp_budget.components.models.analysis import Analysis
 from allennlp_budget.components.models.dial_metrics import DialMetrics, Point
-from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
-from allennlp_budget.components.models.join import Join
-from allennlp_budget.fitting.linear_stage import NgramSvm
-from allennlp_budget.components.models.selector_set import SelectorSet
-from allennlp_budget.components.models.torch_network import TorchNetwork
-from allennlp_budget.components.models.torch_transformer import TorchTransformer
-from allennlp_budget.components.readers.fields import field_names
-from allennlp_budget.components.readers.header import (
-    check_format,
-    entries_in,
-    header_in,
-    stamp,
-    task_in,
+from allennlp_budget.components.models.fitted_data import (
+    FITTED,
+    load_data,
+    unfitted_data,
+    with_more_words,
 )
+from allennlp_budget.components.models.settings import DialSettings, EvaluationSettings
+from allennlp_budget.components.models.upgrades import Arrays, take_old_arrays, upgraded_data
+from allennlp_budget.components.modules.losses import objective_of
+from allennlp_budget.components.readers.fields import field_names
+from allennlp_budget.components.readers.header import check_format, stamp, task_in
 from allennlp_budget.components.readers.hidden_rows import find_hidden_words
 from allennlp_budget.components.readers.units import batch_of_words
+from allennlp_budget.components.selectors.linear import LinearSelector
 from allennlp_budget.components.selectors.phase import GatedClassifier
-from allennlp_budget.components.selectors.selector import Selector
-from allennlp_budget.components.selectors.stored_array import StoredArray
+from allennlp_budget.components.selectors.selector import RankingSelector, Selector
 from allennlp_budget.core.batch import Batch, Fragments
-from allennlp_budget.core.budget import DEFAULT_BUDGETS, DEFAULT_MAX_WORDS, Budget
+from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cut import PER_TEXT
-from allennlp_budget.core.cutting import Cutting
 from allennlp_budget.core.dials import WORDS, Dials
-from allennlp_budget.core.fingerprints import SeenTexts, fingerprint
+from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.core.fragmenter import Fragmenter
-from allennlp_budget.core.parts import Encoder, Joined
-from allennlp_budget.core.lexicon import Lexicon, WordIds
-from allennlp_budget.core.pieces import Pieces
+from allennlp_budget.core.lexicon import WordIds
+from allennlp_budget.core.parts import Parts
+from allennlp_budget.core.scorer import Ranking, Scorer
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.fitting.census import Census
-from allennlp_budget.schema.checks import checked_fractions, checked_size, checked_sizes
-from allennlp_budget.schema.cross_validation_format import StoredCrossValidation
+from allennlp_budget.fitting.linear_stage import LinearSettings
+from allennlp_budget.fitting.policies import Join
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.schema.checks import checked_fractions, checked_sizes
 from allennlp_budget.schema.formats import ColumnNames, conforming
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.tasks import Task
+
+# Torch takes one batch at a time, and a large one regroups by length into fewer calls.
+_BATCH_CHARACTERS = 2**21
 
 
 class BudgetedModel(GatedClassifier):
-    """A classifier that serves every budget with one set of weights, and its selectors.
+    """A network that serves every budget with one set of weights.
 
-    `WordModel` and `PieceModel` supply the classifier, which knows nothing of selectors.
+    `WordModel` and `PieceModel` supply the network, which knows nothing of selectors. All else that
+    training learns is plain `data`, and `engine` puts the two together. A config gives the keys of
+    `DialSettings` and `EvaluationSettings` beside the ones below.
 
     In training, an instance is read as it comes, up to `max_words`: the dataset reader has made
     the fragments. In evaluation an instance is a whole text, and is cut here at each of `budgets`.
@@ -71,164 +76,154 @@ class BudgetedModel(GatedClassifier):
 
     selectors : `dict[str, Selector]`, optional
         Unless one is named "words", a "linear" selector is added under that name.
-    selector : `str`, optional
-        The name of the one to use. The default is the only one given, or else "words".
-    budget : `float`, optional (default = `1.0`)
-        The fraction of each text to read.
-    max_words : `int`, optional (default = `2000`)
-        The most words to read of any text.
-    budgets : `list[float]`, optional (default = `[0.1, 0.2, ..., 1.0]`)
-        Where validation, evaluation and the sweep measure accuracy, besides at `budget`.
-    analyse : `bool`, optional (default = `False`)
-        Also measure, at each budget, the share of the words that is read, and the cosine distance
-        between the fragment's representation and the whole text's.
-    cut : `str`, optional (default = `"per_text"`)
-        "per_text" gives each text its budget. "threshold" has one score for all texts, which
-        meets the budget on average. "positive" keeps the words scored above 0, up to the budget.
-    unit : `str`, optional (default = `"word"`)
-        "word", "phrase" or "sentence": what is kept or dropped as a whole.
-    unit_rule : `str`, optional (default = `"within_budget"`)
-        "within_budget", or the paper's "any_word", which keeps each unit that has a chosen word.
-    vocab_size : `int`, optional
-        How many words to know. Any other has the zero vector, and is selected last. A transformer
-        counts pieces instead, and splits a word into those that it knows.
-    vocab_ranking : `str`, optional
-        The name of the ranking that says which. The default is the embedder's, else each word's
-        worth to the selector "words", else frequency.
-    vocab_sizes : `list[int]`, optional
-        Where validation and evaluation measure the accuracy-vocabulary curve.
-    linear_stage : `NgramSvm`, optional
-        The n-gram model with which `budget="auto"` answers the easy texts.
+    linear_stage : `LinearSettings`, optional
+        The n-gram model with which `budget="auto"` answers the easy texts. A model of pairs has
+        none, and a regression has one only with `join`.
     join : `Join`, optional
         With it, the linear stage and any frozen encoder have a say at every budget.
-    frozen_encoder : `FrozenEncoder`, optional
-        A transformer beside a network that reads words. It needs `join`.
     columns : `dict`, optional
         `texts` and `labels`: the columns that the commands should take from a file that has them.
     """
 
     default_predictor = "budget"
+    role: ClassVar[str]
+    """That of its network."""
     reads_pairs = False
     mean_weight = 1.0
     """Of the training texts."""
-    pieces: Pieces | None = None
 
     def __init__(
         self,
         vocab: Vocabulary,
-        embedder: Optional[TokenEmbedder] = None,
+        dials: DialSettings = DialSettings(),  # noqa: B008
+        evaluation: EvaluationSettings = EvaluationSettings(),  # noqa: B008
         selectors: Optional[dict[str, Selector]] = None,
-        selector: Optional[str] = None,
-        # AllenNLP would coerce a `float` or an `int` before we could check it: `true` to 1.0.
-        budget: Any = 1.0,
-        max_words: Any = DEFAULT_MAX_WORDS,
-        budgets: Any = DEFAULT_BUDGETS,
-        analyse: bool = False,
-        cut: str = "per_text",
-        unit: str = "word",
-        unit_rule: str = "within_budget",
-        vocab_size: Any = None,
-        vocab_ranking: Optional[str] = None,
-        vocab_sizes: Any = (),
-        linear_stage: Optional[NgramSvm] = None,
-        join: Optional[Join] = None,
-        frozen_encoder: Optional[FrozenEncoder] = None,
+        linear_stage: Any = None,
+        join: Any = None,
         columns: Optional[dict[str, list[str]]] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(vocab, **kwargs)
-        self.columns = conforming(columns or {}, ColumnNames, '"model.columns"')
         stamp(vocab)
-        self.task = task_in(vocab, self.reads_pairs)
-        self.sides = field_names(self.task.pairs)
         find_hidden_words(vocab)
-        self.lexicon = _lexicon_of(vocab)
-        self.embedder = embedder
-        self.selectors = SelectorSet(selectors or {}, vocab, embedder)
-        usual = next(iter(selectors)) if selectors and len(selectors) == 1 else WORDS
-        self.selector_name = usual if selector is None else selector
-        self.budget = Budget(budget, max_words)
-        self.budgets = checked_fractions([*checked_fractions(budgets), budget])
-        self.cutting = Cutting(cut, unit, unit_rule)
-        self.vocab_size = None if vocab_size is None else checked_size(vocab_size)
-        self._vocab_ranking = vocab_ranking
-        has_use = self.task.has_classes and not self.task.pairs
-        self.linear_stage = linear_stage if has_use else None
-        if self.selector_name in self.selectors.follow_linear_stage(self.linear_stage):
-            self.selector_name = WORDS
-        self.join = None if self.linear_stage is None else join
-        if frozen_encoder is not None and (self.join is None or embedder is None):
-            raise ConfigurationError(
-                'a frozen encoder needs classes, single texts, and a model with an "embedder", a '
-                '"linear_stage" and a "join"'
-            )
-        self.frozen_encoder = frozen_encoder
-        self.usual_share = StoredArray(np.zeros(0), optional=True)
-        self.word_shares = StoredArray(np.zeros(0, np.float32), optional=True)
-        self.seen = StoredArray(np.zeros(0, np.int32), optional=True)
-        self.fold_figures = StoredArray(np.zeros(0, np.uint8), optional=True)
-        self.frontier = StoredArray(np.zeros(0, np.uint8), optional=True)
-        self.light_frontier = StoredArray(np.zeros(0, np.uint8), optional=True)
-        """That of its parts without the frozen encoder."""
-        own_dials = self.budget.fraction, self.vocab_size
-        self._metrics = DialMetrics(own_dials, self.budgets, checked_sizes(vocab_sizes))
-        self._analysis = Analysis() if analyse else None
-        self._vocabulary: VocabularyOrder | None = None
-        self.dials().fragmenter()  # Checks the names of the selector and the ranking.
+        task = task_in(vocab, self.reads_pairs)
+        self.sides = field_names(task.pairs)
+        self.columns = conforming(columns or {}, ColumnNames, '"model.columns"')
+        if task.pairs or not (task.has_classes or join is not None):
+            linear_stage = None
+        self.linear_stage = _section(linear_stage, LinearSettings, "linear_stage")
+        self.join = None if linear_stage is None else _section(join, Join, "join")
 
-    def take_census(self, census: Census) -> None:
-        """Note which texts training has, and how many of a new text's words should be known."""
-        self.seen.array = census.seen_texts().steps
-        if self.task.has_classes:
-            self.word_shares.array = census.word_shares(entries_in(self.vocab, "tokens"))
-            self.usual_share.array = self.word_shares.array.sum(dtype=np.float64, keepdims=True)
+        given = selectors or {}
+        self._selector_name = dials.selector or (next(iter(given)) if len(given) == 1 else WORDS)
+        self._linear_selectors = {name for name in given if given[name].needs_linear_stage}
+        if linear_stage is None:
+            given = {name: given[name] for name in given if name not in self._linear_selectors}
+        self.selectors: Any = torch.nn.ModuleDict({WORDS: LinearSelector()} | given)
+        if not isinstance(self.selectors[WORDS], RankingSelector):
+            raise ConfigurationError(f'the selector named "{WORDS}" must rank single words')
 
-    def seen_texts(self) -> SeenTexts | None:
-        """Give its record of the training texts, which format versions 1 and 2 lack."""
-        return SeenTexts(self.seen.array) if len(self.seen.array) else None
+        self.dial_settings = dials
+        self.budget = Budget(dials.budget, dials.max_words)
+        self.budgets = checked_fractions([*checked_fractions(evaluation.budgets), dials.budget])
+        self.take_data(unfitted_data(vocab, task, self.selectors, self.role))
+        own_point = self.budget.fraction, dials.applied_to(self.data.dials).vocab_size
+        self._metrics = DialMetrics(own_point, self.budgets, checked_sizes(evaluation.vocab_sizes))
+        self._analysis = Analysis() if evaluation.analyse else None
 
-    def take_cross_validation(self, figures: StoredCrossValidation | None) -> None:
-        data = b"" if figures is None else msgspec.json.encode(figures)
-        self.fold_figures.array = np.array(list(data), np.uint8)
+    @classmethod
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> Any:  # type: ignore[override]
+        """Gather the keys that belong together, so that a config can stay flat."""
+        for name, kind in ("dials", DialSettings), ("evaluation", EvaluationSettings):
+            keys = [field.name for field in fields(kind) if field.name in params]
+            extras[name] = kind(**{key: params.pop(key) for key in keys})
+        return super().from_params(params, *args, **extras)
 
-    def cross_validation(self) -> StoredCrossValidation | None:
-        """Give the figures of the folds that fitted its linear stage, if no text validated it."""
-        data = self.fold_figures.array.tobytes()
-        return msgspec.json.decode(data, type=StoredCrossValidation) if data else None
+    # The whole model
 
-    def vocabulary(self) -> VocabularyOrder:
-        """The order in which `vocab_size` keeps words. A learning embedder keeps changing it."""
-        if self._vocabulary is None or self.training:
-            self._vocabulary = self.selectors.vocabulary_order(self._vocab_ranking)
-        return self._vocabulary
+    def take_data(self, data: Engine, light_data: Engine | None = None) -> None:
+        """Take what training has learned so far. `light_data` does without the transformer."""
+        self.data = data
+        self.light_data = light_data
+        self.lexicon = data.lexicon
+        self._engine: Engine | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.data.task
+
+    def engine(self) -> Engine:
+        """Give the whole model: its data, its settings and its networks."""
+        if self._engine is None:
+            self._engine = self.engine_over(self.data)
+        return self._engine
+
+    def light_engine(self) -> Engine | None:
+        """Give the model that its transformer has taught, if there is one."""
+        return None if self.light_data is None else self.engine_over(self.light_data)
 
     def dials(self) -> Dials:
-        selectors = {name: self.selectors.named(name) for name in self.selectors}
-        return Dials(
-            scorers=selectors,
-            quantiles={name: each.quantiles.array for name, each in selectors.items()},
-            selector=self.selector_name,
-            budget=self.budget,
-            cutting=self.cutting,
-            vocabulary=self.vocabulary(),
-            vocab_size=self.vocab_size,
-            unknown_row=self.lexicon.unknown_row,
-            pieces=self.pieces,
-            usual_share=next(iter(self.usual_share.array.tolist()), None),
-            word_shares=self.word_shares.array if len(self.word_shares.array) else None,
+        return self.engine().dials
+
+    @property
+    def selector_name(self) -> str:
+        return self.dials().selector
+
+    def engine_over(self, data: Engine) -> Engine:
+        """Give the whole model that other data would make with its networks."""
+        return replace(
+            data,
+            dials=self._dials_over(data.dials),
+            parts=self._parts_of(data),
+            columns=self.columns,
+            batch_characters=_BATCH_CHARACTERS,
         )
 
-    def joined(self) -> Joined:
-        """All that answers for a fragment."""
-        network = TorchNetwork(self.classify_cut)
-        linear = None if self.linear_stage is None else self.linear_stage.portable()
-        if self.join is None:
-            return Joined(network, linear)
-        light, weights = self.join.light_weights.array.tolist(), self.join.weights.array.tolist()
-        if (frozen := self.frozen_encoder) is None or not weights:
-            return Joined(network, linear, light)
-        encoder = Encoder(TorchTransformer(frozen), frozen.pieces)
-        return Joined(network, linear, light, encoder, weights)
+    def _parts_of(self, data: Engine) -> Parts:
+        """Give the data's linear stage with this model's networks."""
+        raise NotImplementedError
+
+    def _dials_over(self, fitted: Dials) -> Dials:
+        scorers: dict[str, Scorer] = dict(fitted.scorers)
+        for name, selector in self.selectors.items():
+            if name not in scorers and not selector.needs_linear_stage:
+                scorers[name] = selector
+        name = self._selector_name
+        if name in self._linear_selectors and name not in scorers:
+            name = WORDS
+        dials = replace(self.dial_settings.applied_to(fitted), scorers=scorers, selector=name)
+        if self.dial_settings.vocab_ranking is not None:
+            table = ranking_named(self.dial_settings.vocab_ranking, scorers).table
+            dials = replace(dials, vocabulary=VocabularyOrder.by(table))
+        dials.fragmenter()  # Checks the selector's name.
+        return dials
+
+    # What a subclass supplies
+
+    def classify_cut(self, fragments: Fragments) -> Tensor:
+        """Give the network's logits."""
+        raise NotImplementedError
+
+    def represent_cut(self, fragments: Fragments) -> Tensor:
+        """Give the vectors from which the network's last linear layer makes the logits."""
+        raise NotImplementedError
+
+    def _training_outputs(
+        self,
+        texts: Sequence[WordIds],
+        rows: list[Row] | None,
+        label: Tensor,
+        teacher: Tensor | None,
+        weight: Tensor | None,
+    ) -> tuple[Tensor, Tensor]:
+        """Give the network's logits and its loss."""
+        raise NotImplementedError
+
+    def warming_up(self) -> AbstractContextManager[object]:
+        """Give a context for the warm start."""
+        return nullcontext()
+
+    # Training and evaluation
 
     def word_ids_of(self, texts: Mapping[str, TextFieldTensors]) -> list[Tensor]:
         if set(texts) != set(self.sides):
@@ -240,27 +235,15 @@ class BudgetedModel(GatedClassifier):
     def embed(self, word_ids: Tensor) -> Tensor:
         raise ConfigurationError('this model has no word vectors; give the selector an "embedder"')
 
-    def without_epochs(self) -> None:
-        """From here on, only the selectors may learn by gradient descent."""
-        for part in self._classifier_parts():
-            part.requires_grad_(False)
-
-    def _classifier_parts(self) -> set[torch.nn.Module]:
-        return set(self.children()) - {self.selectors}
-
-    def warming_up(self) -> AbstractContextManager[object]:
-        """Around the warm start."""
-        return nullcontext()
-
-    def classify_cut(self, fragments: Fragments) -> Tensor:
-        raise NotImplementedError
-
-    def represent_cut(self, fragments: Fragments) -> Tensor:
-        """The vectors from which the last linear layer makes the logits."""
-        raise NotImplementedError
+    def freeze_network(self) -> None:
+        """From here on, only the selectors and a student may learn by gradient descent."""
+        for name, part in self.named_children():
+            if name not in ("selectors", "student"):
+                part.requires_grad_(False)
 
     def loss(self, logits: Tensor, label: Tensor, weight: Tensor | None = None) -> Tensor:
-        return self.task.loss(logits, label, None if weight is None else weight / self.mean_weight)
+        weight = None if weight is None else weight / self.mean_weight
+        return objective_of(self.task).loss(logits, label, weight)
 
     def forward(  # type: ignore[override]
         self,
@@ -271,45 +254,30 @@ class BudgetedModel(GatedClassifier):
         weight: Tensor | None = None,
         **fields: TextFieldTensors,
     ) -> dict[str, Tensor]:
-        if not fields and label is None:
+        if not (fields or record):
             return {}  # This worker's share of the held-out texts has run out.
-        texts, own = self._texts(fields), self._metrics.own
+        texts = self._texts(fields) if fields else []
+        own = self._metrics.own
+        objective = objective_of(self.task)
         if self.training and label is not None:
             wanted = label if probs is None else probs
             at_own, loss = self._training_outputs(texts, record, wanted, teacher, weight)
             self._metrics.add(self.task, {own: at_own}, label)
-            return {"logits": at_own, **self.task.tensors(at_own), "loss": loss}
+            return {"logits": at_own, **objective.outputs(at_own), "loss": loss}
         batch = self._batch(texts, record)
-        logits = {
-            (budget, size): self._answer(batch.cut(self._fragmenter_at(budget, size)))
-            for budget, size in ([own] if label is None else self._metrics.points())
-        }
+        points = [own] if label is None else self._metrics.points()
+        logits = {point: self._logits_at(point, batch) for point in points}
         if self._analysis is not None:
             self._analyse(self._analysis, batch)
-        output = {"logits": logits[own], **self.task.tensors(logits[own])}
+        output = {"logits": logits[own], **objective.outputs(logits[own])}
         if label is not None:
             output["loss"] = self._measure_new_texts(batch, logits, label)
         return output
 
-    def _measure_new_texts(
-        self, batch: Batch, logits: Mapping[Point, Tensor], label: Tensor
-    ) -> Tensor:
-        """Add the texts that training did not see to the metrics, and give the batch's loss."""
-        is_new = np.ones(len(batch), bool)
-        if (seen := self.seen_texts()) is not None:
-            is_new = ~seen.has(map(fingerprint, chunked(batch.texts, batch.sides)))
-        rows = self._tensor(is_new)
-        new_logits = {point: each[rows] for point, each in logits.items()}
-        loss = self._tensor(np.zeros((), np.float32))
-        if is_new.any():
-            by_budget = [at for (_, size), at in new_logits.items() if size == self.vocab_size]
-            loss = torch.stack([self.loss(at, label[rows]) for at in by_budget]).mean()
-            self._metrics.add(self.task, new_logits, label[rows])
-        return self._metrics.seen.batch_loss(loss, is_new)
-
     def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
-        name, logits = self.task.answer_field, output_dict["logits"].detach().float().cpu()
-        return output_dict | {name: self.task.column(name, logits.contiguous().numpy())}
+        name = self.task.answer_field
+        logits = output_dict["logits"].detach().float().cpu().contiguous().numpy()
+        return output_dict | {name: self.task.column(name, logits)}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         if reset:  # Only then do all the workers ask at once.
@@ -326,80 +294,26 @@ class BudgetedModel(GatedClassifier):
             self._analysis = self._analysis and Analysis()
         return metrics
 
-    # The weights change only by training, loading or extending, and each of those ends here.
-    def train(self, mode: bool = True) -> "BudgetedModel":
-        self._vocabulary = None
-        super().train(mode)
-        self.selectors.follow_embedder()
-        return self
+    def _logits_at(self, point: Point, batch: Batch) -> Tensor:
+        budget, size = point
+        settings = Settings(budget, vocab_size=size or sys.maxsize)
+        return self._tensor(self.engine().cascade(settings).logits(batch))
 
-    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
-        result = super().load_state_dict(*args, **kwargs)
-        if self.frozen_encoder is not None:
-            self.frozen_encoder.settle_padding()
-        self.train(self.training)
-        return result
-
-    def extend_embedder_vocab(self, *args: Any, **kwargs: Any) -> None:
-        super().extend_embedder_vocab(*args, **kwargs)
-        self.lexicon = _lexicon_of(self.vocab)
-        if len(shares := self.word_shares.array):
-            self.word_shares.array = np.pad(shares, (0, len(self.lexicon.rows) - len(shares)))
-        self.train(self.training)
-
-    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
-        super()._save_to_state_dict(destination, prefix, keep_vars)
-        for name, values in self.task.learned().items():
-            destination[f"{prefix}task.{name}"] = torch.tensor(values, dtype=torch.float64)
-
-    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
-        learned = {name: state.pop(f"{prefix}task.{name}").tolist() for name in self.task.learned()}
-        self.task = replace(self.task, **learned)
-        super()._load_from_state_dict(state, prefix, *args)
-
-    def _answer(self, fragments: Fragments) -> Tensor:
-        if self.join is None or not len(self.join.light_weights.array):
-            return self.classify_cut(fragments)
-        return self._tensor(self.joined()(fragments))
-
-    def _whole(self) -> Fragmenter:
-        """Every word up to `max_words`, whatever the model's cut."""
-        return replace(self.dials().fragmenter(budget=1), rule=PER_TEXT)
-
-    def _tensor(self, array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(array).to(next(self.parameters()).device)
-
-    def _training_outputs(
-        self,
-        texts: Sequence[WordIds],
-        rows: list[Row] | None,
-        label: Tensor,
-        teacher: Tensor | None,
-        weight: Tensor | None,
-    ) -> tuple[Tensor, Tensor]:
-        """The logits and the loss."""
-        raise NotImplementedError
-
-    def batch_of(self, fields: Mapping[str, Any]) -> Batch:
-        """A loader's batch of whole texts."""
-        sides = {name: fields[name] for name in self.sides}
-        return self._batch(self._texts(sides), fields.get("record"))
-
-    def _texts(self, fields: Mapping[str, TextFieldTensors]) -> list[WordIds]:
-        sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
-        return [row[row != 0] for example in zip(*sides, strict=True) for row in example]
-
-    def _fragmenter_at(self, budget: float, size: int | None) -> Fragmenter:
-        """A size of None is the whole vocabulary, whatever the model's own `vocab_size`."""
-        return replace(self.dials(), vocab_size=size).fragmenter(budget=budget)
-
-    def _batch(self, texts: Sequence[WordIds], rows: list[Row] | None) -> Batch:
-        unit = self.cutting.unit
-        if rows is not None:
-            return Batch.of(list(map(Record.of, rows)), self.lexicon, unit, self.task.pairs)
-        forms = self.vocab.get_index_to_token_vocabulary("tokens")
-        words = [[forms[row] for row in text.tolist()] for text in texts]
-        return batch_of_words(words, texts, unit, len(self.sides))
+    def _measure_new_texts(
+        self, batch: Batch, logits: Mapping[Point, Tensor], label: Tensor
+    ) -> Tensor:
+        """Add the texts that training did not see to the metrics, and give the batch's loss."""
+        is_new = np.ones(len(batch), bool)
+        if self.data.seen is not None:
+            is_new = ~self.data.seen.has(map(fingerprint, chunked(batch.texts, batch.sides)))
+        rows = self._tensor(is_new)
+        new_logits = {point: each[rows] for point, each in logits.items()}
+        loss = self._tensor(np.zeros((), np.float32))
+        if is_new.any():
+            by_budget = [at for (_, size), at in new_logits.items() if size == self._metrics.own[1]]
+            loss = torch.stack([self.loss(at, label[rows]) for at in by_budget]).mean()
+            self._metrics.add(self.task, new_logits, label[rows])
+        return self._metrics.seen.batch_loss(loss, is_new)
 
     def _analyse(self, analysis: Analysis, batch: Batch) -> None:
         def read(fragmenter: Fragmenter) -> tuple[list[WordIds], Tensor]:
@@ -407,10 +321,50 @@ class BudgetedModel(GatedClassifier):
             return fragments.word_ids.split(), self.represent_cut(fragments)
 
         _, wholes = read(self._whole())
-        by_budget = {
-            budget: read(self.dials().fragmenter(budget=budget)) for budget in self.budgets
-        }
+        by_budget = {each: read(self.dials().fragmenter(budget=each)) for each in self.budgets}
         analysis.add(batch.word_ids.split(), wholes, by_budget)
+
+    def _whole(self) -> Fragmenter:
+        """Give the fragmenter that keeps every word up to `max_words`, whatever the model's cut."""
+        return replace(self.dials().fragmenter(budget=1), rule=PER_TEXT)
+
+    def _tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(next(self.parameters()).device)
+
+    def _texts(self, fields: Mapping[str, TextFieldTensors]) -> list[WordIds]:
+        sides = [side.cpu().numpy() for side in self.word_ids_of(fields)]
+        return [row[row != 0] for example in zip(*sides, strict=True) for row in example]
+
+    def _batch(self, texts: Sequence[WordIds], rows: list[Row] | None) -> Batch:
+        if rows is not None:
+            return self.engine().read(list(map(Record.of, rows)))
+        forms = self.vocab.get_index_to_token_vocabulary("tokens")
+        words = [[forms[row] for row in text.tolist()] for text in texts]
+        return batch_of_words(words, texts, self.dial_settings.unit, len(self.sides))
+
+    # Loading
+
+    def train(self, mode: bool = True) -> "BudgetedModel":
+        """The weights change only by training, loading or extending, and each of those ends here."""
+        self._engine = None
+        return super().train(mode)
+
+    def extend_embedder_vocab(self, *args: Any, **kwargs: Any) -> None:
+        super().extend_embedder_vocab(*args, **kwargs)
+        light_data = self.light_data and with_more_words(self.light_data, self.vocab)
+        self.take_data(with_more_words(self.data, self.vocab), light_data)
+
+    def load_state_dict(self, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
+        if f"selectors.{WORDS}.table._extra_state" in state_dict:
+            state_dict = dict(state_dict)
+            self._take_old_data(take_old_arrays(state_dict), state_dict)
+        result = super().load_state_dict(state_dict, *args, **kwargs)
+        self.train(self.training)
+        return result
+
+    def _take_old_data(self, arrays: Arrays, weights: MutableMapping[str, Tensor]) -> None:
+        """Take the data that an archive in format version 1 or 2 had among its `weights`."""
+        self.take_data(*upgraded_data(self.data, self.selectors, arrays))
 
     @classmethod
     def _load(
@@ -420,12 +374,31 @@ class BudgetedModel(GatedClassifier):
         weights_file: str | PathLike[str] | None = None,
         cuda_device: int = -1,
     ) -> Model:
-        check_format(Path(serialization_dir))
+        folder = Path(serialization_dir)
+        version = check_format(folder)
         if encoder := config.params["model"].get("frozen_encoder"):
             encoder["from_archive"] = True
-        return super()._load(config, serialization_dir, weights_file, cuda_device)
+        # AllenNLP's own way of training fits no data.
+        has_data = version >= 3 and config.params.get("type") == "data_aggregation"
+        model = super()._load(config, serialization_dir, weights_file, cuda_device)
+        assert isinstance(model, BudgetedModel)
+        if has_data or (folder / FITTED).exists():
+            model.take_data(*load_data(folder))
+        model.engine()  # Checks the settings.
+        return model
 
 
-def _lexicon_of(vocab: Vocabulary) -> Lexicon:
-    rows = vocab.get_token_to_index_vocabulary("tokens")
-    return Lexicon(rows, rows[vocab._oov_token], header_in(vocab).word_rules)
+def ranking_named(name: object, scorers: Mapping[str, Scorer]) -> Ranking:
+    """Give the ranking that `vocab_ranking` names."""
+    rankings = {key: scorer for key, scorer in scorers.items() if isinstance(scorer, Ranking)}
+    if not isinstance(name, str) or name not in rankings:
+        raise InputError(
+            f"vocab_ranking must be one of {shown(sorted(rankings))}, not {shown(name)}"
+        )
+    return rankings[name]
+
+
+def _section(given: Any, schema: Any, key: str) -> Any:
+    if isinstance(given, Params):
+        given = given.as_dict(quiet=True)
+    return None if given is None else conforming(given, schema, f'"model.{key}"')

@@ -6,20 +6,22 @@ from allennlp.common import FromParams
 from allennlp.data import Vocabulary
 from torch import Tensor
 
-from allennlp_budget.fitting.dense_head import Head
-from allennlp_budget.components.models.exits import Exits, layer_count, mean_state
-from allennlp_budget.components.models.piece_batches import run_in_batches, safely_padded
+from allennlp_budget.components.models.piece_batches import (
+    mean_state,
+    run_in_batches,
+    safely_padded,
+)
 from allennlp_budget.components.models.pretrained import (
     encoder_at,
     pieces_of,
     pretrained_source,
     tokenizer_at,
 )
-from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.components.readers.header import task_in
 from allennlp_budget.core.batch import Fragments
 from allennlp_budget.core.pieces import Encoding
-from allennlp_budget.schema.tasks import Task
+from allennlp_budget.fitting.dense_head import Head
+from allennlp_budget.fitting.hinge import Matrix
 
 
 class FrozenEncoder(torch.nn.Module, FromParams):
@@ -54,7 +56,6 @@ class FrozenEncoder(torch.nn.Module, FromParams):
         self.pieces = pieces
         width, labels = 2 * self.transformer.config.hidden_size, len(task_in(vocab).names)
         self.head = torch.nn.Linear(width, labels)
-        self.exits = Exits()
         self.requires_grad_(False).eval()
         if not from_archive:
             self.settle_padding()
@@ -86,10 +87,6 @@ class FrozenEncoder(torch.nn.Module, FromParams):
         logits: Tensor = self.head(states.to(self.head.weight.device))
         return logits
 
-    def take_head(self, head: Head, states: Matrix, task: Task) -> None:
-        """An exit at the middle layer learns to imitate it on these states."""
+    def take_head(self, head: Head) -> None:
         self.head.weight.copy_(torch.from_numpy(head.weights.T))
         self.head.bias.copy_(torch.from_numpy(head.bias))
-        if (layers := layer_count(self)) > 1:
-            middle = states[:, : states.shape[1] // 2]
-            self.exits.fit([(layers + 1) // 2], [middle], head(states), task)

@@ -5,6 +5,7 @@ from allennlp.common.checks import ConfigurationError
 from torch import Tensor
 
 from allennlp_budget.components.models.analysis import cosine_distances
+from allennlp_budget.components.modules.losses import objective_of
 from allennlp_budget.schema.tasks import Task
 
 
@@ -38,7 +39,8 @@ class Imitation:
         """A row of `teacher` is logits and then a representation, or NaN if there are none."""
         is_taught, outputs = ~teacher[:, 0].isnan(), logits.size(1)
         teacher = teacher.nan_to_num()
-        gap = (task.gap(logits, teacher[:, :outputs]) * is_taught * weight).mean()
+        gaps = objective_of(task).distillation_losses(logits, teacher[:, :outputs])
+        gap = (gaps * is_taught * weight).mean()
         distance = (cosine_distances(representations, teacher[:, outputs:]) * is_taught).mean()
         # A text without a teacher learns from its label alone, and at full weight.
         untaught = self.teacher_weight * own_loss * (~is_taught).float().mean()

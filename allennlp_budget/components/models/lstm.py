@@ -13,6 +13,7 @@ from torch import Tensor
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.modules.fast_reader import FastReader
 from allennlp_budget.components.modules.initialization import initialize
+from allennlp_budget.components.modules.losses import objective_of
 from allennlp_budget.core.grouping import group_for_loop
 
 
@@ -67,7 +68,8 @@ class BudgetedLstm(WordModel):
         if trace is None:
             return loss
         assert isinstance(self.encoder, FastReader)
-        return loss + self.encoder.penalty(trace, self.task.reward(logits.detach(), label)).mean()
+        rewards = objective_of(self.task).rewards(logits.detach(), label)
+        return loss + self.encoder.penalty(trace, rewards).mean()
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         metrics = super().get_metrics(reset)

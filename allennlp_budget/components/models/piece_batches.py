@@ -40,6 +40,12 @@ def run_in_batches(
     return _run(model, network, batches_for(model, encodings))
 
 
+def mean_state(states: Tensor, mask: Tensor) -> Tensor:
+    """Pool (batch, pieces, dim) into (batch, dim), at length 1."""
+    total = (states * mask.unsqueeze(2)).sum(1)
+    return total * (total.square().sum(1, True) + 1e-9).rsqrt()
+
+
 def batches_for(model: ReadsPieces, encodings: Sequence[Encoding]) -> Batches:
     on_cpu = _IN_TRAINING if model.transformer.training else _ON_CPU
     sizes = _ON_GPU if model.transformer.device.type == "cuda" else on_cpu

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Optional
@@ -9,24 +9,25 @@ from allennlp.common import Lazy, Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.models import Model
-from numpy.typing import NDArray
 from torch import Tensor
 
 from allennlp_budget.components.models.analysis import with_representation
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.models.exits import Exits
+from allennlp_budget.components.models.exits import exits_of
 from allennlp_budget.components.models.piece_batches import run_in_batches, safely_padded
-from allennlp_budget.components.models.torch_transformer import TorchTransformer
+from allennlp_budget.components.models.torch_network import TorchNetwork
+from allennlp_budget.components.models.upgrades import Arrays, take_old_arrays
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.readers.header import task_in
-from allennlp_budget.components.selectors.stored_array import StoredArray
 from allennlp_budget.core.batch import Batch, Fragments
-from allennlp_budget.core.parts import Joined
+from allennlp_budget.core.dials import Dials
+from allennlp_budget.core.exits import Exits
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.parts import LINEAR, TRANSFORMER, Parts, Transformer
 from allennlp_budget.core.pieces import Encoding, Pieces
 from allennlp_budget.errors import InputError
-from allennlp_budget.fitting.census import Census
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.rows import Row
 
 
@@ -47,7 +48,9 @@ class PieceModel(BudgetedModel):
         over `linear_stage`, and is joined with it. Without one of those there is no student.
     """
 
+    role = TRANSFORMER
     pieces: Pieces
+    _exits: Exits | None = None
 
     def __init__(
         self,
@@ -57,7 +60,7 @@ class PieceModel(BudgetedModel):
         student: Optional[Lazy[Model]] = None,
         **kwargs: Any,
     ) -> None:
-        if kwargs.get("embedder") is not None:
+        if kwargs.pop("embedder", None) is not None:
             raise ConfigurationError("a transformer has its own vectors, and takes no embedder")
         if dropout is not None and not 0 <= dropout < 1:
             raise ConfigurationError(f"dropout must be at least 0 and below 1, not {dropout}")
@@ -66,8 +69,6 @@ class PieceModel(BudgetedModel):
         linear_stage = kwargs.pop("linear_stage", None) if teaches else None
         super().__init__(vocab, **kwargs)
         self._dropout = dropout
-        self.exits = Exits()
-        self.piece_order = StoredArray(np.zeros(0, np.int32), optional=True)
         self.student: WordModel | None = None
         if student is not None and linear_stage is not None:
             built = student.construct(vocab=vocab, linear_stage=linear_stage)
@@ -84,43 +85,54 @@ class PieceModel(BudgetedModel):
         """From three of (batch, pieces) to (batch, outputs)."""
         raise NotImplementedError
 
-    def take_census(self, census: Census) -> None:
-        super().take_census(census)
-        if self.student is not None:
-            self.student.take_census(census)
-
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def taught_student(self) -> WordModel | None:
-        """An interrupted run's may have learned nothing yet."""
-        own = self.student
-        return own if own and own.join and len(own.join.light_weights.array) else None
+    def take_data(self, data: Engine, light_data: Engine | None = None) -> None:
+        super().take_data(data, light_data)
+        if light_data is not None and self.student is not None:
+            self.student.take_data(light_data)
 
-    def joined(self) -> Joined:
-        if (student := self.taught_student()) is None:
-            return replace(super().joined(), network=TorchTransformer(self))
-        parts = student.joined()
-        return Joined(TorchTransformer(self), parts.linear, small=parts.network)
+    def light_engine(self) -> Engine | None:
+        """An interrupted run's student may have learned nothing yet."""
+        if self.light_data is None or self.student is None:
+            return None
+        return replace(self.student.engine(), columns=self.columns)
+
+    def _dials_over(self, fitted: Dials) -> Dials:
+        pieces = replace(self.pieces, order=fitted.piece_order)
+        return super()._dials_over(replace(fitted, pieces=pieces))
+
+    def _parts_of(self, data: Engine) -> Parts:
+        network = TorchNetwork(self.classify_cut)
+        parts = replace(
+            data.parts, transformer=Transformer(network, self.pieces, exits=self._exits)
+        )
+        if self.light_data is None or self.student is None:
+            return parts
+        student = TorchNetwork(self.student.classify_cut)
+        return replace(parts, linear=self.light_data.parts.linear, word_network=student)
 
     def take_pieces(self, pieces: Pieces, from_archive: bool) -> None:
         """A subclass's last step. An archive's weights are still to come."""
         self.pieces = pieces
         if not from_archive:
             self.pieces = safely_padded(self)
-
-    def take_piece_order(self, order: NDArray[np.int32]) -> None:
-        self.piece_order.array = order
-        self.pieces = replace(self.pieces, order=order if len(order) else None)
+        self.engine()  # Checks the settings.
 
     def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
         result = super().load_state_dict(*args, **kwargs)
-        self.take_piece_order(self.piece_order.array)
         self.pieces = safely_padded(self)
         return result
 
-    def _classifier_parts(self) -> set[torch.nn.Module]:
-        return {each for each in super()._classifier_parts() if each is not self.student}
+    def _take_old_data(self, arrays: Arrays, weights: MutableMapping[str, Tensor]) -> None:
+        super()._take_old_data(arrays, weights)
+        if "exits.depths" in arrays:
+            self._exits = exits_of(self, arrays["exits.depths"].tolist(), arrays["exits.heads"])
+        if self.student is not None:
+            self.student._take_old_data(take_old_arrays(weights, "student."), weights)
+            if LINEAR in self.student.data.weights:
+                self.take_data(self.data, self.student.data)
 
     def train(self, mode: bool = True) -> "PieceModel":
         super().train(mode)

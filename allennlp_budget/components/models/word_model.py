@@ -1,5 +1,6 @@
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, MutableMapping, Sequence
+from dataclasses import replace
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -12,17 +13,29 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from allennlp_budget.components.models.analysis import with_representation
-from allennlp_budget.components.models.budgeted import BudgetedModel
+from allennlp_budget.components.models.budgeted import BudgetedModel, ranking_named
+from allennlp_budget.components.models.exits import exits_of
+from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.components.models.imitation import Imitation
+from allennlp_budget.components.models.torch_network import TorchNetwork
+from allennlp_budget.components.models.upgrades import Arrays
 from allennlp_budget.components.modules.adversarial import adversarial_shift
 from allennlp_budget.components.modules.fast_reader import FastReader
 from allennlp_budget.components.modules.padding import Grouping, run_by_length
+from allennlp_budget.components.modules.ranked_embedding import RankedEmbedding
 from allennlp_budget.core.batch import Fragments
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cut import cut
+from allennlp_budget.core.dials import Dials
+from allennlp_budget.core.exits import Exits
 from allennlp_budget.core.grouping import group_by_length
 from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.parts import TRANSFORMER, WORD_NETWORK, Parts, Transformer
+from allennlp_budget.core.scorer import Ranking
+from allennlp_budget.core.vocabulary import VocabularyOrder
+from allennlp_budget.fitting.rankings import ranking_of
+from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.checks import checked_sizes
 from allennlp_budget.schema.rows import Row
 
@@ -30,9 +43,8 @@ from allennlp_budget.schema.rows import Row
 class WordModel(BudgetedModel):
     """A classifier that has one vector for each word.
 
-    A subclass supplies `logits_of`, which sees fragments and knows nothing of selectors. It maps a
-    padded (batch, words, dim) and its mask, for each of `sides`, to (batch, outputs). Each row
-    has a word, and padding comes last. The other parameters are those of `BudgetedModel`.
+    A subclass supplies `logits_of`, which sees fragments and knows nothing of selectors. The other
+    parameters are those of `BudgetedModel`.
 
     # Parameters
 
@@ -59,10 +71,16 @@ class WordModel(BudgetedModel):
     adversarial : `float`, optional (default = `0.0`)
         In training, each example's vectors are moved this far in the direction that hurts most.
         It helps on short texts, and costs a second pass.
+    frozen_encoder : `FrozenEncoder`, optional
+        A transformer beside the network. It needs `join`.
     """
 
-    embedder: TokenEmbedder
+    role = WORD_NETWORK
     logits_of: Callable[..., Tensor]
+    """Maps a padded (batch, words, dim) and its mask, for each of `sides`, to (batch, outputs).
+
+    Each row has a word, and padding comes last."""
+    _exits: Exits | None = None
     _trains_fast_readers = False
 
     def __init__(
@@ -77,9 +95,21 @@ class WordModel(BudgetedModel):
         representation_weight: float = 0.0,
         adversarial: float = 0.0,
         linear_start: float = 0.0,
+        frozen_encoder: Optional[FrozenEncoder] = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(vocab, embedder, **kwargs)
+        super().__init__(vocab, **kwargs)
+        self.embedder = embedder
+        if isinstance(embedder, RankedEmbedding) and embedder.ranking_name in self.selectors:
+            raise ConfigurationError(
+                f'the selector name "{embedder.ranking_name}" belongs to the embedder\'s ranking'
+            )
+        if frozen_encoder is not None and not (self.join and self.task.has_classes):
+            raise ConfigurationError(
+                'a frozen encoder needs classes, single texts, and a model with an "embedder", a '
+                '"linear_stage" and a "join"'
+            )
+        self.frozen_encoder = frozen_encoder
         self._training_vocab_sizes = torch.tensor(checked_sizes(training_vocab_sizes))
         self._embedding_dropout = torch.nn.Dropout(embedding_dropout)
         self._word_dropout = word_dropout
@@ -90,6 +120,46 @@ class WordModel(BudgetedModel):
         self.imitation = Imitation(teacher_weight, representation_weight, linear_teacher)
         self._adversarial = adversarial
         self._group: Grouping = group_by_length
+        self.engine()  # Checks the settings.
+
+    def embedder_rankings(self) -> dict[str, Ranking]:
+        """Give the ranking that the embedder has learned so far by its name, if it learns one."""
+        if not isinstance(self.embedder, RankedEmbedding):
+            return {}
+        importance = self.embedder.importance().detach().cpu().numpy()
+        return {self.embedder.ranking_name: ranking_of(importance, self.lexicon.unknown_row)}
+
+    def _dials_over(self, fitted: Dials) -> Dials:
+        if not isinstance(self.embedder, RankedEmbedding):
+            return super()._dials_over(fitted)
+        name = self.embedder.ranking_name
+        scorers = {**fitted.scorers, **self.embedder_rankings()}
+        quantiles = {name: fitted.quantiles[fitted.selector], **fitted.quantiles}
+        dials = super()._dials_over(replace(fitted, scorers=scorers, quantiles=quantiles))
+        ranking = ranking_named(self.dial_settings.vocab_ranking or name, scorers)
+        is_cut = None if self.training else ~self.embedder.kept_rows().numpy()
+        return replace(dials, vocabulary=VocabularyOrder.by(ranking.table, is_cut))
+
+    def _parts_of(self, data: Engine) -> Parts:
+        parts = replace(data.parts, word_network=TorchNetwork(self.classify_cut))
+        if (frozen := self.frozen_encoder) is None or TRANSFORMER not in data.weights:
+            return parts
+        network = TorchNetwork(frozen.classify_cut)
+        return replace(parts, transformer=Transformer(network, frozen.pieces, True, self._exits))
+
+    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        result = super().load_state_dict(*args, **kwargs)
+        if self.frozen_encoder is not None:
+            self.frozen_encoder.settle_padding()
+        return result
+
+    def _take_old_data(self, arrays: Arrays, weights: MutableMapping[str, Tensor]) -> None:
+        super()._take_old_data(arrays, weights)
+        if self.frozen_encoder is not None and "frozen_encoder.exits.depths" in arrays:
+            depths = arrays["frozen_encoder.exits.depths"].tolist()
+            self._exits = exits_of(
+                self.frozen_encoder, depths, arrays["frozen_encoder.exits.heads"]
+            )
 
     def embed(self, word_ids: Tensor) -> Tensor:
         """An unknown word has the zero vector."""
@@ -102,11 +172,13 @@ class WordModel(BudgetedModel):
 
     def capped(self, texts: Sequence[WordIds]) -> list[WordIds]:
         """Each text whole, or its best `max_words` words."""
-        scorer, cap = self.selectors.named(self.selector_name), Budget(1, self.budget.max_words)
+        cap = Budget(1, self.budget.max_words)
         packed = Packed.of(texts)
         if packed.lengths.max() <= cap.cap:
             return list(texts)
-        return packed.at(cut(Packed(scorer.score(packed), packed.lengths), cap)).split()
+        dials = self.dials()
+        scores = dials.scorers[dials.selector].score(packed)
+        return packed.at(cut(Packed(scores, packed.lengths), cap)).split()
 
     def classify_fragments(self, fragments: Sequence[WordIds]) -> Tensor:
         return self._evaluate(self.logits_of, fragments)
@@ -191,7 +263,9 @@ class WordModel(BudgetedModel):
         sizes = self._training_vocab_sizes
         if len(sizes):
             drawn = sizes[torch.randint(len(sizes), [len(lengths)])].numpy()
-            is_known &= self.vocabulary().knows(word_ids, drawn.repeat(lengths))
+            # An embedder's own ranking changes at every step.
+            vocabulary = self._dials_over(self.data.dials).vocabulary
+            is_known &= vocabulary.knows(word_ids, drawn.repeat(lengths))
         return np.where(is_known, word_ids, self.lexicon.unknown_row)
 
     @classmethod

@@ -4,7 +4,6 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.components.readers.fields import line_of
 from allennlp_budget.errors import InputError, located
 from allennlp_budget.schema.records import Record
@@ -43,7 +42,7 @@ class BudgetPredictor(Predictor):
         super().__init__(model, dataset_reader, frozen)
         dials = budget, max_words, vocab_size, selector
         self._settings = Settings(*dials, max_drop, max_error, top_k, explain)
-        self._engine = engine_of(model)
+        self._engine = model.engine()
         self._engine.cascade(self._settings)  # Checks them.
         self._lines_loaded = 0
 

@@ -42,9 +42,6 @@ from allennlp_budget.schema.rows import PAIR, Row
 
 # Texts are scored this many at a time, which a selector with a network needs.
 _CHUNK = 1024
-_FOR_LONG_TEXTS = 0.1, 0.15, 0.2, 0.3, 1.0
-# Of so few words a fifth is one or two, and a network that sees little else forgets whole texts.
-_FEW_WORDS, _FOR_FEW_WORDS = 20, (0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1.0)
 
 Teach = Callable[[Sequence[WordIds]], Tensor]
 
@@ -88,7 +85,7 @@ class FragmentReader(DatasetReader):
                 'would not; give it "tokenizer": {"type": "budget_words"}'
             )
         self._selectors, self._is_auto = selectors, budgets == "auto"
-        self.plan = _plan(selectors, _FOR_LONG_TEXTS if self._is_auto else budgets)
+        self.plan = _plan(selectors, DEFAULT_BUDGETS if self._is_auto else budgets)
         """Each selector's name and budget. None is the model's own selector."""
         self._lexicon: Lexicon | None = None
         self._fragmenters: Sequence[Fragmenter] = ()
@@ -111,11 +108,11 @@ class FragmentReader(DatasetReader):
         reader._teacher = teacher
         return reader
 
-    def for_texts_of(self, words: float) -> "FragmentReader":
-        """With "auto" fitted to texts of this mean length."""
+    def with_auto_budgets(self, budgets: Sequence[float]) -> "FragmentReader":
+        """Give a copy that has these budgets in place of "auto"."""
         reader = copy.copy(self)
-        if self._is_auto and words < _FEW_WORDS:
-            reader.plan = _plan(self._selectors, _FOR_FEW_WORDS)
+        if self._is_auto:
+            reader.plan = _plan(self._selectors, budgets)
         return reader
 
     def with_base(self, base_reader: DatasetReader) -> "FragmentReader":
@@ -193,6 +190,11 @@ class AllFragmentsReader(FragmentReader):
     @property
     def instances_per_text(self) -> int:
         return len(self._cuts())
+
+    @property
+    def most_instances_per_text(self) -> int:
+        """The same number, as far as it is known before the selectors are."""
+        return 1 + sum(budget < 1 for _, budget in self.plan)
 
     def _cuts(self) -> Sequence[Fragmenter | None]:
         planned = zip(self.plan, self._fragmenters, strict=True)

@@ -14,12 +14,12 @@ from allennlp_budget.schema.tasks import TASK_KINDS, Task
 from allennlp_budget.schema.upgrades import upgraded_archive_header
 
 
-def check_format(archive_folder: Path) -> None:
-    """Before the model is built, since a later format's may have keys that we lack."""
+def check_format(archive_folder: Path) -> int:
+    """Give its version. This comes first, since a later format's model may have other keys."""
     path = archive_folder / "vocabulary" / f"{VERSION_NAMESPACE}.txt"
     if not path.is_file():
         raise InputError(f"the archive is incomplete: it has no vocabulary/{path.name}")
-    checked_version(path.read_text(encoding="utf-8").strip(), "archive")
+    return checked_version(path.read_text(encoding="utf-8").strip(), "archive")
 
 
 def header_in(vocab: Vocabulary) -> ArchiveHeader:

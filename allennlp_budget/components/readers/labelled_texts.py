@@ -89,9 +89,7 @@ class LabelledTextsReader(DatasetReader):
             self._options = replace(self._options, known_labels=labels)
 
     def _read(self, file_path: str | PathLike[str]) -> Iterator[Instance]:
-        self._take_model_labels()  # A run writes its vocabulary after it has made its readers.
-        read = partial(read_labelled, options=self._options, file_format=self._format)
-        for row in self.shard_iterable(_rows(str(file_path), read)):
+        for row in self.shard_iterable(self.rows(file_path)):
             record = Record.of(row)
             instance = self.text_to_instance(*record.texts, label=record.label)
             instance.add_field("record", MetadataField(row))
@@ -100,6 +98,12 @@ class LabelledTextsReader(DatasetReader):
             if record.weight is not None:
                 instance.add_field("weight", TensorField(torch.tensor(record.weight)))
             yield instance
+
+    def rows(self, file_path: str | PathLike[str]) -> Iterable[Row]:
+        """Give every labelled line of a file, with no word split yet."""
+        self._take_model_labels()  # A run writes its vocabulary after it has made its readers.
+        read = partial(read_labelled, options=self._options, file_format=self._format)
+        return _rows(str(file_path), read)
 
     def without_labels(self, file_path: str | PathLike[str]) -> Iterable[Record]:
         """Every text of a file, which need have no labels."""

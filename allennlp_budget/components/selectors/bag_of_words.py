@@ -1,18 +1,17 @@
 import numpy as np
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import Vocabulary
 from sklearn.linear_model import Lasso, LogisticRegression
 
-from allennlp_budget.components.selectors.phase import SelectorPhase
-from allennlp_budget.components.selectors.selector import LearnedRanking, Selector
+from allennlp_budget.components.selectors.selector import RankingSelector, Selector
 from allennlp_budget.core.cut import Scores
+from allennlp_budget.fitting.corpus import Corpus
 
 # scikit-learn 1.8 renamed it, and has no build for Python 3.10.
 _L1 = {"l1_ratio": 1} if LogisticRegression().l1_ratio is not None else {"penalty": "l1"}
 
 
 @Selector.register("bag_of_words")
-class BagOfWordsSelector(LearnedRanking):
+class BagOfWordsSelector(RankingSelector):
     """The size of a word's weights in an L1 logistic regression on words' presence.
 
     Registered as a `Selector` with name "bag_of_words". Each label has a regression against the
@@ -28,8 +27,8 @@ class BagOfWordsSelector(LearnedRanking):
         choosing words within a text. A vocabulary gains from more: a rare word seldom helps.
     """
 
-    def __init__(self, vocab: Vocabulary, l1: float = 1.0, frequency_power: float = 0.0) -> None:
-        super().__init__(vocab)
+    def __init__(self, l1: float = 1.0, frequency_power: float = 0.0) -> None:
+        super().__init__()
         if not (l1 > 0 and frequency_power >= 0):
             raise ConfigurationError(
                 f"l1 must be above 0 and frequency_power at least 0, not {l1} and {frequency_power}"
@@ -37,15 +36,16 @@ class BagOfWordsSelector(LearnedRanking):
         self._l1 = l1
         self._frequency_power = frequency_power
 
-    def word_scores(self, phase: SelectorPhase) -> Scores:
-        presence, targets = phase.corpus.word_counts().sign(), phase.corpus.targets()
-        task, costs = phase.corpus.task, phase.corpus.weights()
+    def word_scores(self, corpus: Corpus) -> Scores:
+        presence = corpus.word_counts().sign()
+        task = corpus.task
+        costs = corpus.weights
         if not task.has_classes:
             # Lasso takes the mean of its losses, and the paper's objective their sum.
-            lasso = Lasso(alpha=self._l1 / len(targets), tol=1e-3)
-            weights = np.atleast_2d(lasso.fit(presence, targets, costs).coef_)
+            lasso = Lasso(alpha=self._l1 / len(corpus), tol=1e-3)
+            weights = np.atleast_2d(lasso.fit(presence, corpus.targets(), costs).coef_)
         else:
-            columns = task.of_classes.one_hot(task.codes(phase.corpus.labels)).T
+            columns = task.of_classes.one_hot(corpus.codes).T
             columns = columns[1:] if len(columns) == 2 and task.of_classes.is_exclusive else columns
             regression = LogisticRegression(C=1 / self._l1, solver="liblinear", **_L1)
             fits = [regression.fit(presence, e, costs).coef_[0] for e in columns if np.ptp(e)]

@@ -1,17 +1,19 @@
 """Selectors that know nothing of the task. A learned one must beat them."""
 
 import numpy as np
-from allennlp.data import Vocabulary
 
 from allennlp_budget.components.selectors.selector import RankingSelector, Selector
+from allennlp_budget.core.cut import Scores
+from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.scorer import FirstWords, RandomWords
+from allennlp_budget.fitting.corpus import Corpus
 
 
 @Selector.register("first_words")
 class FirstWordsSelector(Selector):
     """Truncation. Registered as a `Selector` with name "first_words"."""
 
-    def portable(self) -> FirstWords:
+    def unfitted(self, rows: int, lexicon: Lexicon) -> FirstWords:
         return FirstWords()
 
 
@@ -29,7 +31,7 @@ class RandomWordsSelector(Selector):
         super().__init__()
         self._seed = seed
 
-    def portable(self) -> RandomWords:
+    def unfitted(self, rows: int, lexicon: Lexicon) -> RandomWords:
         return RandomWords(self._seed)
 
 
@@ -44,6 +46,9 @@ class RandomRankingSelector(RankingSelector):
     seed : `int`, optional (default = `0`)
     """
 
-    def __init__(self, vocab: Vocabulary, seed: int = 0) -> None:
-        super().__init__(vocab)
-        self.rank(np.random.default_rng(seed).random(len(self.ranking.table), np.float32))
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__()
+        self._seed = seed
+
+    def word_scores(self, corpus: Corpus) -> Scores:
+        return np.random.default_rng(self._seed).random(corpus.rows, np.float32)

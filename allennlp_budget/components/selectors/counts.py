@@ -2,28 +2,27 @@
 
 import numpy as np
 
-from allennlp_budget.components.selectors.phase import SelectorPhase
-from allennlp_budget.components.selectors.selector import LearnedRanking, Selector
+from allennlp_budget.components.selectors.selector import RankingSelector, Selector
 from allennlp_budget.core.cut import Scores
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.rankings import frequencies
 
 
 @Selector.register("frequency")
-class FrequencySelector(LearnedRanking):
+class FrequencySelector(RankingSelector):
     """A word's count in the training texts. Registered as a `Selector` with name "frequency"."""
 
-    def word_scores(self, phase: SelectorPhase) -> Scores:
-        counts = phase.corpus.word_counts()
-        return np.asarray(counts.sum(0), np.float32).ravel()
+    def word_scores(self, corpus: Corpus) -> Scores:
+        return frequencies(corpus)
 
 
 @Selector.register("tfidf")
-class TfidfSelector(LearnedRanking):
+class TfidfSelector(RankingSelector):
     """A word's count times log(texts / texts that hold it).
 
     Registered as a `Selector` with name "tfidf".
     """
 
-    def word_scores(self, phase: SelectorPhase) -> Scores:
-        counts = phase.corpus.word_counts()
-        rarity = np.log(counts.shape[0] / counts.getnnz(0).clip(min=1))
-        return np.asarray(np.asarray(counts.sum(0)).ravel() * rarity, np.float32)
+    def word_scores(self, corpus: Corpus) -> Scores:
+        rarity = np.log(len(corpus) / corpus.word_counts().getnnz(0).clip(min=1))
+        return np.asarray(frequencies(corpus) * rarity, np.float32)

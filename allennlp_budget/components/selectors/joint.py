@@ -1,16 +1,16 @@
 import copy
-from typing import Any, Optional
+from typing import Optional
 
 from allennlp.common.checks import ConfigurationError
 
 from allennlp_budget.components.modules.scoring_network import ScoringNetwork
 from allennlp_budget.components.selectors.joint_objective import JointObjective
 from allennlp_budget.components.selectors.phase import SelectorPhase
-from allennlp_budget.components.selectors.selector import LearnedSelector
+from allennlp_budget.components.selectors.selector import Selector
 from allennlp_budget.schema.checks import checked_fraction
 
 
-class JointSelector(LearnedSelector):
+class JointSelector(Selector):
     """A selector that is trained together with the classifier (Parvez et al., section 3.2).
 
     # Parameters
@@ -32,9 +32,8 @@ class JointSelector(LearnedSelector):
         continuity: float = 2e-4,
         target: Optional[float] = None,
         keep_classifier: bool = True,
-        **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__()
         if not (sparsity >= 0 and continuity >= 0):
             raise ConfigurationError(
                 f"sparsity and continuity must be at least 0, not {sparsity} and {continuity}"

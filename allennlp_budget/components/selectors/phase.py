@@ -7,9 +7,10 @@ from allennlp.data import TextFieldTensors
 from allennlp.models import Model
 from torch import Tensor
 
-from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.linear_stage import LinearFit
 from allennlp_budget.schema.rows import Row
 
 
@@ -39,7 +40,13 @@ class GatedClassifier(Model):
 
 @dataclass(frozen=True)
 class SelectorPhase:
+    """What `Selector.fit` is given."""
+
     classifier: GatedClassifier
     corpus: Corpus
+    linear: LinearFit | None
+    """The model's linear stage, if it has one."""
+    makes_fragments: bool
+    """Whether this selector cuts the training texts, and so should give held-out scores."""
     train: Callable[[Model], None]
     """Runs the config's `selector_trainer` on a model, over the whole training texts."""

@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
-from allennlp.data import Vocabulary
 from nltk.corpus import stopwords
 
 from allennlp_budget.components.selectors.phase import SelectorPhase
-from allennlp_budget.components.selectors.selector import LearnedRanking, Selector
-from allennlp_budget.core.cut import Scores
+from allennlp_budget.components.selectors.selector import RankingSelector, Selection, Selector
 from allennlp_budget.core.scorer import Ranking
 from allennlp_budget.core.words import normal_form
 from allennlp_budget.data.lines import read_lines
@@ -18,7 +16,7 @@ from allennlp_budget.errors import InputError, shown
 
 
 @Selector.register("stop_words")
-class StopWordsSelector(LearnedRanking):
+class StopWordsSelector(RankingSelector):
     """A stop word scores 0 and any other word 1, so the cut "positive" drops just the stop words.
 
     Registered as a `Selector` with name "stop_words". The list is read in training, and the
@@ -32,25 +30,24 @@ class StopWordsSelector(LearnedRanking):
         A list of your own in its place, or a file or URL with a word on each line.
     """
 
-    def __init__(self, vocab: Vocabulary, language: str = "english", words: Any = None) -> None:
-        super().__init__(vocab)
+    def __init__(self, language: str = "english", words: Any = None) -> None:
+        super().__init__()
         is_list = isinstance(words, list) and all(isinstance(word, str) for word in words)
         if not (words is None or is_list or isinstance(words, str)):
             raise ConfigurationError(f"words must be a list or a file's name, not {shown(words)}")
         self._language = language
         self._words = words
 
-    def word_scores(self, phase: SelectorPhase) -> Scores:
+    def fit(self, phase: SelectorPhase) -> Selection:
         forms = [normal_form(word.strip()) for word in self._listed() if word.strip()]
         if not forms:
             raise InputError(f"the list of stop words {shown(self._words)} is empty")
         scores = np.ones(phase.corpus.rows, np.float32)
-        scores[phase.classifier.lexicon.look_up(forms)] = 0
-        return scores
-
-    def portable(self) -> Ranking:
+        lexicon = phase.corpus.vocabulary.lexicon
+        scores[lexicon.look_up(forms)] = 0
         # Only a listed word is dropped: one outside the vocabulary is not taken for a stop word.
-        return Ranking((self.ranking.table != 0).astype(np.float32))
+        scores[lexicon.unknown_row] = 1
+        return Selection(Ranking(scores))
 
     def _listed(self) -> Sequence[str]:
         if isinstance(self._words, str):

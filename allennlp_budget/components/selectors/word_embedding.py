@@ -2,7 +2,6 @@ from typing import Any, Optional
 
 import torch
 from allennlp.common import Lazy
-from allennlp.data import Vocabulary
 from allennlp.modules import Embedding, TokenEmbedder
 from allennlp.nn import InitializerApplicator
 
@@ -10,12 +9,12 @@ from allennlp_budget.components.modules.initialization import initialize
 from allennlp_budget.components.modules.scoring_network import ScoringNetwork
 from allennlp_budget.components.selectors.joint import JointSelector
 from allennlp_budget.components.selectors.phase import SelectorPhase
-from allennlp_budget.components.selectors.selector import LearnedRanking, Selector
-from allennlp_budget.core.cut import Scores
+from allennlp_budget.components.selectors.selector import RankingSelector, Selection, Selector
+from allennlp_budget.fitting.rankings import ranking_of
 
 
 @Selector.register("word_embedding")
-class WordEmbeddingSelector(JointSelector, LearnedRanking):
+class WordEmbeddingSelector(JointSelector, RankingSelector):
     """The WE selector (Parvez et al., eq. 1): one linear unit over a word's vector.
 
     Registered as a `Selector` with name "word_embedding". After its training only its score for
@@ -33,16 +32,15 @@ class WordEmbeddingSelector(JointSelector, LearnedRanking):
 
     def __init__(
         self,
-        vocab: Vocabulary,
         embedder: Optional[Lazy[TokenEmbedder]] = None,
         initializer: Optional[InitializerApplicator] = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(vocab=vocab, **kwargs)
+        super().__init__(**kwargs)
         self._embedder = embedder
         self._initializer = initializer
 
-    def word_scores(self, phase: SelectorPhase) -> Scores:
+    def fit(self, phase: SelectorPhase) -> Selection:
         device = next(phase.classifier.parameters()).device
         rows = torch.arange(phase.corpus.rows, device=device).unsqueeze(0)
         if self._embedder is None:
@@ -56,5 +54,5 @@ class WordEmbeddingSelector(JointSelector, LearnedRanking):
         network = ScoringNetwork(embedder)
         self._train_jointly(network, phase)
         with torch.no_grad():
-            scores: Scores = network.eval()(rows, rows != 0)[0].cpu().numpy()
-        return scores
+            scores = network.eval()(rows, rows != 0)[0].cpu().numpy()
+        return Selection(ranking_of(scores, phase.corpus.vocabulary.unknown_row))

@@ -69,4 +69,6 @@ def _longer(
         weights = fitted_weights(task, logits, task.one_hot(sample.truths), start)
     total = weighted_sum(weights, logits)
     answers = task.answers(total)
-    return Chain(earlier, stage, list(weights), answers, leads(total, task.cuts), sample.costs[stage])
+    return Chain(
+        earlier, stage, list(weights), answers, leads(total, task.cuts), sample.costs[stage]
+    )

@@ -1,1 +1,1 @@
-"""Texts in, probabilities out. Each kind of teacher is one file."""
+"""The teachers that a config can name. Each kind is one file."""

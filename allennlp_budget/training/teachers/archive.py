@@ -1,25 +1,19 @@
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from allennlp_budget.components.archive import model_in
-from allennlp_budget.fitting.hinge import Matrix
-from allennlp_budget.components.predictors.engine import engine_of
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.fitting.teaching import ModelTeacher, Teacher
 from allennlp_budget.inference.locating import archive_at
 from allennlp_budget.schema.labels import known_spelling
-from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.settings import Settings
-from allennlp_budget.training.teachers.teacher import Lesson, Teacher
+from allennlp_budget.training.teachers.source import Lesson, TeacherSource, Teaching
 
 
-@Teacher.register("archive")
-class ArchiveTeacher(Teacher):
+@TeacherSource.register("archive")
+class ArchiveTeacher(TeacherSource):
     """A model that is trained already, such as a fine-tuned transformer.
 
-    Registered as a `Teacher` with name "archive". The other parameters are those of `Teacher`.
+    Registered as a teacher with name "archive". The other parameters are those of `TeacherSource`.
 
     # Parameters
 
@@ -31,20 +25,15 @@ class ArchiveTeacher(Teacher):
         super().__init__(**kwargs)
         self._path = Path(path).expanduser()
 
-    def learn(self, lesson: Lesson) -> None:
-        model, names = model_in(archive_at(self._path)), lesson.model.task.names
-        self._engine = engine_of(model.to(next(lesson.model.parameters()).device))
-        self._task, own = lesson.model.task.of_classes, model.task.names
-        if model.task.kind != self._task.kind:
-            raise InputError(f"{self._path}: it is for {model.task.kind}, not {self._task.kind}")
-        if any(known_spelling(name, own) not in own for name in names):
+    def prepare(self, lesson: Lesson) -> tuple[Teacher, Teaching]:
+        model = model_in(archive_at(self._path)).to(next(lesson.model.parameters()).device)
+        task = lesson.corpus.task.of_classes
+        if model.task.kind != task.kind:
+            raise InputError(f"{self._path}: it is for {model.task.kind}, not {task.kind}")
+        known = model.task.names
+        if any(known_spelling(name, known) not in known for name in task.names):
             raise InputError(
-                f"{self._path}: a teacher needs the labels {shown(names)}, but this one has "
-                f"{shown(model.task.names)}"
+                f"{self._path}: a teacher needs the labels {shown(task.names)}, but this one has "
+                f"{shown(known)}"
             )
-        self._columns = {name: column for column, name in enumerate(names)}
-
-    def probs(self, records: Sequence[Record]) -> Matrix:
-        answers = self._engine.predict(records, Settings(1), with_spans=False)
-        rows = [self._task.in_columns(each.probs or {}, self._columns) for each in answers]
-        return np.array(rows, np.float32)
+        return ModelTeacher(model.engine(), task), Teaching()

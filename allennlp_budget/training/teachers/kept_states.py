@@ -8,8 +8,8 @@ import numpy as np
 
 from allennlp_budget.atomic import atomic_path
 from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
-from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.core.pieces import Encoding
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.inference.folder import Arrays, arrays_in, file_of
 
 

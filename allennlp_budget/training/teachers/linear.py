@@ -1,30 +1,16 @@
-from collections.abc import Sequence
-
-from allennlp_budget.fitting.hinge import Matrix
-from allennlp_budget.components.predictors.engine import engine_of
-from allennlp_budget.core.batch import Batch
-from allennlp_budget.inference.stages.linear import LinearStage
-from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.tasks.task import Logits
-from allennlp_budget.training.teachers.teacher import Lesson, Teacher
+from allennlp_budget.fitting.plain_model import cross_validation
+from allennlp_budget.fitting.teaching import ModelTeacher, Teacher
+from allennlp_budget.training.teachers.source import Lesson, TeacherSource, Teaching
 
 
-@Teacher.register("linear")
-class LinearTeacher(Teacher):
+@TeacherSource.register("linear")
+class LinearTeacher(TeacherSource):
     """The model's own linear stage, as the labelled texts alone have fitted it.
 
-    Registered as a `Teacher` with name "linear". It is worth most with word vectors, by which it
-    knows words that no labelled text has. The parameters are those of `Teacher`.
+    Registered as a teacher with name "linear". It is worth most with word vectors, by which it
+    knows words that no labelled text has. The parameters are those of `TeacherSource`.
     """
 
-    def learn(self, lesson: Lesson) -> Logits:
-        self._engine = engine_of(lesson.model)
-        return lesson.linear_logits
-
-    def probs(self, records: Sequence[Record]) -> Matrix:
-        return self._engine.task.of_classes.probs(self._logits(self._engine.read(records)))
-
-    def _logits(self, batch: Batch) -> Logits:
-        linear = self._engine.network.linear
-        assert linear is not None
-        return LinearStage(linear).run(batch, self._engine.dials.fragmenter()).logits
+    def prepare(self, lesson: Lesson) -> tuple[Teacher, Teaching]:
+        teacher = ModelTeacher(lesson.linear_model, lesson.corpus.task.of_classes)
+        return teacher, Teaching(cross_validation(lesson.corpus, lesson.linear.held_out))

@@ -7,10 +7,11 @@ from allennlp.data import Vocabulary
 from sklearn.preprocessing import normalize
 
 from allennlp_budget.components.models.pretrained import encoder_at, pretrained_source, tokenizer_at
-from allennlp_budget.fitting.hinge import Matrix
-from allennlp_budget.fitting.corpus import counts_of
 from allennlp_budget.core.lexicon import WordIds
+from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.words import split_words
+from allennlp_budget.fitting.corpus import counts_of
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.training.vectors.source import WordVectors
 
 
@@ -50,9 +51,9 @@ class EncoderVectors(WordVectors):
         ]
         return whole[: self._new_words]
 
-    def vectors(self, forms: Sequence[str], texts: Sequence[WordIds]) -> Matrix:
+    def vectors(self, forms: Sequence[str], texts: Packed) -> Matrix:
         table = self._opened[1]
-        counts = counts_of([[each] for each in self._pieces(forms)], len(table))
+        counts = counts_of(Packed.of(self._pieces(forms)), len(table))
         return np.asarray(normalize(counts) @ table, np.float32)
 
     def _pieces(self, words: Sequence[str]) -> list[WordIds]:

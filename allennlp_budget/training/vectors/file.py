@@ -5,10 +5,10 @@ import numpy as np
 from allennlp.modules.token_embedders.embedding import EmbeddingsTextFile
 from numpy.typing import NDArray
 
-from allennlp_budget.fitting.hinge import Matrix
-from allennlp_budget.core.lexicon import WordIds
+from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.words import normal_form
 from allennlp_budget.errors import InputError, shown
+from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.training.vectors.source import WordVectors
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class FileVectors(WordVectors):
     def __init__(self, path: str) -> None:
         self._path = path
 
-    def vectors(self, forms: Sequence[str], texts: Sequence[WordIds]) -> Matrix:
+    def vectors(self, forms: Sequence[str], texts: Packed) -> Matrix:
         rows = {form: row for row, form in enumerate(forms) if form}
         found = _read(self._path, rows)
         logger.info("%s has vectors for %d of %d words", self._path, len(found), len(rows))

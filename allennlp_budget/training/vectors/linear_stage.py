@@ -7,8 +7,9 @@ import torch
 from allennlp.modules import Embedding
 
 from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.core.ngrams import MAX_ROWS, NgramModel
 from allennlp_budget.fitting.corpus import Corpus
-from allennlp_budget.core.ngrams import MAX_ROWS
+from allennlp_budget.fitting.rankings import frequencies
 
 
 def starts_from_linear_stage(model: object) -> TypeGuard[WordModel]:
@@ -21,19 +22,16 @@ def starts_from_linear_stage(model: object) -> TypeGuard[WordModel]:
     )
 
 
-def start_from_linear_stage(model: WordModel, corpus: Corpus) -> None:
+def start_from_linear_stage(model: WordModel, linear: NgramModel, corpus: Corpus) -> None:
     """Add each word's weights to its vector, turned so that they reach every column.
 
     With more labels than columns, the weights are first projected onto their main axes. With
     fewer they are made smaller, since all the columns then say the same few things.
     """
-    assert model.linear_stage is not None
-    linear = model.linear_stage.portable()
-    assert linear is not None
     assert isinstance(model.embedder, Embedding)
     weight, is_word = model.embedder.weight.data, (linear.keys > 1) & (linear.keys < MAX_ROWS)
     rows, table = linear.keys[is_word], linear.weights[is_word].astype(np.float64)
-    uses = np.asarray(corpus.word_counts().sum(0)).ravel()[rows]
+    uses = frequencies(corpus)[rows]
     axes = np.linalg.eigh(table.T @ (table * np.sqrt(uses)[:, None]))[1][:, ::-1]
     table = table @ axes[:, : weight.size(1)]
     turn = np.random.default_rng(0).normal(size=(weight.size(1), table.shape[1]))

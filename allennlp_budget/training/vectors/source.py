@@ -7,9 +7,10 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.modules import Embedding
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
-from allennlp_budget.fitting.hinge import Matrix
-from allennlp_budget.core.lexicon import WordIds
+from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.core.packed import Packed
 from allennlp_budget.errors import InputError
+from allennlp_budget.fitting.hinge import Matrix
 
 # The vectors are scaled to this root mean square, which suits the shipped learning rates.
 _SIZE = 0.2
@@ -25,13 +26,13 @@ class WordVectors(Registrable):
         """Words that the model should know, though no training text has them."""
         return ()
 
-    def vectors(self, forms: Sequence[str], texts: Sequence[WordIds]) -> Matrix:
+    def vectors(self, forms: Sequence[str], texts: Packed) -> Matrix:
         """(words, dim), with zeros for a word that has none. `texts` hold places in `forms`."""
         raise NotImplementedError
 
 
 def check_takes_vectors(model: BudgetedModel) -> None:
-    if model.pieces is not None:
+    if not isinstance(model, WordModel):
         raise InputError("a transformer has its own vectors, and cannot start from others")
     if not isinstance(model.embedder, Embedding):
         raise ConfigurationError(f"vectors need an embedding, not {type(model.embedder).__name__}")
@@ -43,6 +44,7 @@ def start_from_vectors(model: BudgetedModel, table: Matrix) -> None:
     Other columns, and words without a vector, keep their random start. Vectors that are wider than
     the embedding are projected onto their main axes.
     """
+    assert isinstance(model, WordModel)
     assert isinstance(model.embedder, Embedding)
     weight, rows = model.embedder.weight.data, np.flatnonzero(table.any(1))
     if not len(rows):

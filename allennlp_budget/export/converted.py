@@ -1,0 +1,35 @@
+"""A model whose networks run without torch, and the files of those networks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Final
+
+from allennlp_budget.export.pruning import Pruned
+from allennlp_budget.inference.engine import Engine
+from allennlp_budget.inference.folder import Files
+from allennlp_budget.schema.records import Record
+
+FLOAT: Final = "float"
+INT8_TABLE: Final = "int8-table"
+INT8: Final = "int8"
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Converted:
+    model: Engine
+    graphs: Files = field(default_factory=dict)
+    precision: str = FLOAT
+    """Of the network that the model was trained as."""
+    is_rounded: bool = False
+    """Whether any graph answers otherwise than its source does."""
+
+
+Convert = Callable[[Pruned, str | None, Sequence[Record], Say], Converted]
+"""Takes the data, the precision if one is asked for, and texts on which to choose and check it."""
+
+
+def without_networks(kept: Pruned, *_: object) -> Converted:
+    """The `Convert` of a linear model, which has nothing to convert."""
+    return Converted(kept.data)
