@@ -4,6 +4,7 @@ import json
 import logging
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -38,6 +39,16 @@ def allennlp(*args):
 def allennlp_process(*args, cwd):
     command = [sys.executable, "-m", *argv(*args)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+
+
+def export(model, folder, options, valid=()):
+    """Export an AllenNLP model that is in memory."""
+    from allennlp_budget.export import conversion, run
+
+    engine = model.engine()
+    run.export(
+        run.Source(engine, engine, partial(conversion.convert, model)), folder, options, valid
+    )
 
 
 def predict_lines(archive_path, folder, lines, *flags):

@@ -36,10 +36,12 @@ def _plugin():
 
 @pytest.fixture(scope="session", autouse=True)
 def _quick_jsonnet():
+    from allennlp_budget.fitting import recipe
+
     with pytest.MonkeyPatch.context() as patch:
         for name in "evaluate_file", "evaluate_snippet":
             patch.setattr(f"allennlp.common.params.{name}", getattr(jsonnet_cache, name))
-        patch.setattr("allennlp_budget.fitting.recipe._jsonnet", jsonnet_cache)
+        patch.setattr(recipe, "_evaluated", jsonnet_cache.of_recipes(recipe._evaluated))
         yield
 
 

@@ -3,6 +3,7 @@
 A result is remembered only where it depends on nothing but the text and the shipped configs.
 """
 
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 
@@ -19,14 +20,13 @@ def evaluate_snippet(filename, text, **settings):
     return _remembered("", text)
 
 
-@cache
-def _recipe(path, **codes):
-    return _jsonnet.evaluate_file(path, tla_codes=codes)
+def of_recipes(evaluate):
+    remembered = cache(evaluate)
+    # A config that the user names may change.
+    return lambda text: evaluate(text) if text.startswith("import ") else deepcopy(remembered(text))
 
 
 def evaluate_file(path, **settings):
-    if codes := settings.get("tla_codes"):
-        return (_recipe if "named" not in codes else _recipe.__wrapped__)(path, **codes)
     text = Path(path).read_text(encoding="utf-8")
     if Path(path).parent == CONFIGS:
         return _remembered(str(path), text)

@@ -19,7 +19,7 @@ def test_a_forgotten_install_prints_its_line(run, monkeypatch, version, missing,
     with monkeypatch.context() as patch:
         patch.setattr(extras, "sys", type(sys)("sys"))
         extras.sys.version_info = version
-        run("train", "a.csv", "-o", "run", status=1)
+        run("train", "a.csv", "-o", "run", "--config", "cnn_dag", status=1)
     assert run.errors.endswith(ending + "\n")
     assert run.errors.count("\n") == 1
 

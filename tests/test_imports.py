@@ -6,18 +6,18 @@ from tests.manual import ROOT
 
 # Each may import only itself and those before it.
 WITHOUT_TORCH = [
-    *("errors", "extras", "collector", "atomic", "quiet", "buffers"),
+    *("errors", "extras", "collector", "atomic", "cores", "quiet", "buffers"),
     *("schema", "core", "data", "inference", "evaluation", "fitting", "serving"),
 ]
-COMPONENTS = "readers", "modules", "selectors", "models", "predictors", "archive"
+COMPONENTS = "readers", "modules", "selectors", "baselines", "models", "predictors", "archive"
 ORDER = [
     *WITHOUT_TORCH,
     *(f"components.{each}" for each in COMPONENTS),
-    *("training", "export", "api", "commands", "plugin", "estimator", "runtime"),
+    *("training", "export", "api", "runs", "commands", "plugin", "estimator", "runtime"),
 ]
 LIGHT = f"""
 import importlib, pkgutil, sys
-for name in {[*WITHOUT_TORCH, "api", "commands"]}:
+for name in {[*WITHOUT_TORCH, "api", "runs", "estimator", "export.run", "commands"]}:
     package = importlib.import_module("allennlp_budget." + name)
     for module in pkgutil.walk_packages(getattr(package, "__path__", []), package.__name__ + "."):
         importlib.import_module(module.name)

@@ -1,4 +1,4 @@
-"""A line may join public_surface.txt, but once released it may never leave."""
+"""public_surface.txt lists the names that the user docs show. A released one must keep working."""
 
 import dataclasses
 import inspect
@@ -7,16 +7,21 @@ import re
 from allennlp.common import Registrable
 from allennlp.common.from_params import infer_constructor_params
 
-import allennlp_budget
+import allennlp_budget.plugin
 from allennlp_budget.api import open_engine
 from allennlp_budget.commands.main import parser_of
+from allennlp_budget.components.models.settings import DialSettings, EvaluationSettings
 from allennlp_budget.serving.app import app_of
 from allennlp_budget.serving.limits import Limits
 from tests.commands import CONFIGS
-from tests.manual import ROOT
+from tests.manual import PAGES, ROOT
 
 # AllenNLP passes these itself, and no config names them.
 PASSED = {"self", "kwargs", "vocab", "serialization_dir", "optimizer", "from_archive"}
+PASSED |= {"dials", "evaluation", "given_parts"}
+FLAT_KEYS = {
+    e.name for kind in (DialSettings, EvaluationSettings) for e in dataclasses.fields(kind)
+}
 
 
 def python_names():
@@ -61,8 +66,10 @@ def components():
         for name, (kind, maker) in registered.items():
             if kind.__module__.startswith("allennlp_budget."):
                 keys = infer_constructor_params(kind, getattr(kind, maker) if maker else None)
-                yield f"{base.__name__} {name}"
-                yield from (f"{base.__name__} {name} {key}" for key in keys.keys() - PASSED)
+                keys = keys.keys() | (FLAT_KEYS if "dials" in keys else set())
+                title = base.__name__.removesuffix("Source")
+                yield f"{title} {name}"
+                yield from (f"{title} {name} {key}" for key in keys - PASSED)
 
 
 def configs():
@@ -72,11 +79,21 @@ def configs():
     yield from (f"mixin {name}" for name in mixins)
 
 
+def is_documented(line, docs):
+    """Whether the docs have each of its names. The first word only says its kind."""
+    names = re.findall(r"-*[A-Za-z][\w-]*", re.sub(r"=.*| keyword|\.__\w+__", "", line))[1:]
+    return all(re.search(rf"(?<![\w-]){name}(?![\w-])", docs) for name in names)
+
+
 def test_the_public_surface_is_the_listed_one(export_path):
     routes = app_of(open_engine(export_path), Limits()).routes
     found = {*python_names(), *flags(), *components(), *configs()}
     routes = [each for each in routes if not each.path.startswith("/_")]  # The page's own.
     found |= {f"route {method} {each.path}" for each in routes for method in each.methods}
+    found |= {f"python plugin.{name}" for name in allennlp_budget.plugin.__all__}
+    docs = " ".join((ROOT / page).read_text(encoding="utf-8") for page in PAGES)
+    shown = {line for line in found if is_documented(line, docs)}
     listed = set((ROOT / "tests/public_surface.txt").read_text().splitlines())
     assert sorted(listed - found) == [], "these were promised"
-    assert sorted(found - listed) == [], "list these, if they are meant to be public"
+    assert sorted(shown - listed) == [], "the docs show these, so list them"
+    assert sorted(listed - shown) == [], "these were promised, but the docs no longer show them"

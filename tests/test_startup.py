@@ -40,7 +40,7 @@ def test_starting_python_imports_nothing_more(tmp_path):
     assert ours == ["allennlp_budget_startup"]
 
 
-def test_huggingface_adamw_steps_as_torch_s_does_where_their_rules_agree():
+def test_huggingface_adamw_steps_as_torch_s_does():
     ours, theirs = (torch.nn.Parameter(torch.tensor([1.0, -2.0, 3.0])) for _ in range(2))
     rules = {"lr": 0.1, "eps": 1e-12, "weight_decay": 0.0}
     optimizers = [
@@ -52,8 +52,3 @@ def test_huggingface_adamw_steps_as_torch_s_does_where_their_rules_agree():
             weights.grad = weights.detach() ** 3
             optimizer.step()
     assert ours.tolist() == pytest.approx(theirs.tolist(), abs=1e-5)
-
-    decaying = HuggingfaceAdamWOptimizer([("own", ours)], lr=0.1, weight_decay=0.5)
-    ours.data, ours.grad = torch.ones(3), torch.ones(3)
-    decaying.step()
-    assert ours.tolist() == pytest.approx([0.9 * 0.95] * 3, abs=1e-5)

@@ -70,7 +70,7 @@ def run(args: Namespace) -> None:
     options = ExportOptions(args.vocab_size, args.selector, args.precision, args.max_drop)
     export(source, folder, options, valid, say)
     size = sum(file.stat().st_size for file in folder.iterdir())
-    say(f"The export takes {size / 1000:,.0f} kB")
+    say(f"The export agrees with its source, and takes {size / 1000:,.0f} kB")
     print(args.output)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 from allennlp_budget.components.models.budgeted import BudgetedModel
 from allennlp_budget.components.models.piece_model import PieceModel
@@ -30,7 +31,7 @@ def convert(
     else:
         assert isinstance(model, WordModel)
         word_model, transformer = model, model.frozen_encoder
-    exact = converted = Converted(kept.data)
+    exact = converted = Converted(kept.data, lambda _: None)
     parts = kept.source.parts
     if word_model is not None and parts.word_network is not None:
         word_precision = precision
@@ -53,16 +54,17 @@ def _with_word_network(
         graphs = word_graphs(network, kept.rows, precision)
         word_network = OnnxNetwork(graphs, kept.data.dials.unknown_row)
         model = replace(kept.data, parts=replace(kept.data.parts, word_network=word_network))
-        return Converted(model, graphs, precision, is_rounded=precision != FLOAT)
+        check = partial(agreement.check, is_float=precision == FLOAT)
+        return Converted(model, check, graphs, precision, is_rounded=precision != FLOAT)
 
     exact = at(FLOAT)
-    agreement.check(_answering_by(exact.model, roles), is_float=True)
+    exact.check(_answering_by(exact.model, roles))
     if precision is None and trial:
         precision = best_precision(lambda each: _answering_by(at(each).model, roles), trial, say)
     if precision in (None, FLOAT):
         return exact, exact
     rounded = at(precision)
-    agreement.check(_answering_by(rounded.model, roles), is_float=False)
+    rounded.check(_answering_by(rounded.model, roles))
     return exact, rounded
 
 
@@ -91,8 +93,10 @@ def _with_transformer(
     graphs, taken = TransformerGraphs(network, pieces, kept.source, trial, say).best(
         precision, check
     )
+    is_float = taken == FLOAT and not (source.is_frozen and converted.is_rounded)
     return Converted(
         beside(converted, graphs),
+        partial(agreement.check, is_float=is_float),
         converted.graphs | graphs,
         converted.precision if source.is_frozen else taken,
         converted.is_rounded or taken != FLOAT,

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Final
 
+from allennlp_budget.export.check import Agreement
 from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
@@ -19,6 +21,8 @@ Say = Callable[[str], None]
 @dataclass(frozen=True)
 class Converted:
     model: Engine
+    check: Callable[[Engine], None]
+    """Raises `InputError` unless a model, such as the one read back, agrees with the source."""
     graphs: Files = field(default_factory=dict)
     precision: str = FLOAT
     """Of the network that the model was trained as."""
@@ -30,6 +34,9 @@ Convert = Callable[[Pruned, str | None, Sequence[Record], Say], Converted]
 """Takes the data, the precision if one is asked for, and texts on which to choose and check it."""
 
 
-def without_networks(kept: Pruned, *_: object) -> Converted:
+def without_networks(
+    kept: Pruned, precision: str | None, trial: Sequence[Record], say: Say
+) -> Converted:
     """The `Convert` of a linear model, which has nothing to convert."""
-    return Converted(kept.data)
+    agreement = Agreement(kept.source, trial, kept.vocab_size)
+    return Converted(kept.data, partial(agreement.check, is_float=True))

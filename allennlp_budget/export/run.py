@@ -86,12 +86,12 @@ def export(
 
 
 def write_export(folder: Path, model: Engine, converted: Converted) -> None:
-    """Write the folder whole, or not at all."""
+    """Write the folder, and keep it only if it reads back as the model that it should be."""
     about = {"version": __version__, "precision": converted.precision}
     folder.parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(folder) as scratch:
         save_engine(scratch, model, converted.graphs, about)
-        load_engine(scratch)
+        converted.check(load_engine(scratch))
 
 
 def _usable(valid: Sequence[Record], model: Engine, say: Say) -> Sequence[Record]:

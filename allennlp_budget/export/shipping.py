@@ -26,8 +26,8 @@ def ship(model: BudgetedModel, folder: Path, valid: Sequence[Record]) -> bool:
         return False
     try:
         converted = convert(model, unpruned(source), FLOAT, valid, logger.info)
+        write_export(folder, replace(converted.model, policies=source.policies), converted)
     except InputError as error:
         logger.info("The model will run from its archive: %s", error)
         return False
-    write_export(folder, replace(converted.model, policies=source.policies), converted)
     return True

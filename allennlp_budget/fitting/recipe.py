@@ -115,7 +115,6 @@ def _named(path: Path, options: TrainOptions) -> Config:
 def _word_model(name: str, data: _Data) -> Config:
     """A network adds more to the linear stage if it does not start from that stage's weights."""
     config = _evaluated(f"(import '{name}.jsonnet') + recipes.without_we")
-    del config["selector_trainer"]
     model: Config = {"budgets": [0.1, 0.2, 0.5, 1.0], "linear_start": 0}
     if not data.task.pairs:
         model |= {"join": {}, "selectors.words.type": "linear_stage"}
@@ -158,7 +157,7 @@ def _add_frozen_encoder(config: Config, data: _Data, options: TrainOptions) -> N
     max_pieces = min(256, max(64, 1_500_000 // (data.rows + data.unlabelled)))
     mixin = f"recipes.frozen({json.dumps(_located(options.encoder))}, {max_pieces})"
     config |= _evaluated(f"{json.dumps(config)} + {mixin}")
-    # On a few words, a network can afford more of an encoder's vectors, and should move them slowly.
+    # On a few words, a network can afford more of an encoder's vectors, and moves them slowly.
     if options.config is None and data.words < _FEW_WORDS:
         config["model"]["embedder"]["embedding_dim"] = 256
         [(_, word_vectors)] = config["warm_start_trainer"]["optimizer"]["parameter_groups"]

@@ -82,7 +82,7 @@ def taught_on_disk(
     task: ClassTask,
     report: Callable[[int], None],
 ) -> list[Record]:
-    """Give the `taught` records, and write each to `path`, so that a resumed run asks no text twice.
+    """Give the `taught` records, and write each to `path`, so that a resumed run asks none twice.
 
     `report` hears how many are done.
     """

@@ -142,7 +142,7 @@ class Job:
         last = settings_of(self.trainers.trainer)
         accelerator = None
         if workers.count() > 1:
-            gc.collect()  # Until the last phase's wrapper is gone, its hooks stay on the parameters.
+            gc.collect()  # Until the last phase's wrapper is gone, its hooks stay on the weights.
             accelerator = workers.Accelerator(self.run.device)
         built = paced(trainer, pace, self.model.task).construct(
             model=model,

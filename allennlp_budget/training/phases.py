@@ -24,9 +24,16 @@ from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.fitting.linear_stage import LinearFit, fit_linear_stage
 from allennlp_budget.fitting.policies import choosing_records
 from allennlp_budget.schema.settings import Settings
+from allennlp_budget.training.checkpointer import save_atomically
 from allennlp_budget.training.corpus_loader import TrainingCut
 from allennlp_budget.training.job import Job
-from allennlp_budget.training.once import load, made_once, made_once_by_all, on_first_worker
+from allennlp_budget.training.once import (
+    is_done,
+    load,
+    made_once,
+    made_once_by_all,
+    on_first_worker,
+)
 from allennlp_budget.training.selecting import data_of, fit_selectors, with_learned_scorers
 from allennlp_budget.training.vectors.linear_stage import (
     start_from_linear_stage,
@@ -88,14 +95,13 @@ def _warm_start(job: Job, linear: LinearFit | None) -> Tensor | None:
     if trainer is None:
         return None
     folder = job.folder / "warm_start"
-
-    def train() -> object:
-        logger.info("Training the classifier on whole texts")
-        job.train(trainer, job.schedule.first, model, folder, job.loader("warm start"))
-        return model.state_dict()
-
+    finished = folder / "finished.th"
     with model.warming_up():
-        model.load_state_dict(made_once_by_all(folder / "finished.th", train))
+        if not is_done(finished):
+            logger.info("Training the classifier on whole texts")
+            job.train(trainer, job.schedule.first, model, folder, job.loader("warm start"))
+            on_first_worker(lambda: save_atomically(model.state_dict(), finished))
+        model.load_state_dict(load(finished))
         if not (isinstance(model, WordModel) and model.imitation.needs_teacher):
             return None
         return made_once(

@@ -34,7 +34,7 @@ class Sources:
 
 
 def train_model(job: Job, sources: Sources) -> dict[str, Any]:
-    """Train the job's model, leave its weights and data in the job's folder, and give its metrics."""
+    """Train the job's model, save its weights and data in the job's folder, and give metrics."""
     model = job.model
     model.take_data(_starting_data(job))
     vectors = _word_vectors(job, sources.vectors)

@@ -17,6 +17,7 @@ from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.schema.tasks import Task
 
 USUAL_BATCH_SIZE = 32
+_WORD_VECTORS = ["^embedder.weight"]
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ class Trainers:
 def paced(trainer: Lazy[Trainer], pace: Pace, task: Task) -> Lazy[Trainer]:
     """Give the trainer with the pace's numbers wherever it has none of its own.
 
-    A parameter group without a rate follows an optimizer that has one. Where the config validates
-    by accuracy, a task of classes does so by its own metric.
+    The word vectors' group has a rate of its own, and any other follows the optimizer. Where the
+    config validates by accuracy, a task of classes does so by its own metric.
     """
     settings = settings_of(trainer)
     if task.has_classes and (metrics := settings.get("validation_metric")):
@@ -89,12 +90,11 @@ def paced(trainer: Lazy[Trainer], pace: Pace, task: Task) -> Lazy[Trainer]:
     if settings.get("num_epochs", AUTO) == AUTO:
         settings["num_epochs"] = pace.epochs
     if isinstance(optimizer := settings.get("optimizer"), dict):
-        is_open = optimizer.get("lr", AUTO) == AUTO
-        for _, group in optimizer.get("parameter_groups") or ():
-            if group.get("lr", AUTO if is_open else None) == AUTO:
-                group["lr"] = pace.group_rate
-        if is_open:
+        if optimizer.get("lr", AUTO) == AUTO:
             optimizer["lr"] = pace.rate
+        for patterns, group in optimizer.get("parameter_groups") or ():
+            if group.get("lr", AUTO if patterns == _WORD_VECTORS else None) == AUTO:
+                group["lr"] = pace.group_rate
     return with_settings(trainer, settings)
 
 

@@ -1,6 +1,7 @@
 """An archive through AllenNLP's own predictor and evaluation."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from allennlp.training.util import evaluate
 from more_itertools import chunked
 
 from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.core.parts import WORD_NETWORK
 from allennlp_budget.quiet import import_quietly, silenced
 
 Predict = Callable[[Sequence[str]], list[dict[str, Any]]]
@@ -26,7 +28,7 @@ def opened(archive: Path, alone: bool = False, **settings: Any) -> Archive:
         loaded = load_archive(archive, overrides={f"model.{k}": v for k, v in settings.items()})
     if alone:
         assert isinstance(loaded.model, WordModel)
-        loaded.model.join = None
+        loaded.model.take_data(replace(loaded.model.data, weights={WORD_NETWORK: 1.0}))
     return loaded
 
 

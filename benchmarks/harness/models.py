@@ -32,7 +32,7 @@ def trained(cache: Cache, name: str, snippet: str, seed: int, validates: bool = 
     name = f"{name}-{seed}"
 
     def make(folder: Path) -> None:
-        from allennlp.models.archival import archive_model
+        from allennlp_budget.training.archiving import archive_run
 
         run = _unfinished(cache, name)
         own = f"{snippet} + {{ random_seed: {seed} }}"
@@ -42,7 +42,9 @@ def trained(cache: Cache, name: str, snippet: str, seed: int, validates: bool = 
         _logged(cache, name, *ALLENNLP_TRAIN, config, "-s", run, start)
         folder.mkdir()
         if (run / "warm_start").exists():
-            archive_model(run, "warm_start/finished.th", folder / WARM_START)
+            (run / ARCHIVE).replace(folder / ARCHIVE)
+            Path(archive_run(run, "warm_start/finished.th")).replace(folder / WARM_START)
+            (folder / ARCHIVE).replace(run / ARCHIVE)
         _keep(run, folder)
 
     return cache.file("archives", name, make) / ARCHIVE

@@ -45,7 +45,8 @@ def svm(run: Run) -> Classify:
 
         def candidates() -> Iterator[tuple[Any, ...]]:
             for c in 0.05, 0.1, 0.3:
-                model = linear_model(task, 1 / c).fit(features, task.codes([e.label for e in train]))
+                codes = task.codes([each.label for each in train])
+                model = linear_model(task, 1 / c).fit(features, codes)
                 scores = model.decision_function(pipeline[0].transform(texts_of(valid)))
                 yield pipeline[0], model, task.names, _thresholds(scores, task.names, valid)
 

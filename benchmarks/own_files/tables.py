@@ -35,9 +35,7 @@ def all_rows(run: Run) -> Rows:
     archive = _trained(run, draw, is_timed=True)
     engine = open_engine(archive)
     rows = {SVM: _svm(draw, test), OURS: _figures(engine, test) | _seconds(archive)}
-    rows[LINEAR] = _figures(
-        replace(engine, network=replace(engine.network, light_weights=(1, 0))), test
-    )
+    rows[LINEAR] = _figures(replace(engine, weights={"linear": 1.0}), test)
     rows |= {f"Ours, budget {budget}": _figures(engine, test, budget) for budget in (0.5, 0.2)}
     return rows
 

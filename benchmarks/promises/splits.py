@@ -13,7 +13,7 @@ import numpy as np
 from allennlp_budget.api import open_engine
 from allennlp_budget.errors import InputError
 from allennlp_budget.evaluation.promises.candidates import Sample, stages_of
-from allennlp_budget.evaluation.promises.certifying import Evidence, certified
+from allennlp_budget.evaluation.promises.certifying import Evidence, certified, whole_weights_of
 from allennlp_budget.evaluation.promises.ordering import proposals_of
 from allennlp_budget.inference.cascade import Policy
 from allennlp_budget.inference.deciding import leads, weighted_sum
@@ -57,7 +57,7 @@ def over_draws(engine: Engine, pool: Sample, draws: int, size: int = CALIBRATING
 def _one_draw(engine: Engine, pool: Sample, rows: list[int]) -> Iterator[tuple[str, Figures]]:
     count, whole = round(CERTIFYING_SHARE * len(rows)), pool.take(rows)
     chooser, no_rows = pool.take(rows[count:]), pool.take([])
-    proposals = proposals_of(chooser, count)
+    proposals = proposals_of(chooser, count, whole_weights_of(engine))
     evidence = Evidence(pool.take(rows[:count]), no_rows, no_rows)
     frontier = certified(proposals, chooser, evidence, stored_dials(engine.dials))
     # The uncorrected rule counts texts, and so is for one label.

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from allennlp_budget.core.units import unit_numbers
+from allennlp_budget.fitting.options import TrainOptions
+from allennlp_budget.fitting.recipe import config_for
 from allennlp_budget.fitting.split import Parts
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import task_over
-from allennlp_budget.fitting.recipe import TrainOptions, config_for
 from benchmarks.harness.data import examples, file_of, texts_of
 from benchmarks.harness.models import WARM_START, trained
 from benchmarks.harness.run import Run

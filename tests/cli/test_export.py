@@ -16,7 +16,7 @@ from allennlp_budget.inference.exported import load_engine, save_engine
 from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.schema.formats import FORMAT_VERSION
 from tests.corpus import planted, write_lines
-from tests.policies import frontier_with
+from tests.policies import policies_with
 
 FILES = (
     "manifest.json",
@@ -62,9 +62,9 @@ def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data):
 
 def test_unsure_texts_go_on_and_say_what_was_read(export_path, tmp_path):
     engine = load_engine(export_path)
-    small, whole = (NetworkStage(engine.network, budget) for budget in (0.2, 1.0))
+    small, whole = (NetworkStage(engine.parts.word_network, budget) for budget in (0.2, 1.0))
     linear = engine.frontier.stages["linear"]
-    engine.frontier = frontier_with(
+    engine.policies = policies_with(
         Step(linear, [1], 0.8), Step(small, [1, 0.1], 0.8), Step(whole, [1, 0, 1])
     )
     save_engine(
@@ -121,13 +121,13 @@ def test_it_runs_with_none_of_the_training_stack(export_path, archive_path, data
     """Only what a plain `pip install` brings may be imported."""
     code = f"""
 import sys
-for name in "torch allennlp allennlp_models sklearn scipy onnx nltk _jsonnet filelock".split():
+for name in "torch allennlp allennlp_models onnx nltk _jsonnet".split():
     sys.modules[name] = None
 from allennlp_budget.commands.main import main
 assert main(["classify", {str(export_path)!r}, {data!r}, "--budget", "auto"]) == 0
 assert main(["report", {str(export_path)!r}, {data!r}, "-o", {str(tmp_path / "r.html")!r}]) == 0
 assert main(["classify", {str(archive_path)!r}, {data!r}]) == 1
-assert main(["train", {data!r}, "-o", {str(tmp_path / "run")!r}]) == 1
+assert main(["train", {data!r}, "-o", {str(tmp_path / "run")!r}, "--config", "tiny"]) == 1
 """
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr

@@ -44,7 +44,7 @@ def test_a_run_in_square_brackets_resumes_after_a_full_disk_and_remembers_its_co
         json.dumps(overrides),
     )
     full = RuntimeError("[enforce fail at inline_container.cc:672] . unexpected pos 64 vs 0")
-    with mock.patch("allennlp_budget.training.phases.fit_join", side_effect=full):
+    with mock.patch("allennlp_budget.training.pipeline.with_policies", side_effect=full):
         run(*flags, status=1)
     assert "Survey [2026]: a checkpoint could not be written; the disk is full" in run.errors
     assert len(list((folder / "run" / "warm_start").glob("model_state_*"))) == 1
@@ -58,11 +58,11 @@ def test_a_run_in_square_brackets_resumes_after_a_full_disk_and_remembers_its_co
 
 def test_an_override_keeps_its_section_s_other_keys(run, tmp_path):
     data = write_lines(tmp_path / "a.jsonl", planted(20, 0))
-    with mock.patch("allennlp_budget.training.run.train_in", side_effect=MemoryError) as train_in:
+    with mock.patch("allennlp_budget.runs.train_in", side_effect=MemoryError) as train_in:
         run(
             "train", data, "-o", tmp_path, "--overrides", '{"trainer": {"num_epochs": 7}}', status=1
         )
-    trainer = train_in.call_args.args[2]["trainer"]
+    trainer = train_in.call_args.args[3]["trainer"]
     assert trainer["num_epochs"] == 7
     assert trainer["optimizer"]["type"] == "adam"
     assert "Warning" not in run.errors

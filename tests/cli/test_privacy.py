@@ -31,11 +31,12 @@ ROWS = [
 
 
 def shipped(folder, *flags):
-    """Train, and give the folder that has the archive, its export and its word list."""
+    """Train, and give the folder that has the archive, both its folders and its word list."""
     data = write_lines(folder / "data.jsonl", ROWS)
     assert main(["train", data, "-o", str(folder / "run"), *flags]) == 0
     (out := folder / "out").mkdir()
     (folder / "run" / "model.tar.gz").rename(out / "model.tar.gz")
+    (folder / "run" / "model").rename(out / "shipped")
     assert main(["export", str(out), "-o", str(out / "export")]) == 0
     assert main(["words", str(out / "export"), "-o", str(out / "words.txt")]) == 0
     return out
@@ -87,7 +88,7 @@ def test_the_order_of_the_rows_does_not_show_in_the_vocabulary(out):
 
 def test_the_linear_stage_cannot_rebuild_a_sentence_or_a_number(out):
     engine = open_engine(out / "export")
-    keys, rows = engine.network.linear.keys, engine.lexicon.look_up(SENTENCE.split())
+    keys, rows = engine.parts.linear.keys, engine.lexicon.look_up(SENTENCE.split())
     assert np.isin(rows, keys).all()
     assert (keys >= 1 << ROW_BITS).any()
     assert not np.isin(rows[:-1] << ROW_BITS | rows[1:], keys).any()

@@ -15,10 +15,10 @@ from allennlp_budget import InputError, load
 from allennlp_budget.api import open_engine
 from allennlp_budget.commands.main import main
 from allennlp_budget.evaluation.promises.roles import roles_of
+from allennlp_budget.fitting import policies
 from allennlp_budget.schema.records import Record
-from allennlp_budget.training import joining
 from tests.commands import predict_lines
-from tests.corpus import FILLER, WEIGHTS, write_lines
+from tests.corpus import FILLER, SIGNAL, WEIGHTS, planted, write_lines
 
 TOPICS = {
     "bills": ["invoice", "refund", "charged"],
@@ -50,10 +50,10 @@ def trained(tmp_path_factory):
         write_lines(work / "b.jsonl", VALID),
     )
     flags = "--valid", valid, "--overrides", '{"min_batches_per_epoch": 1}'
-    with mock.patch("allennlp_budget.training.phases.fit_join", wraps=joining.fit_join) as join:
+    with mock.patch.object(policies, "_fitted_to", wraps=policies._fitted_to) as fit:
         assert main(["train", data, *flags, "-o", str(work / "run")]) == 0
     archive = shutil.move(work / "run" / "model.tar.gz", tmp_path_factory.mktemp("archive"))
-    return archive, join.call_args.args[2].records
+    return archive, fit.call_args.args[1]
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def wrong_share(answers):
 def test_the_texts_that_certify_fit_nothing(trained):
     engine, valid = open_engine(trained[0]), list(map(Record.of, VALID))
     roles = roles_of(valid, engine.seen)
-    assert trained[1] == [valid[row] for row in sorted(roles.choosing)]
+    assert trained[1] == [valid[row] for row in roles.choosing]
     assert engine.frontier.stored.texts == len(roles.certifying) > 950
 
 
@@ -91,7 +91,6 @@ def test_max_drop_is_chosen_at_prediction_time_on_an_archive_and_a_plain_export(
     assert {each.stage for each in cheapest} == {"linear"}
     usual = model.predict(TEXTS, "auto")
     assert usual == model.predict(TEXTS, max_drop=0.5)
-    assert wrong_share(model.predict(TEXTS, max_drop=2)) - wrong_share(best) <= 0.02
     exported = load(folder).predict(TEXTS, "auto")
     assert (
         np.mean(
@@ -99,6 +98,39 @@ def test_max_drop_is_chosen_at_prediction_time_on_an_archive_and_a_plain_export(
         )
         > 0.995
     )
+
+
+def test_no_setting_budget_1_and_max_drop_0_are_one_policy(model):
+    plain = [each.probs for each in model.predict(TEXTS)]
+    for settings in {"budget": 1}, {"max_drop": 0}:
+        assert [each.probs for each in model.predict(TEXTS, **settings)] == plain
+
+
+def test_max_drop_holds_where_the_linear_stage_alone_would_break_it(run, tmp_path):
+    """In a sixth of the texts only two words far apart tell the label, and only together."""
+
+    def rows(count, seed):
+        generator = random.Random(seed)
+        for row in planted(count, seed):
+            words = row["text"].split()[:8]
+            if generator.random() < 1 / 6:
+                first = generator.choice(["up", "down"])
+                last = {"up": "down", "down": "up"}[first] if row["label"] == "neg" else first
+                words = [first, *generator.choices(FILLER, WEIGHTS, k=4), f"{last}ward"]
+            else:
+                words.append(generator.choice(SIGNAL[row["label"]]))
+            yield {"text": " ".join(words), "label": row["label"]}
+
+    data, valid = (write_lines(tmp_path / f"{n}.jsonl", rows(1500, n)) for n in (0, 1))
+    slowly = {"warm_start_trainer": {"num_epochs": 8, "optimizer.lr": 0.01}}
+    run("train", data, "--valid", valid, "--overrides", json.dumps(slowly), "-o", tmp_path / "run")
+    new = list(rows(2000, 2))
+
+    def accuracy(max_drop):
+        answers = load(tmp_path / "run").predict([e["text"] for e in new], max_drop=max_drop)
+        return 100 * np.mean([a.label == row["label"] for a, row in zip(answers, new, strict=True)])
+
+    assert accuracy(0) - accuracy(2) <= 2 < 4 < accuracy(0) - accuracy(100)
 
 
 def test_an_export_s_max_drop_is_its_usual_one(run, trained, tmp_path):

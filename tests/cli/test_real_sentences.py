@@ -5,6 +5,7 @@ import json
 import random
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -12,7 +13,11 @@ import pytest
 from playwright.sync_api import expect
 
 from allennlp_budget import load
+from allennlp_budget.api import open_engine
 from allennlp_budget.data.demo_reviews import _csv_path
+from allennlp_budget.evaluation.evaluator import Evaluator
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.settings import Settings
 from tests.corpus import write_lines
 from tests.manual import blocks_in
 from tests.pages import assert_fits_a_phone, least_contrast
@@ -34,6 +39,10 @@ def test_a_default_model_learns_the_tone_of_critics_sentences(run, sentences, tm
     accuracy = {each["budget"]: each["accuracy"] for each in figures}
     assert accuracy[1] > 0.66
     assert accuracy[0.3] > 0.64
+    # The linear stage would reach those figures beside a network that had learned nothing.
+    network = replace(open_engine(tmp_path / "run"), weights={"word_network": 1})
+    evaluator = Evaluator(network, [Record((e["text"],), e["label"]) for e in sentences[-1500:]])
+    assert evaluator.at(Settings()).figures["accuracy"] > 0.6
 
 
 def test_the_readme_s_report_on_a_small_file_holds_for_new_texts(

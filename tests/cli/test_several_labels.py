@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import transformers
 
 from allennlp_budget import load
 from allennlp_budget.commands.main import main
+from allennlp_budget.schema.settings import Settings
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import TAGS, tagged, write_lines
 from tests.tiny_transformers import save_tiny
@@ -200,7 +202,7 @@ def test_many_labels_have_a_sparse_linear_stage(tmp_path, monkeypatch):
     assert main(["train", *args]) == 0
     model = load(tmp_path / "out")
     assert set(model.predict(["w7 and w31"])[0].labels) == {"7", "31"}
-    weights = model._engine.network.linear.weights
+    weights = model._engine.parts.linear.weights
     assert np.count_nonzero(weights) <= 40 * 30 < weights.size / 2
 
 
@@ -217,10 +219,9 @@ def test_weights_move_the_linear_stage_and_the_network(run, tmp_path, flags, wan
     rows = [{"text": f"{a} w{n}", "label": b, "trust": c} for n in range(12) for a, b, c in kinds]
     run("train", write_lines(tmp_path / "a.jsonl", rows), *flags, "-o", tmp_path / "out")
     engine = load(tmp_path / "out")._engine
-    fragments = engine.read([engine.record_of({"text": "maybe w1"})]).cut(engine.dials.fragmenter())
-    assert [engine.task.column("label", e) for e in engine.network.parts(fragments)] == [
-        [wanted]
-    ] * 2
+    for role in "linear", "word_network":
+        [answer] = replace(engine, weights={role: 1}).answer(["maybe w1"], Settings(), False)
+        assert answer.label == wanted
 
 
 def test_class_weights_need_classes(run, tmp_path):

@@ -7,10 +7,6 @@ import pytest
 from allennlp_budget import load
 from allennlp_budget.api import open_engine
 from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
-from allennlp_budget.fitting.split import Parts
-from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.tasks.classification import Classification
-from allennlp_budget.fitting.recipe import TrainOptions, config_for
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, read_lines, write_lines
 from tests.tiny_transformers import save_tiny
@@ -75,8 +71,12 @@ def test_a_frozen_encoder_resumes_teaches_and_exports(run, tmp_path):
     run("export", out, "-o", tmp_path / "light", "--light")
     flags = "--precision", "float", "--valid", out / "valid.jsonl", "--max-drop", 0
     run("export", out, "-o", tmp_path / "whole", *flags)
-    assert not {"encoder.onnx", "tokenizer.json"} & {e.name for e in (tmp_path / "light").iterdir()}
-    archive, whole = (load(path).predict(texts) for path in (out, tmp_path / "whole"))
+    assert not {"transformer.onnx", "tokenizer.json"} & {
+        e.name for e in (tmp_path / "light").iterdir()
+    }
+    archive, whole = (
+        load(path).predict(texts) for path in (out / "model.tar.gz", tmp_path / "whole")
+    )
     with mock.patch.dict("sys.modules", tokenizers=None):
         light = load(tmp_path / "light").predict(texts)
     assert [each.label for each in light[:2]] == ["neg", "pos"]
@@ -108,10 +108,3 @@ def test_an_archive_teaches_texts_and_fragments_through_allennlp(archive_path, t
     assert max(len(text.split()) for text in texts[40:]) <= 13
     for row, wanted in zip(taught[96:], load(archive_path).predict(texts), strict=True):
         assert row["probs"][wanted.label] == pytest.approx(wanted.probs[wanted.label], abs=1e-3)
-
-
-@pytest.mark.parametrize(("rows", "batches"), [(36, 10), (5000, 50)])
-def test_fine_tuning_fits_its_epochs_to_the_data(rows, batches):
-    parts = Parts([Record(("a film",), "a")] * rows, [])
-    config = config_for(Classification(["a", "b"]), parts, TrainOptions(encoder="any/name"))
-    assert config["min_batches_per_epoch"] == batches

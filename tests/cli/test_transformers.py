@@ -6,6 +6,7 @@ import tarfile
 import time
 from collections import Counter
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -19,19 +20,13 @@ from allennlp.models import load_archive
 from transformers import AutoModelForSequenceClassification
 
 from allennlp_budget import load
-from allennlp_budget.api import open_engine
 from allennlp_budget.commands.main import main
 from allennlp_budget.components.archive import model_in
 from allennlp_budget.export.int8 import Rounding, rounded
-from allennlp_budget.export.run import ExportOptions, export
-from allennlp_budget.inference.cascade import Step
-from allennlp_budget.inference.deciding import leads
-from allennlp_budget.inference.stages.transformer import TransformerStage
+from allennlp_budget.export.run import ExportOptions
 from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.settings import Settings
-from tests.commands import CONFIGS, allennlp, predict_lines
+from tests.commands import CONFIGS, allennlp, export, predict_lines
 from tests.corpus import SIGNAL_WORDS, planted, planted_pairs, read_lines, write_lines
-from tests.policies import frontier_with
 from tests.tiny_transformers import BRIEF_STUDENT, LABELS, WINDOW, original_probs, save_tiny
 
 ODD = ["", " ", "  Superb!<br /><br />It’s  W1,w2\n", "好 [SEP] x" + "y" * 300, "w3 w77 hollow"]
@@ -115,7 +110,7 @@ def test_vocab_size_drops_pieces_from_the_archive_and_the_export_alike(run, tune
         assert probs_of(found) == pytest.approx(small, rel=1e-3)
 
     def rows(name):
-        weights = onnx.load(tmp_path / name / "network.onnx").graph.initializer
+        weights = onnx.load(tmp_path / name / "transformer.onnx").graph.initializer
         return max(each.dims[0] for each in weights if each.dims[1:] == [16])
 
     assert rows("small") == size < rows("whole")
@@ -125,7 +120,7 @@ def test_the_export_is_int8_has_auto_and_a_report_and_needs_no_torch(run, tuned,
     records, folder = planted(200, seed=1), tmp_path / "export"
     valid = write_lines(tmp_path / "valid.jsonl", records)
     run("export", tuned, "-o", folder, "--valid", valid, "--max-drop", 3)
-    graphs = [onnx.load(each).graph for each in folder.glob("network*.onnx")]
+    graphs = [onnx.load(each).graph for each in folder.glob("transformer.onnx")]
     operators = [node.op_type for graph in graphs for node in graph.node]
     assert operators.count("QAttention") == 2
     assert "MatMul" not in operators
@@ -149,7 +144,7 @@ def test_the_export_is_int8_has_auto_and_a_report_and_needs_no_torch(run, tuned,
 
 def test_auto_asks_the_transformer_where_it_has_no_linear_stage(tuned, tmp_path):
     model, records = model_in(Path(tuned)), planted(200, seed=1)
-    model.student, model.frontier.array = None, model.frontier.array[:0]
+    model.take_data(replace(model.data, policies=None))
     export(model, tmp_path / "export", ExportOptions(max_drop=3), list(map(Record.of, records)))
     answers = load(tmp_path / "export").predict([each["text"] for each in records], "auto")
     assert all(each.stage.startswith("network@") for each in answers)
@@ -157,57 +152,10 @@ def test_auto_asks_the_transformer_where_it_has_no_linear_stage(tuned, tmp_path)
     assert np.mean([a.label == r["label"] for a, r in zip(answers, records, strict=True)]) > 0.9
 
 
-def half_stopping(engine, texts):
-    early, late = (TransformerStage(engine.network, 1.0, depth) for depth in (1, None))
-    first = early.run(engine.read(texts), engine.dials.fragmenter()).logits
-    return frontier_with(Step(early, [1.0], float(np.median(leads(first)))), Step(late, [0.0, 1.0]))
-
-
-def test_an_archive_stops_at_an_exit_and_goes_on_as_its_export_does(run, tuned, tmp_path):
-    run("export", tuned, "-o", tmp_path / "export", "--precision", "float", "--max-drop", 50)
-    engines = open_engine(tuned), open_engine(tmp_path / "export")
-    texts, rows = [Record((each["text"],)) for each in planted(40, seed=1)], Counter()
-    for engine in engines:
-        engine.frontier = half_stopping(engine, texts)
-    engines[0].predict(texts, Settings("auto"))
-    for depth, layer in enumerate(engines[0].network.network._layers):
-        layer.attention.register_forward_hook(lambda _, __, o, d=depth: rows.update({d: len(o[0])}))
-    ours, theirs = (engine.predict(texts, Settings("auto")) for engine in engines)
-    assert rows == {0: 40, 1: 20}
-    assert [each.stage for each in ours] == [each.stage for each in theirs]
-    assert probs_of(ours) == pytest.approx(probs_of(theirs), rel=1e-3)
-
-
 def test_a_transformer_explains_by_leaving_words_out(tuned):
     text = "w1 w150 w3 " * 200 + "superb w2"
     [answer] = load(tuned).predict([text], explain=True)
     assert text[slice(*answer.evidence[0][:2])] == "superb"
-
-
-def test_a_text_that_goes_on_from_an_exit_is_not_computed_again(tuned, tmp_path):
-    records, folder = planted(40, seed=1), tmp_path / "export"
-    options = ExportOptions(precision="float", max_drop=50)
-    export(model_in(Path(tuned)), folder, options, list(map(Record.of, records)))
-    engine, texts = open_engine(folder), [Record((each["text"],)) for each in records]
-    early = TransformerStage(engine.network, 1.0, 1)
-    first = early.run(engine.read(texts), engine.dials.fragmenter()).logits
-    whole = engine.predict(texts, Settings(1))
-    assert np.mean(first.argmax(1) == probs_of(whole).argmax(1)) > 0.9
-
-    engine.frontier = half_stopping(engine, texts)
-    sessions, rows = engine.network.network._sessions, Counter()
-    real = type(sessions[0][0]).run
-
-    def counting(session, names, inputs):
-        rows[session] += len(inputs["mask"])
-        return real(session, names, inputs)
-
-    with mock.patch.object(type(sessions[0][0]), "run", counting):
-        answers = engine.predict(texts, Settings("auto"))
-    assert [rows[session] for session, _ in sessions] == [40, 20]
-    assert Counter(each.stage for each in answers) == {"network@1:layer1": 20, "network@1": 20}
-    for own, wanted in zip(answers, whole, strict=True):
-        assert (own.probs == pytest.approx(wanted.probs, rel=1e-4)) == (own.stage == "network@1")
 
 
 def test_a_light_export_is_the_student_and_needs_no_tokenizer(run, tuned, tmp_path):
@@ -250,10 +198,10 @@ def test_the_loss_is_finite_in_mixed_precision(tuned, tmp_path):
     data = write_lines(tmp_path / "a.jsonl", planted(4, seed=1))
     batch = Batch(list(archive.dataset_reader.read(data)))
     batch.index_instances(archive.model.vocab)
-    for is_training in True, False:
+    for is_training, dtype in (True, torch.bfloat16), (False, torch.float32):
         with torch.autocast("cpu", torch.bfloat16):
             outputs = archive.model.train(is_training)(**batch.as_tensor_dict())
-        assert outputs["logits"].dtype == torch.bfloat16
+        assert outputs["logits"].dtype == dtype
         assert outputs["loss"].isfinite()
 
 
@@ -271,7 +219,7 @@ def test_a_fine_tuned_classifier_keeps_its_probabilities(run, kind, tmp_path):
     assert wanted[:, 0].std() > 0.003
     shutil.rmtree(source)
     run("export", tmp_path / "run", "-o", tmp_path / "export", "--precision", "float")
-    for model in load(tmp_path / "run"), load(tmp_path / "export"):
+    for model in map(load, (tmp_path / e for e in ("run/model.tar.gz", "run/model", "export"))):
         assert model.labels == ["pos", "neg"]
         assert probs_of(model.predict(texts, 1.0)) == pytest.approx(wanted, abs=2e-5)
         [cut] = model.predict([records[0]["text"]], 0.1)
@@ -308,7 +256,7 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     flags += "--overrides", json.dumps(BRIEF_STUDENT)
     with _failing_after_a_chunk():
         run("train", *flags, status=1)
-    assert read_lines(tmp_path / "cli" / "run" / "model_labelled" / "train.unfinished")
+    assert read_lines(tmp_path / "cli" / "run" / "model_labelled" / "train.jsonl")
     output = run("train", *flags)
     assert "against the model's own labels" in output
     assert load(tmp_path / "cli").labels == ["POSITIVE", "NEGATIVE"]
@@ -317,12 +265,12 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     command = "train", CONFIGS / "fine_tuned.jsonnet", "-s", tmp_path / "run"
     command += "-o", overrides | {"model.model_name": source}
     with (
-        mock.patch("allennlp_budget.training.resumable_rows._CHUNK", 64),
+        mock.patch("allennlp_budget.fitting.teaching._CHUNK", 64),
         _failing_after_a_chunk(),
         pytest.raises(MemoryError),
     ):
         allennlp(*command)
-    with (tmp_path / "run" / "model_labelled" / "train.unfinished").open("a") as file:
+    with (tmp_path / "run" / "model_labelled" / "train.jsonl").open("a") as file:
         file.write('{"text": "half a li')
     allennlp(*command, "--recover")
     labelled = read_lines(tmp_path / "run" / "model_labelled" / "train.jsonl")

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget.fitting.linear_stage import NgramSvm
-from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.lookup import HashTable
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.linear_stage import NgramSvm
 from allennlp_budget.schema.tasks.classification import Classification
 from tests.core.oracle import linear_score, word_effects
 

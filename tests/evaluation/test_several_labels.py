@@ -41,7 +41,7 @@ def test_scores_are_scikit_learn_s_and_an_unseen_label_is_a_miss():
         np.array([[1, -1], [1, -1], [-1, -2]], "f"),
     )
     assert task.scores(task.answers(logits), truths)["micro_f1"] == pytest.approx(2 / 5)
-    assert task.ranking_scores(logits, truths) == {"precision_at_1": 0.5}
+    assert task.further_scores(logits, truths) == {"precision_at_1": 0.5}
 
 
 def test_the_interval_holds_the_true_f1_nineteen_times_in_twenty():

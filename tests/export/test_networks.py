@@ -13,12 +13,15 @@ from allennlp.models import Model
 
 import allennlp_budget
 from allennlp_budget.api import Classifier
-from allennlp_budget.components.predictors.engine import engine_of
+from allennlp_budget.core.packed import Packed
+from allennlp_budget.core.scorer import Ranking
+from allennlp_budget.core.threshold import quantiles_of
 from allennlp_budget.errors import InputError
 from allennlp_budget.export import run as exporting
 from allennlp_budget.export.quantizing import word_graphs
-from allennlp_budget.export.run import ExportOptions, export
-from tests.commands import CONFIGS
+from allennlp_budget.export.run import ExportOptions
+from allennlp_budget.fitting.rankings import ranking_of
+from tests.commands import CONFIGS, export
 from tests.corpus import FILLER, planted
 
 TEXTS = ["", "w1", "W3, new. w9! w2 w2", *(each["text"] for each in planted(20, seed=2))]
@@ -32,10 +35,16 @@ def untrained(config, outputs=None, **keys):
     model = Model.from_params(Params(settings | {"initializer": None} | keys), vocab=vocab)
     torch.nn.init.normal_(model.embedder.weight)
     generator = np.random.default_rng(0)
-    for selector in model.selectors.values():
-        if hasattr(selector, "rank"):
-            selector.rank(generator.integers(50, size=len(FILLER) + 2))
-        selector.calibrate([np.arange(2, 200)])
+    scorers = {
+        name: ranking_of(generator.integers(50, size=len(FILLER) + 2), 1)
+        if isinstance(scorer, Ranking)
+        else scorer
+        for name, scorer in model.dials().scorers.items()
+    }
+    words = Packed.of([np.arange(2, 200)])
+    quantiles = {name: quantiles_of(scorer.score(words)) for name, scorer in scorers.items()}
+    dials = replace(model.data.dials, scorers=scorers, quantiles=quantiles)
+    model.take_data(replace(model.data, dials=dials))
     return model.eval()
 
 
@@ -63,11 +72,12 @@ def test_an_export_gives_the_archives_words_and_answers(tmp_path, config, keys, 
     model = untrained(config, **keys)
     if not model.task.has_classes:
         count = len(model.task.names)
-        model.task = replace(model.task, mean=[7.0] * count, scale=[3.0] * count)
+        task = replace(model.task, mean=[7.0] * count, scale=[3.0] * count)
+        model.take_data(replace(model.data, task=task))
     export(model, tmp_path / "out", ExportOptions(vocab_size=size))
 
     def archive(**settings):
-        return Classifier(engine_of(model)).predict(TEXTS, **{"vocab_size": size} | settings)
+        return Classifier(model.engine()).predict(TEXTS, **{"vocab_size": size} | settings)
 
     exported = allennlp_budget.load(tmp_path / "out")
     for settings in {}, {"budget": 0.3}, {"budget": 0.3, "selector": "first"}, {"vocab_size": 7}:

@@ -7,8 +7,9 @@ from allennlp.data import Vocabulary
 from allennlp_budget import load
 from allennlp_budget.components.models.fine_tuned import BudgetedFineTuned
 from allennlp_budget.export.int8 import Rounding
-from allennlp_budget.export.run import ExportOptions, export
+from allennlp_budget.export.run import ExportOptions
 from allennlp_budget.export.transformer import TransformerGraphs
+from tests.commands import export
 from tests.corpus import FILLER, planted
 from tests.tiny_transformers import save_tiny
 

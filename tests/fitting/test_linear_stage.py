@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from allennlp_budget.components.models.join import Join
 from scipy.special import softmax
 
-from allennlp_budget.fitting.cross_validation import Folds, best_setting
-from allennlp_budget.components.models.join import Join
-from allennlp_budget.fitting.linear_stage import NgramSvm
-from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.packed import Packed
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.cross_validation import Folds, best_setting
+from allennlp_budget.fitting.linear_stage import NgramSvm
 from allennlp_budget.schema.tasks.classification import Classification
 
 ROWS = 400

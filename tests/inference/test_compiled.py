@@ -63,7 +63,7 @@ def test_the_loops_let_other_threads_run(export_path):
     usual = sys.getswitchinterval()
     for loop in (
         lambda: splitter_of().split(texts),
-        lambda: engine.network.linear.logits(rows),
+        lambda: engine.parts.linear.logits(rows),
         lambda: cut(scores, budget),
     ):
         loop()

@@ -1,31 +1,25 @@
-"""The stored formats, and the seams for new stages."""
+"""The stored formats."""
 
 import json
 
 import msgspec
-import numpy as np
 import pytest
 
 from allennlp_budget import InputError, load
-from allennlp_budget.inference.cascade import Step
-from allennlp_budget.inference.exported import load_engine, save_engine
 from allennlp_budget.inference.folder import arrays_in, file_of, listed, read_folder, write_folder
-from allennlp_budget.inference.frontier import frontier_schema
-from allennlp_budget.inference.stages.stage import Output, Stage
+from allennlp_budget.inference.stages.kinds import StoredStage
 from allennlp_budget.schema.archive_format import ArchiveHeader
 from allennlp_budget.schema.export_format import FRONTIER, Manifest
-from allennlp_budget.schema.formats import Tagged
-from allennlp_budget.schema.frontier_format import packed, unpacked
+from allennlp_budget.schema.frontier_format import StoredFrontier, packed, unpacked
 from allennlp_budget.schema.word_list_format import WordListHeader
 from tests.manual import ROOT
-from tests.policies import frontier_with
 
 
 def schemas():
     """`python -m tests.inference.test_formats` writes these to docs/formats.schema.json."""
     kinds = {
         "manifest.json": Manifest,
-        "frontier.json.gz": frontier_schema(),
+        "frontier.json.gz": StoredFrontier[StoredStage],
         "header_tags.txt": ArchiveHeader,
         "a word list's first line": WordListHeader,
     }
@@ -48,7 +42,8 @@ def test_the_published_schema_is_the_one_that_is_read_and_written():
         ({"word_rules": 99}, r"\$.word_rules"),
         ({"defaults": {"budget": 1}}, "missing required field `max_words`"),
         ({"stages": {}}, 'it lacks "linear"'),
-        ({"join": {"weights": [1], "encoder": None}}, "the join's weights do not fit"),
+        ({"weights": {"transformer": 1}}, 'it lacks "transformer.onnx"'),
+        ({"weights": {}}, "it is damaged"),
         ({"format_version": 1}, 'it lacks "auto"'),
     ],
 )
@@ -83,44 +78,6 @@ def test_tables_that_do_not_fit_are_refused_though_their_checksums_hold(
     write_folder(tmp_path / "copy", manifest | {"files": msgspec.to_builtins(listed(files))}, files)
     with pytest.raises(InputError, match="copy: it is damaged"):
         load(tmp_path / "copy")
-
-
-def test_a_new_kind_of_stage_needs_no_change_elsewhere(export_path, tmp_path, monkeypatch):
-    monkeypatch.setattr(Stage, "kinds", dict(Stage.kinds))
-
-    class StoredLength(Tagged, tag="length"):
-        most: int
-
-    class LengthStage(Stage, stored_as=StoredLength):
-        """Is sure of the first label for a short text."""
-
-        name = "length"
-
-        def __init__(self, most):
-            self.most = most
-
-        def run(self, batch, fragmenter, states=None):
-            return Output(np.outer(batch.word_ids.lengths <= self.most, [9, 0]).astype("f"))
-
-        def costs(self, batch, output):
-            return np.zeros(len(batch))
-
-        def stored(self):
-            return StoredLength(self.most)
-
-        @classmethod
-        def load(cls, stored, parts):
-            return cls(stored.most)
-
-    engine = load_engine(export_path)
-    linear = engine.frontier.stages["linear"]
-    engine.frontier = frontier_with(Step(LengthStage(2), [1], 1), Step(linear, [0, 1]))
-    save_engine(
-        tmp_path / "out", engine, {"network.onnx": (export_path / "network.onnx").read_bytes()}, {}
-    )
-    short, long = load(tmp_path / "out").predict(["w1 w2", "superb w1 w2"], "auto")
-    assert (short.stage, short.label) == ("length", engine.task.names[0])
-    assert (long.stage, long.label) == ("linear", "pos")
 
 
 if __name__ == "__main__":

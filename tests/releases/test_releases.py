@@ -85,15 +85,46 @@ def test_a_regression_and_a_model_of_pairs_give_their_old_answers(folder, name):
         assert_same(asdict(found), wanted)
 
 
+class Skipped:
+    def __init__(self, *fields):
+        pass
+
+    def __setstate__(self, state):
+        pass
+
+
+class OfModels(pickle.Unpickler):
+    """The first release's sample also has a word list and predictions, whose classes are gone."""
+
+    def find_class(self, module, name):
+        is_gone = module.startswith("allennlp_budget.selection") or module.endswith(
+            ("runtime.word_list", "runtime.prediction")
+        )
+        return Skipped if is_gone else super().find_class(module, name)
+
+
 def test_old_pickles_open_and_can_be_pickled_again(folder):
     folder, old = more_of(folder)
-    objects = pickle.loads((folder / "objects.pickle").read_bytes())
+    with (folder / "objects.pickle").open("rb") as file:
+        classifier, _, _, fitted = OfModels(file).load()
     texts, answers = old["regression"]
-    for model, predictions, words, estimator in objects, pickle.loads(pickle.dumps(objects)):
-        for found, wanted in zip(model.predict(texts, 0.5) + predictions, 2 * answers, strict=True):
+    for model, estimator in (classifier, fitted), pickle.loads(pickle.dumps((classifier, fitted))):
+        for found, wanted in zip(model.predict(texts, 0.5), answers, strict=True):
             assert_same(asdict(found), wanted)
-        assert words.fragments(texts, 0.3) == old["fragments"]
         assert estimator.predict_proba(texts) == pytest.approx(np.array(old["probs"]), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["frozen", "taught"])
+@pytest.mark.parametrize("folder", RELEASES[1:], ids=lambda each: each.name)
+def test_an_old_archive_gives_a_whole_export_and_a_light_one(folder, name, run, tmp_path):
+    archive, texts = folder / f"{name}.tar.gz", stored(folder)["texts"]
+    run("export", archive, "-o", tmp_path / "whole", "--precision", "float")
+    exported, wanted = (load(each).predict(texts, 0.5) for each in (tmp_path / "whole", archive))
+    for one, other in zip(exported, wanted, strict=True):
+        assert_same(asdict(one), asdict(other))
+    run("export", archive, "-o", tmp_path / "light", "--light")
+    assert not (tmp_path / "light" / "tokenizer.json").exists()
+    assert load(tmp_path / "light").predict(texts, "auto")[0].stage
 
 
 def test_the_first_release_s_models_keep_its_word_rules_even_in_a_new_export(folder, run, tmp_path):

@@ -138,7 +138,7 @@ def test_the_other_tasks(browser, tags_export, model, field, wanted):
 
 
 def test_a_certain_answer_s_percentage_keeps_to_one_line(tab):
-    def one_hot(route):
+    def certain(route):
         route.fulfill(body=re.sub(r'("pos": ?)[\d.]+', r"\g<1>1", route.fetch().text()))
 
     tab.route(re.compile("classify|_page"), certain)

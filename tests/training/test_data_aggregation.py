@@ -93,7 +93,7 @@ def test_pretrained_vectors_outlast_the_configs_initializers(tmp_path, tiny_data
     model = load_archive(tmp_path / "run" / "model.tar.gz").model
     rows = model.lexicon.look_up(["superb", "hollow", "w0"])
     assert model.embedder.weight[rows].tolist() == [[3, 4], [3, 4], [-5, 1]]
-    superb, hollow, filler = model.selectors["we"].score(Packed.of([rows]))
+    superb, hollow, filler = model.dials().scorers["we"].score(Packed.of([rows]))
     assert superb == hollow != filler
 
 

@@ -5,10 +5,11 @@ from copy import deepcopy
 import pytest
 
 from allennlp_budget import BudgetClassifier, InputError
+from allennlp_budget.fitting.options import TrainOptions
+from allennlp_budget.fitting.recipe import config_for
 from allennlp_budget.fitting.split import Parts
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification
-from allennlp_budget.fitting.recipe import TrainOptions, config_for
 from tests.corpus import planted
 
 
@@ -66,7 +67,7 @@ def test_the_estimator_merges_leaves_out_a_null_selector_and_keeps_its_overrides
         "warm_start_trainer": {"num_epochs": 1},
         "trainer": {"num_epochs": 1, "optimizer": {"type": "sgd"}},
         "trainer.optimizer.lr": 0.01,
-        "model": {"selectors": {"we": None}},
+        "model": {"selectors": {"random": None}},
     }
     given, records = deepcopy(overrides), planted(40, seed=0)
     texts = [each["text"] for each in records]
@@ -74,4 +75,4 @@ def test_the_estimator_merges_leaves_out_a_null_selector_and_keeps_its_overrides
     assert given == overrides
     assert len(model.set_params(selector="first").predict(texts)) == 40
     with pytest.raises(InputError, match="selector must be one of"):
-        model.set_params(selector="we").predict(texts)
+        model.set_params(selector="random").predict(texts)

@@ -12,6 +12,7 @@ from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
 from allennlp_budget.components.models.imitation import Imitation
+from allennlp_budget.components.modules.losses import objective_of
 from allennlp_budget.components.predictors.budget import BudgetPredictor
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.errors import InputError
@@ -52,7 +53,7 @@ def test_algorithm_1_gives_a_fresh_classifier_each_selectors_own_fragments(train
     words = sum(len(record["text"].split()) for record in planted(96, seed=0))
     assert len(Watch.texts) == 6 * 96
     assert len(" ".join(Watch.texts).split()) / words == pytest.approx(4.5, abs=0.15)
-    tables = [model.selectors[name].ranking.table[2:] for name in ("we_50", "we_90")]
+    tables = [model.dials().scorers[name].table[2:] for name in ("we_50", "we_90")]
     assert [1 / (1 + np.exp(-t.mean())) for t in tables] == pytest.approx([0.5, 0.9], abs=0.05)
 
 
@@ -80,9 +81,9 @@ def test_the_rcnn_selector_learns_and_scores_by_context(train, tmp_path):
         "recipes.rcnn_selector", train_data_path=path, **{"selector_trainer.num_epochs": 8}
     )
     texts = [model.lexicon.look_up(text.split()) for text in ("w1 w2 superb w3 w4", "w7 w2", "")]
-    together = model.selectors["rcnn"].score(Packed.of(texts))
+    together = model.dials().scorers["rcnn"].score(Packed.of(texts))
     assert together[1] != together[6]
-    apart = [model.selectors["rcnn"].score(Packed.of([text])) for text in texts]
+    apart = [model.dials().scorers["rcnn"].score(Packed.of([text])) for text in texts]
     np.testing.assert_allclose(np.concatenate(apart), together, atol=1e-5)
 
     def found(selector):
@@ -181,7 +182,9 @@ def test_the_loss_of_imitation():
     task = Classification(["a", "b"])
     logits, own = torch.tensor([[0.9, 0.1]]).log(), torch.tensor([[1.0, 0.0]])
     teacher = torch.tensor([[np.log(0.2), np.log(0.8), 3, 4]], dtype=torch.float32)
-    loss = Imitation(0.5, 2).loss(task, task.loss(logits, torch.tensor([0])), logits, own, teacher)
+    loss = Imitation(0.5, 2).loss(
+        task, objective_of(task).loss(logits, torch.tensor([0])), logits, own, teacher
+    )
     # Half of the label's (1, 0) and half of the teacher's (0.2, 0.8); the cosine is 3/5.
     assert loss.item() == pytest.approx(-0.6 * np.log(0.9) - 0.4 * np.log(0.1) + 2 * 0.4)
 

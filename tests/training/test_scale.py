@@ -4,14 +4,18 @@ import json
 import tracemalloc
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.models import load_archive
+from more_itertools import chunked
 
 from allennlp_budget import load
-from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
-from allennlp_budget.training.sampling import sampled_corpus
+from allennlp_budget.fitting.census import Census
+from allennlp_budget.schema.records import Record
+from allennlp_budget.training import once
+from allennlp_budget.training.sampling import sampled
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import planted, write_lines
 from tests.training import probe  # noqa: F401
@@ -51,10 +55,10 @@ def runs(tmp_path_factory):
 
 
 @pytest.mark.parametrize("stage", STAGES)
-def test_the_workers_end_each_stage_with_the_same_weights_and_rankings(runs, stage):
+def test_the_workers_end_each_stage_with_the_same_weights(runs, stage):
     first, second = notes_in(runs.two / stage), notes_in(runs.two / stage, 1)
     assert first["sums"] == second["sums"]
-    assert any("selectors.words.table" in key for key in first["sums"])
+    assert any("embedder.weight" in key for key in first["sums"])
 
 
 @pytest.mark.parametrize("stage", STAGES[:2])
@@ -73,8 +77,8 @@ def test_the_vocabulary_and_the_linear_models_are_those_of_one_process(runs):
     one, two = (load_archive(each / "model.tar.gz").model for each in (runs.one, runs.two))
     assert one.lexicon.rows == two.lexicon.rows
     assert one.task.names == two.task.names
-    for key in "selectors.words.table._extra_state", "linear_stage.weights._extra_state":
-        assert torch.equal(one.state_dict()[key], two.state_dict()[key])
+    assert np.array_equal(*(each.dials().scorers["words"].table for each in (one, two)))
+    assert np.array_equal(*(each.data.parts.linear.weights for each in (one, two)))
 
 
 def test_the_metrics_cover_all_the_held_out_texts(runs, tmp_path):
@@ -109,7 +113,7 @@ def test_lazy_loading_trains_on_every_text_with_a_sample_for_the_selectors(tmp_p
     }
     allennlp("train", config, "-s", tmp_path / "run", "-o", settings)
     assert sorted(notes_in(tmp_path / "run" / "warm_start")["ids"]) == list(range(650))
-    assert 150 < len(torch.load(tmp_path / "run" / "warm_start" / "teacher.th")) < 250
+    assert 150 < len(once.load(tmp_path / "run" / "warm_start" / "teacher.th")) < 250
     state = torch.load(next((tmp_path / "run").glob("training_state_*")))
     schedule = state["learning_rate_scheduler"]
     assert schedule["total_steps"] == schedule["steps"] == 2 * (6 * 4 + 2)
@@ -117,15 +121,16 @@ def test_lazy_loading_trains_on_every_text_with_a_sample_for_the_selectors(tmp_p
     assert metrics["best_validation_accuracy@0.2"] > 0.9
 
 
-def test_the_sample_is_even_and_its_memory_does_not_grow_with_the_corpus(archive):
-    reader, peaks = LabelledTextsReader(), []
-    for count in 500, 5000:
+def test_the_sample_is_even_and_its_memory_does_not_grow_with_the_corpus(monkeypatch):
+    monkeypatch.setattr("allennlp_budget.training.sampling.chunks_of", lambda e: chunked(e, 20))
+    peaks = []
+    for count in 500, 500, 5000:  # The first also loads the tokenizer's tables.
         labels = ("neg" if row < count / 2 else "pos" for row in range(count))
-        instances = (reader.text_to_instance("w1 " * 90, label=label) for label in labels)
+        records = (Record(("w1 " * 90,), label) for label in labels)
         tracemalloc.start()
-        corpus, texts = sampled_corpus(instances, archive.model, 20_000)
+        kept, texts = sampled(records, Census().add, 20_000)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-        assert (texts, len(corpus.labels)) == (count, 200)
-        assert corpus.labels.count("neg") == pytest.approx(100, abs=2)
-    assert peaks[1] < 1.2 * peaks[0]
+        assert (texts, len(kept.records)) == (count, 200)
+        assert [each.label for each in kept.records].count("neg") == pytest.approx(100, abs=2)
+    assert peaks[2] < 1.2 * peaks[1]

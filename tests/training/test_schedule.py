@@ -1,4 +1,4 @@
-"""A shipped config fits its schedule to the data, and says so when it ends far behind."""
+"""A shipped config fits its schedule to the data."""
 
 import json
 import random
@@ -7,7 +7,7 @@ import pytest
 from allennlp.training import TrainerCallback
 
 from allennlp_budget.components.readers.fragments import SampledFragmentsReader
-from allennlp_budget.fitting.schedule import MOST_EPOCHS, Workload
+from allennlp_budget.fitting.schedule import MOST_EPOCHS, Workload, schedule_for
 from tests.commands import CONFIGS, allennlp
 from tests.corpus import FILLER, write_lines
 
@@ -59,7 +59,6 @@ def test_bcn_learns_many_labels_as_shipped(train):
     metrics = train(intents(32, 15, 0), intents(32, 3, 1), "bcn_dag")
     assert NoteSchedule.seen == [(12, 4e-3, 4e-3), (2, 2e-3, 2e-3)]
     assert metrics["best_validation_accuracy"] > 0.95
-    assert "warning" not in metrics
 
 
 @pytest.mark.parametrize(
@@ -71,54 +70,50 @@ def test_bcn_learns_many_labels_as_shipped(train):
     ],
 )
 def test_a_few_words_are_cut_at_larger_budgets(given, words, wanted):
-    reader = SampledFragmentsReader(budgets=given).for_texts_of(words)
+    budgets = schedule_for(Workload(1000, words, 2)).budgets
+    reader = SampledFragmentsReader(budgets=given).with_auto_budgets(budgets)
     assert [budget for _, budget in reader.plan] == wanted
 
 
-def test_a_users_values_win_and_too_little_training_is_named(train):
+def test_a_users_values_win(train):
     own = {"warm_start_trainer.num_epochs": 1, "trainer.optimizer.lr": 1e-5}
-    metrics = train(intents(32, 5, 0), intents(32, 3, 1), **own, **{"model.linear_start": 0})
+    train(intents(32, 5, 0), intents(32, 3, 1), **own, **{"model.linear_start": 0})
     assert NoteSchedule.seen == [(1, 6e-3, 4e-3), (2, 3e-3, 1e-5)]
-    assert "against 100.0% on whole validation texts" in metrics["warning"]
-    assert "it has not learned enough" in metrics["warning"]
 
 
-def test_a_model_that_learned_by_heart_is_named(train):
-    """In training the order of two words gives the label away, and the key word seldom shows."""
-    texts = [("a b", "x"), ("b a", "y")]
-    rows = [
-        {"text": f"{order} {f'key{label}' * (n < 1)}", "label": label}
-        for n in range(100)
-        for order, label in texts
-    ]
-    valid = [{"text": "b a keyx", "label": "x"}, {"text": "a b keyy", "label": "y"}] * 10
-    keys = {"model.word_dropout": 0, "model.linear_start": 0, "dataset_reader.budgets": [1]}
-    metrics = train(rows, valid, **keys)
-    assert "it has learned them by heart" in metrics["warning"]
+def test_auto_means_the_same_as_no_value_and_sized_for_states_the_data_s_size(train, tmp_path):
+    (config := tmp_path / "sized.jsonnet").write_text(
+        f"local recipes = import '{CONFIGS}/recipes.libsonnet';"
+        f"(import '{CONFIGS}/cnn_dag.jsonnet') + recipes.joined + recipes.sized_for(1e5, 100)"
+    )
+    train(intents(4, 5, 0), intents(4, 3, 1), str(config.with_suffix("")))
+    assert NoteSchedule.seen == [(1, 2e-3, 2e-3), (2, 1e-3, 1e-3)]
 
 
-def test_the_train_command_passes_the_warning_on(run, tmp_path):
-    data = write_lines(tmp_path / "data.jsonl", intents(32, 10, 0))
-    keys = {"model.selectors": None, "min_batches_per_epoch": 1, "warm_start_trainer.num_epochs": 1}
-    flags = "--config", "lstm_dag", "--overrides", json.dumps(keys | {"model.linear_start": 0})
-    run("train", data, "-o", tmp_path / "run", *flags)
-    assert "This model is far behind a linear one" in run.errors
+def test_allennlp_find_lr_takes_a_shipped_config(tiny_data, tmp_path):
+    del tiny_data["min_batches_per_epoch"]
+    flags = "-s", tmp_path / "lr", "--num-batches", 11, "-o", tiny_data
+    allennlp("find-lr", CONFIGS / "bcn_dag.jsonnet", *flags)
+    assert (tmp_path / "lr" / "lr-losses.png").stat().st_size
 
 
 @pytest.mark.parametrize(
-    ("work", "batches", "epochs"),
+    ("work", "batch_size", "epochs"),
     [
-        (Workload(20_000, 270, 2, False, True), 625, 1),
-        (Workload(15_000, 8, 150, False, True), 469, 10),
-        (Workload(20_000, 47, 4, False, False), 313, 3),
-        (Workload(15_000, 8, 150, True, False), 469, 3),
-        (Workload(20_000, 47, 4, True, False), 625, 1),
+        (Workload(20_000, 270, 2, knows_linear_stage=True), 32, 1),
+        (Workload(15_000, 8, 150, knows_linear_stage=True), 32, 10),
+        (Workload(20_000, 47, 4), 64, 3),
+        (Workload(20_000, 47, 4, copies=6), 32, 1),
+        (Workload(15_000, 8, 150, is_pretrained=True), 32, 3),
+        (Workload(20_000, 47, 4, is_pretrained=True), 32, 1),
+        (Workload(5000, 20, 2, is_joined=True), None, 3),
+        (Workload(20_000, 270, 2, is_joined=True), None, 1),
     ],
 )
-def test_epochs_follow_the_labels_and_the_corpus(work, batches, epochs):
-    assert work.on_whole_texts(range(batches)).epochs == epochs
+def test_epochs_follow_the_labels_and_the_corpus(work, batch_size, epochs):
+    assert schedule_for(work, batch_size).first.epochs == epochs
 
 
-def test_an_epoch_of_all_the_fragments_counts_as_that_many_readings():
-    work = Workload(20_000, 45, 4, is_pretrained=False, knows_linear_stage=False)
-    assert [work.on_whole_texts(range(625 * n), n).epochs for n in (1, 6)] == [3, 1]
+@pytest.mark.parametrize(("texts", "batches"), [(36, 10), (5000, 50)])
+def test_fine_tuning_reads_a_few_texts_up_to_five_times_in_an_epoch(texts, batches):
+    assert schedule_for(Workload(texts, 9, 2, is_pretrained=True), 32).min_batches == batches

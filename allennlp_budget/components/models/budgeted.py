@@ -345,7 +345,7 @@ class BudgetedModel(GatedClassifier):
     # Loading
 
     def train(self, mode: bool = True) -> "BudgetedModel":
-        """The weights change only by training, loading or extending, and each of those ends here."""
+        """The weights change only by training or loading, and each of those ends here."""
         self._engine = None
         return super().train(mode)
 

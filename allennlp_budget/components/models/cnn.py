@@ -1,3 +1,4 @@
+import math
 from typing import Any, Optional
 
 import torch
@@ -6,7 +7,7 @@ from allennlp.models import Model
 from allennlp.modules.seq2vec_encoders import CnnEncoder
 from allennlp.nn import InitializerApplicator
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
 
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.components.modules.initialization import initialize
@@ -52,13 +53,34 @@ class BudgetedCnn(WordModel):
         initialize(self, initializer)
 
     def logits_of(self, vectors: Tensor, mask: Tensor) -> Tensor:
-        # Zero vectors on both sides let the widest filter fit even a one-word fragment.
-        features = self.encoder(
-            pad(vectors, (0, 0, self._margin, self._margin)),
-            pad(mask, (2 * self._margin, 0), value=True),
-        )
+        features = self._pooled_responses(vectors, mask)
         if self.with_bag:  # The padding's vectors are zero.
             bag = vectors.sum(1) / mask.sum(1, keepdim=True).sqrt()
             features = torch.cat([features, bag], dim=1)
         logits: Tensor = self.output_layer(self.dropout(features))
         return logits
+
+    def _pooled_responses(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        """Give what `self.encoder` would, with zero vectors on both sides of each fragment.
+
+        One product of each word with every filter's every position is two or three times as quick
+        as torch's convolution, which compiles a kernel for each new shape of a batch.
+        """
+        layers = self.encoder._convolution_layers
+        filters = torch.cat([layer.weight.permute(2, 0, 1).flatten(0, 1) for layer in layers])
+        # The margins let the widest filter fit even a one-word fragment.
+        margins = 0, 0, 0, 0, self._margin, self._margin
+        # Shape: (words, batch, filters), for each position of each width in turn
+        products = linear(pad(vectors.transpose(0, 1), margins), filters)
+        by_position = iter(products.split(layers[0].out_channels, dim=2))
+        is_padding = ~pad(mask, (2 * self._margin, 0), value=True).T.unsqueeze(2)
+        pooled = []
+        for layer in layers:
+            width = layer.kernel_size[0]
+            windows = len(products) - width + 1
+            responses = next(by_position)[:windows]
+            for position in range(1, width):
+                responses = responses + next(by_position)[position : position + windows]
+            largest = responses.masked_fill(is_padding[width - 1 :], -math.inf).max(0).values
+            pooled.append(largest + layer.bias)
+        return torch.cat(pooled, dim=1).relu()

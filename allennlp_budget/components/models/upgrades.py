@@ -31,7 +31,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def take_old_arrays(state: MutableMapping[str, Tensor], prefix: str = "") -> Arrays:
-    """Remove the plain data of the model at `prefix` from its weights, and give what is not empty."""
+    """Remove the plain data of the model at `prefix` from its weights, and give it."""
     names = [key.removeprefix(prefix) for key in state if key.startswith(prefix)]
     tensors = {name: state.pop(prefix + name) for name in names if _DATA_KEY.fullmatch(name)}
     return {

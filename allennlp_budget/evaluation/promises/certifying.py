@@ -61,13 +61,17 @@ def frontier_of(
     advance(0)
     stages = stages_of(engine)
     chooser = Sample.of(choosing, stages, engine, advance)
-    whole_weights = list(engine.weights.values()) if LINEAR in engine.weights else None
-    proposals = proposals_of(chooser, len(roles.certifying), whole_weights)
+    proposals = proposals_of(chooser, len(roles.certifying), whole_weights_of(engine))
     used = {step.stage for each in proposals for step in each.policy}
     tested = Sample.of(testing, [each for each in stages if each in used], engine, advance)
     sizes = len(roles.certifying), len(roles.copies), len(roles.seen)
     evidence = Evidence(*map(tested.take, split_into(range(len(testing)), sizes)))
     return certified(proposals, chooser, evidence, stored_dials(engine.dials))
+
+
+def whole_weights_of(engine: Engine) -> list[float] | None:
+    """Give the weights of budget 1 if all the parts have a say there, as the linear stage shows."""
+    return list(engine.weights.values()) if LINEAR in engine.weights else None
 
 
 def uncertified(engine: Engine) -> Frontier:

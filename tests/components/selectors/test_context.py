@@ -8,8 +8,8 @@ from allennlp.models import load_archive
 
 import allennlp_budget
 from allennlp_budget.core.packed import Packed
-from allennlp_budget.export.run import ExportOptions, export
-from tests.commands import CONFIGS, allennlp
+from allennlp_budget.export.run import ExportOptions
+from tests.commands import CONFIGS, allennlp, export
 from tests.corpus import FILLER, write_lines
 from tests.training.test_recipes import Watch
 
@@ -83,10 +83,10 @@ def test_a_training_text_is_not_cut_by_a_stage_that_saw_its_label(tmp_path):
     keys = {"dataset_reader.budgets": [0.5], "model.linear_stage": {"characters": False, "l2": 0.1}}
     model = load_archive(trained(tmp_path, rows, **keys)).model
     texts = Packed.of([model.lexicon.look_up(row["text"].split()) for row in rows])
-    assert np.mean(model.selectors["context"].score(texts).reshape(-1, 2).argmax(1)) > 0.3
+    assert np.mean(model.dials().scorers["context"].score(texts).reshape(-1, 2).argmax(1)) > 0.3
     assert set(Watch.texts) == {"hint0", "hint1"}
 
 
 def test_a_model_without_a_linear_stage_reads_by_words(tmp_path):
     model = load_archive(trained(tmp_path, negations(20, 0), **{"model.linear_stage": None})).model
-    assert (model.selector_name, list(model.selectors)) == ("words", ["words", "frequency"])
+    assert (model.selector_name, list(model.dials().scorers)) == ("words", ["words", "frequency"])

@@ -1,48 +1,34 @@
 import math
-from types import SimpleNamespace
 
 import nltk
 import numpy as np
 import pytest
 from allennlp.common import Params
-from allennlp.data import Vocabulary
 
-from allennlp_budget.components.readers.fields import words_in
-from allennlp_budget.components.readers.labelled_texts import LabelledTextsReader
-from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.components.selectors.phase import SelectorPhase
-from allennlp_budget.components.selectors.selector import LearnedSelector, Selector
-from allennlp_budget.core.lexicon import Lexicon
-from allennlp_budget.core.packed import Packed
+from allennlp_budget.components.selectors.selector import Selector
 from allennlp_budget.errors import InputError
-from allennlp_budget.schema.tasks.classification import Classification
-from allennlp_budget.schema.tasks.regression import Regression
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.schema.records import Record
+from allennlp_budget.schema.tasks import task_over
 from allennlp_budget.training.epoch_loader import seed_everything
 
 
 def learned(examples, **params):
-    """The selector, its words' rows, and the corpus that it learned from."""
-    reader = LabelledTextsReader()
-    instances = [reader.text_to_instance(*texts, label=label) for *texts, label in examples]
-    for instance in instances:
-        reader.apply_token_indexers(instance)
-    vocab = Vocabulary.from_instances(instances)
-    rows = vocab.get_token_to_index_vocabulary()
-    lexicon = Lexicon(rows, unknown_row=1)
-    texts = [list(map(lexicon.look_up, words_in(each).values())) for each in instances]
-    labels = [label for *_, label in examples]
-    kind = Regression if isinstance(labels[0], dict) else Classification
-    corpus = Corpus(texts, labels, len(rows), kind(kind.names_in(labels)))
-    selector = Selector.from_params(Params(params), vocab=vocab)
-    if isinstance(selector, LearnedSelector):
-        seed_everything("as training does")
-        selector.learn(SelectorPhase(SimpleNamespace(lexicon=lexicon), corpus, train=None))
-    return selector, rows, corpus
+    """What the selector learned, its words' rows, and the corpus that it learned from."""
+    records = [Record(tuple(texts), label) for *texts, label in examples]
+    kind = "regression" if isinstance(records[0].label, dict) else "classification"
+    corpus = Corpus.of(task_over(kind, records), records)
+    seed_everything("as training does")
+    selection = Selector.from_params(Params(params)).fit(
+        SelectorPhase(None, corpus, None, True, None)
+    )
+    return selection, {word: row for row, word in enumerate(corpus.vocabulary.forms)}, corpus
 
 
 def scores(examples, **params):
-    selector, rows, _ = learned(examples, **params)
-    table = selector.score(Packed.of([np.arange(len(rows))]))
+    selection, rows, _ = learned(examples, **params)
+    table = selection.scorer.table
     assert table[1] == -np.inf
     return {word: table[row].item() for word, row in rows.items() if row > 1}
 
@@ -88,17 +74,16 @@ def test_a_regression_finds_each_targets_word_whatever_its_unit(kind, names):
 
 def test_a_training_text_is_cut_by_a_ranking_that_has_not_seen_it():
     examples = [(f"{label} only{label}{n}", label) for label in "xy" for n in range(20)]
-    selector, _, corpus = learned(examples, type="linear")
-    texts = Packed.of([example[0] for example in corpus.examples])
-    assert np.min(selector.score(texts)) > 0
-    held_out = selector.for_training(corpus).score(texts).reshape(-1, 2)
+    selection, _, corpus = learned(examples, type="linear")
+    assert np.min(selection.scorer.score(corpus.words)) > 0
+    held_out = selection.held_out_scores.reshape(-1, 2)
     assert held_out[:, 0].min() > 0 == held_out[:, 1].max()
 
 
 def test_stop_words_are_nltks_unless_a_list_is_given(tmp_path, monkeypatch):
     def listed(**params):
-        selector, rows, _ = learned(EXAMPLES, type="stop_words", **params)
-        return [word for word in "abc" if not selector.portable().table[rows[word]]]
+        selection, rows, _ = learned(EXAMPLES, type="stop_words", **params)
+        return [word for word in "abc" if not selection.scorer.table[rows[word]]]
 
     assert listed(words=["B", "unseen"]) == ["b"]
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
@@ -113,10 +98,10 @@ def test_stop_words_are_nltks_unless_a_list_is_given(tmp_path, monkeypatch):
 
 def test_a_vocabulary_wants_common_words_that_matter_and_a_text_rare_ones():
     examples = [("the fine", "x"), ("the poor", "y")] * 30 + [("the superb", "x")] * 6
-    selector, rows, _ = learned(examples, type="linear")
+    selection, rows, _ = learned(examples, type="linear")
 
     def order(table):
         return sorted(["the", "fine", "superb"], key=lambda word: -table[rows[word]])
 
-    assert order(selector.vocabulary_scores()) == ["fine", "superb", "the"]
-    assert order(selector.ranking.table) == ["superb", "fine", "the"]
+    assert order(selection.worth) == ["fine", "superb", "the"]
+    assert order(selection.scorer.table) == ["superb", "fine", "the"]

@@ -23,7 +23,7 @@ def test_the_penalty_is_the_expectation_of_the_papers_phi():
 
 
 def test_it_ranks_the_planted_words_first(archive):
-    order = np.argsort(-archive.model.selectors["we"].ranking.table)[: len(SIGNAL_WORDS)]
+    order = np.argsort(-archive.model.dials().scorers["we"].table)[: len(SIGNAL_WORDS)]
     assert {archive.model.vocab.get_token_from_index(row) for row in order} == SIGNAL_WORDS
 
 
@@ -48,7 +48,7 @@ def filler_probs(tmp_path, tiny_data):
         overrides |= {"selector_trainer.num_epochs": 8, "trainer.num_epochs": 1}
         allennlp("train", CONFIGS / "lstm_dag.jsonnet", "-fs", tmp_path / "run", "-o", overrides)
         model = load_archive(tmp_path / "run").model
-        scores = model.selectors["we"].score(Packed.of([model.lexicon.look_up(FILLER[:20])]))
+        scores = model.dials().scorers["we"].score(Packed.of([model.lexicon.look_up(FILLER[:20])]))
         return 1 / (1 + np.exp(-scores))
 
     return train
