@@ -16,9 +16,8 @@ from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.cores import usable_cores
 from allennlp_budget.evaluation.folds import folds_of
 from allennlp_budget.evaluation.likelihood import Calibration, calibration
-from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.multilabel import Multilabel
-from allennlp_budget.schema.tasks.task import Logits
+from allennlp_budget.schema.tasks.task import Logits, Task
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -29,7 +28,7 @@ _ENOUGH_HELD_OUT, _ENOUGH_LABELS = 2000, 96
 
 @dataclass(frozen=True)
 class Folds:
-    task: ClassTask
+    task: Task
     probs: Matrix
     """Each text's label, as (texts, labels)."""
     weights: Matrix
@@ -39,14 +38,16 @@ class Folds:
     def of(cls, corpus: Corpus) -> "Folds":
         folds = folds_of(corpus.texts.fingerprints.tolist(), list(map(str, corpus.labels)))
         held_out = [folds == each for each in np.unique(folds)]
-        return cls(corpus.task.of_classes, corpus.targets(), corpus.weights, held_out)
+        return cls(corpus.task, corpus.targets(), corpus.weights, held_out)
 
     @property
     def targets(self) -> Matrix:
         """A choice of two labels needs only the second one's SVM."""
-        return (
-            self.probs[:, 1:] if self.probs.shape[1] == 2 and self.task.is_exclusive else self.probs
-        )
+        return self.probs[:, 1:] if self.probs.shape[1] == 2 and self.is_exclusive else self.probs
+
+    @property
+    def is_exclusive(self) -> bool:
+        return self.task.has_classes and self.task.of_classes.is_exclusive
 
     @cached_property
     def boosts(self) -> Matrix:
@@ -77,13 +78,16 @@ class Folds:
         found = np.zeros_like(self.targets)
         for is_out, own in zip(self.held_out, scores, strict=True):
             found[is_out] = own
-        return for_every_label(found)
+        return for_every_label(found) if self.task.has_classes else found
 
     def calibration(self, logits: Logits) -> Calibration:
         """No text counts for more than the median one. A heavy text is often the only one of its
         class, which no fold can learn, and would make every setting look too sure."""
         own, weights = self.is_measured, np.minimum(self.weights / np.median(self.weights), 1)
-        return calibration(self.task, logits[own], self.probs[own], weights[own])
+        if not self.task.has_classes:
+            errors = np.square(logits[own] - self.probs[own]).mean(1)
+            return Calibration(np.ones(1, np.float32), np.zeros(1, np.float32), weights[own] * errors)
+        return calibration(self.task.of_classes, logits[own], self.probs[own], weights[own])
 
     def calibrated(self, logits: Logits, by: Calibration) -> Logits:
         return np.asarray((by.scale * logits + by.shift) * self.is_measured[:, None])

@@ -110,7 +110,7 @@ def fit_linear_stage(
         return trial.calibration(trial.logits(scores)).losses
 
     setting = best_setting(
-        *_candidates(settings, vectors is not None, every.task.is_exclusive), losses
+        *_candidates(settings, vectors is not None, every.is_exclusive), losses
     )
     if trial is folds:
         compared = tables(setting)
@@ -142,7 +142,8 @@ def fit_linear_stage(
     weights = (scale * table.rows(kept)).astype(np.float16)
     masses = table.masses[kept].astype(np.float16)
     bias = (scale * table.bias + by.shift).astype(np.float32)
-    model = NgramModel(features.keys[kept], weights, bias, masses)
+    gives_one_number = not corpus.task.has_classes and labels == 1
+    model = NgramModel(features.keys[kept], weights, bias, masses, gives_one_number)
     rows = np.flatnonzero(folds.is_measured)
     holders = corpus.word_counts().getnnz(0)
     fit = LinearFit(
@@ -185,7 +186,7 @@ def _as_if_new(logits: Logits, corpus: Corpus) -> Logits:
 
     Several labels are calibrated with a shift, which the discount would have to come after.
     """
-    if corpus.task.of_classes.is_exclusive:
+    if corpus.task.has_classes and corpus.task.of_classes.is_exclusive:
         shares = corpus.vocabulary.shares
         is_known = (shares[corpus.words.values] > 0).astype(np.int64)
         discount(logits, is_known, corpus.words.lengths, 0, float(shares.sum()), 1.0)

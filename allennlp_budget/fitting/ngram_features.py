@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, diags, hstack, identity, issparse
+from scipy.special import expit
 
 from allennlp_budget.fitting.cross_validation import (
     Folds,
@@ -26,6 +27,7 @@ from allennlp_budget.core.lookup import ROW_BITS, NgramIndex
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.splitter import spell_forms
 from allennlp_budget.fitting.census import FEWEST_HOLDERS
+from allennlp_budget.fitting.ridge import fit_ridge
 
 # The square of the constant feature. It is small, since a few texts say little of labels' shares.
 _BIAS = np.float32(0.03)
@@ -128,14 +130,18 @@ class NgramFeatures:
         def fitted(job: tuple[Mask, slice]) -> tuple[Any, Matrix]:
             is_in, labels = job
             wanted = np.ascontiguousarray(targets[:, labels])
-            sizes = squares[live, None] * self._tilts(setting, squares, live, wanted, is_in)
+            shares = wanted if folds.task.has_classes else expit(2 * wanted)
+            sizes = squares[live, None] * self._tilts(setting, squares, live, shares, is_in)
 
             def kernel(found: Matrix) -> Matrix:
                 sparse = held @ (own @ (sizes * (own.T @ (held.T @ found))))
                 return np.asarray(sparse + dense @ (dense.T @ found) + _BIAS * found.sum(0))
 
             costs = is_in * folds.weights * np.float32(setting.cost)
-            found = fit_hinge(kernel, wanted, costs, folds.boosts[labels])
+            if folds.task.has_classes:
+                found = fit_hinge(kernel, wanted, costs, folds.boosts[labels])
+            else:
+                found = fit_ridge(kernel, wanted, costs)
             weights = brings @ (sizes * (own.T @ (held.T @ found)))
             weights[self._words] += vectors @ (dense.T @ found)
             if per_label is not None and per_label < len(weights):
