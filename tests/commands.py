@@ -41,14 +41,13 @@ def allennlp_process(*args, cwd):
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
 
 
-def export(model, folder, options, valid=()):
+def export(model, folder, options, valid=(), say=lambda _: None):
     """Export an AllenNLP model that is in memory."""
     from allennlp_budget.export import conversion, run
 
     engine = model.engine()
-    run.export(
-        run.Source(engine, engine, partial(conversion.convert, model)), folder, options, valid
-    )
+    source = run.Source(engine, engine, partial(conversion.convert, model))
+    run.export(source, folder, options, valid, say)
 
 
 def predict_lines(archive_path, folder, lines, *flags):

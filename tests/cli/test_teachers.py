@@ -64,7 +64,8 @@ def test_a_frozen_encoder_resumes_teaches_and_exports(run, tmp_path):
     states = FrozenEncoder.states
     with mock.patch.object(FrozenEncoder, "states", autospec=True, side_effect=states) as spy:
         assert "Next: --unlabelled" in run(*command)
-    assert sum(len(call.args[1]) for call in spy.call_args_list) == 70
+    # The 61 labelled texts would come first, but they were encoded before the interruption.
+    assert len(spy.call_args_list[0].args[1]) == 70
     shutil.rmtree(encoder)
 
     texts = ["w3 hollow tedious w4", long["text"], ""]

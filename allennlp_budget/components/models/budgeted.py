@@ -364,7 +364,7 @@ class BudgetedModel(GatedClassifier):
 
     def _take_old_data(self, arrays: Arrays, weights: MutableMapping[str, Tensor]) -> None:
         """Take the data that an archive in format version 1 or 2 had among its `weights`."""
-        self.take_data(*upgraded_data(self.data, self.selectors, arrays))
+        self.take_data(*upgraded_data(self.data, dict(self.selectors), arrays))
 
     @classmethod
     def _load(
