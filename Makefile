@@ -28,7 +28,7 @@ lint: $(READY)
 benchmark: ARGS += --results benchmarks/results
 benchmark: demo
 
-# Also words, vocabulary, transformers, promises, deployment, own-files, and docs for the docs' tables.
+# Also training, words, vocabulary, transformers, promises, deployment, own-files, and docs for the docs' tables.
 benchmark-%: $(READY)
 	$(BIN)/python -m benchmarks.$(subst -,_,$*) $(ARGS)
 

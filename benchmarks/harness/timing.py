@@ -28,8 +28,9 @@ output = open(sys.argv[1], "wb")
 started, start = time.time(), time.perf_counter()
 status = subprocess.run(sys.argv[2:], stdout=output).returncode
 seconds = time.perf_counter() - start
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(json.dumps([started, seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6]))
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+print(json.dumps([started, seconds, peak, usage.ru_utime + usage.ru_stime]))
 sys.exit(status not in (0, -signal.SIGALRM))
 """
 
@@ -39,6 +40,7 @@ class Cost(NamedTuple):
     """By `time.time`."""
     seconds: float
     peak_mb: float
+    cpu_seconds: float
 
 
 def seconds_of(call: Callable[..., object], *args: object) -> float:
@@ -81,11 +83,11 @@ def speeds(jobs: Mapping[str, Job], rounds: int) -> dict[str, dict[str, float]]:
     }
 
 
-def process_cost(*command: object, output: Path | str = os.devnull) -> Cost:
+def process_cost(*command: object, output: Path | str = os.devnull, checkout: Path = ROOT) -> Cost:
     """Run a command on one thread, from its start to its exit. It may end itself by an alarm."""
     done = subprocess.run(
         [sys.executable, "-S", "-c", _WATCHER, output, *map(str, command)],
-        cwd=ROOT,
+        cwd=checkout,
         env=os.environ | {"OMP_NUM_THREADS": "1"},
         capture_output=True,
     )
