@@ -49,7 +49,7 @@ check-installs:
 	$(PYTHON) scripts/check_installs.py
 
 # A compiled module hides its source, so it is built again whenever that changes.
-$(READY): $(INSTALLED) setup.py $(shell grep -rlE '^(import cython|cdef )' --include='*.py' --include='*.pxd' allennlp_budget)
+$(READY): $(INSTALLED) setup.py $(shell grep -rlE '^(import cython|cdef )' --include='*.py' --include='*.pxd' allennlp_budget) $(wildcard allennlp_budget/core/tables/*.h)
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 

@@ -22,6 +22,7 @@ class WithStartup(build_py):
             )
 
 
+KERNEL = Path("allennlp_budget/core/tables")
 sources = [
     file
     for file in sorted(Path("allennlp_budget").rglob("*.py"))
@@ -31,7 +32,13 @@ sources = [
 flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
 extensions = cythonize(
     [
-        Extension(".".join(file.with_suffix("").parts), [str(file)], extra_compile_args=flags)
+        Extension(
+            ".".join(file.with_suffix("").parts),
+            [str(file)],
+            include_dirs=[str(KERNEL)],
+            depends=[str(header) for header in KERNEL.glob("*.h")],
+            extra_compile_args=flags,
+        )
         for file in sources
     ],
     build_dir="build/cython",

@@ -19,14 +19,44 @@ cdef extern from *:
         points[size] = 0;
         return size;
     }
+    #define budget_size_of(texts, row) PyUnicode_GET_LENGTH(PyTuple_GET_ITEM(texts, row))
     #ifdef __GNUC__
     #define budget_prefetch(values, at) __builtin_prefetch((values) + (at))
     #else
     #define budget_prefetch(values, at)
     #endif
+
+    /* Each column is added in the same order, so wider vectors change no bit of the sums. */
+    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
+    __attribute__((unused, target_clones("avx512f", "avx2", "default")))
+    #endif
+    static void budget_sum_rows(const float *__restrict table, Py_ssize_t columns,
+                                const unsigned int *rows, Py_ssize_t count,
+                                float *__restrict out, Py_ssize_t first) {
+        Py_ssize_t at, column = 0;
+        int lane;
+        for (; columns >= 16 && column < columns; column += 16) {
+            float sums[16] = {0};
+            if (column > columns - 16) column = columns - 16;
+            for (at = 0; at < count; at++)
+                for (lane = 0; lane < 16; lane++)
+                    sums[lane] += table[(rows[at] - 1) * columns + column + lane];
+            memcpy(out + first + column, sums, sizeof sums);
+        }
+        for (; column < columns; column++) {
+            float sum = 0;
+            for (at = 0; at < count; at++) sum += table[(rows[at] - 1) * columns + column];
+            out[first + column] = sum;
+        }
+    }
     """
+    void sum_rows "budget_sum_rows"(
+        float* table, Py_ssize_t columns, unsigned int* rows, Py_ssize_t count, float* out,
+        Py_ssize_t first,
+    ) noexcept nogil
     Py_ssize_t widen "budget_widen"(tuple texts, Py_ssize_t row, unsigned int* points) noexcept nogil
     void prefetch "budget_prefetch"(void* values, Py_ssize_t at) noexcept nogil
+    Py_ssize_t size_of "budget_size_of"(tuple texts, Py_ssize_t row) noexcept nogil
     Py_ssize_t length_of "PyUnicode_GetLength"(object text) except -1
 
 

@@ -53,5 +53,13 @@ def times(a: int, b: int) -> int:
     return a * b & 2**64 - 1
 
 
+def sum_rows(table: Any, columns: int, rows: Any, count: int, out: Any, first: int) -> None:
+    """Write the float32 sum of some of a table's rows. `rows` counts them from 1."""
+    for column in range(columns):
+        out[first + column] = 0
+        for row in rows[:count]:
+            out[first + column] += table[(row - 1) * columns + column]
+
+
 def prefetch(values: Any, at: int) -> None:
     """Tell the processor that an item will soon be read."""

@@ -75,15 +75,17 @@ def run(args: Namespace) -> None:
 
 
 def _source_at(path: Path, is_light: bool) -> "Source":
-    """Only a model with a network needs its archive, and with that torch."""
+    """Only a model with a graph needs its archive, and with that torch."""
     from allennlp_budget.export.run import Source
     from allennlp_budget.inference.exported import load_engine
+    from allennlp_budget.inference.folder import read_manifest
 
-    if not has_archive(path) and (folder := export_at(path)) is not None:
-        linear = load_engine(folder)
-        if linear.parts.word_network or linear.parts.transformer:
+    if (folder := export_at(path)) is not None:
+        if not any(name.endswith(".onnx") for name in read_manifest(folder)["files"]):
+            plain = load_engine(folder)
+            return Source(plain, plain)
+        if not has_archive(path):
             raise InputError(f"{path} is an export already; name the archive that it came from")
-        return Source(linear, linear)
 
     archive = archive_at(path)
     import_quietly("components")

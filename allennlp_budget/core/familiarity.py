@@ -30,9 +30,14 @@ def discount(
         for at in range(start, start + sizes[example]):
             count += words[at] != unknown_row
         start += sizes[example]
-        known: cython.double = count + extra
-        wanted: cython.double = usual * (sizes[example] + 1)
-        if known < wanted:
-            scale: cython.double = (known / wanted) * (known / wanted)
-            for at in range(example * columns, (example + 1) * columns):
-                out[at] = out[at] * scale
+        discount_one(out, example * columns, columns, count, sizes[example], usual, extra)
+
+
+def discount_one(logits, first, columns, known, words, usual, extra):
+    """Do that for one example, of whose `words` so many are `known`."""
+    wanted: cython.double = usual * (words + 1)
+    at: cython.Py_ssize_t
+    if known + extra < wanted:
+        share: cython.double = (known + extra) / wanted
+        for at in range(first, first + columns):
+            logits[at] = logits[at] * (share * share)

@@ -39,6 +39,11 @@ class Fragmenter:
     share_at_size: float = 1.0
     """That share, over the one that the whole vocabulary has."""
 
+    @property
+    def reads_every_word(self) -> bool:
+        """Whether it keeps all of a text that is within `max_words`."""
+        return self.budget.fraction == 1 and self.rule.threshold is None
+
     def known(self, texts: Packed) -> Packed:
         """The texts, with each word beyond `vocab_size` made unknown."""
         if self.vocab_size is None:
@@ -78,7 +83,7 @@ class Fragmenter:
         return list(zip(positions.split(), word_ids.split(), strict=True))
 
     def _keeps_all(self, texts: Packed) -> bool:
-        if self.budget.fraction < 1 or self.rule.threshold is not None:
+        if not self.reads_every_word:
             return not len(texts.values)
         return len(texts.values) <= self.budget.cap or bool(texts.lengths.max() <= self.budget.cap)
 

@@ -24,18 +24,20 @@ class Lexicon:
 
     def __init__(self, rows: Mapping[str, int], unknown_row: int, rules: int = WORD_RULES) -> None:
         self.rows, self.unknown_row, self.rules = rows, unknown_row, rules
-        self._splitter = splitter_of(rules)
+        self.splitter = splitter_of(rules)
         keys = hash_forms(tuple(rows))
         has_hidden_words = False
         for place, short_hash in enumerate(map(hash_in, rows)):
             if short_hash is not None:
                 keys[place] = short_hash
                 has_hidden_words = True
-        self._table = HashTable(keys, np.array(list(rows.values()), np.int64), has_hidden_words)
+        numbers = np.array(list(rows.values()), np.int64)
+        self.last_row = int(numbers.max(initial=0))
+        self.table = HashTable(keys, numbers, has_hidden_words)
 
     def look_up(self, forms: Sequence[str]) -> WordIds:
         words: WordIds = hash_forms(tuple(forms))
-        self._table.replace(words, self.unknown_row)
+        self.table.replace(words, self.unknown_row)
         return words
 
     def readable_words(self) -> dict[int, str]:
@@ -47,8 +49,8 @@ class Lexicon:
         return self.read_with_offsets(texts)[0]
 
     def read_with_offsets(self, texts: Sequence[str]) -> tuple[Packed, Packed]:
-        words, offsets, counts = self._splitter.split(tuple(texts))
-        self._table.replace(words, self.unknown_row)
+        words, offsets, counts = self.splitter.split(tuple(texts))
+        self.table.replace(words, self.unknown_row)
         return Packed(words, counts), Packed(offsets, counts)
 
     def __reduce__(self) -> tuple[Any, ...]:

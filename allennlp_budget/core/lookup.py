@@ -1,7 +1,7 @@
 """From hashes to rows, and from rows to the n-grams that a linear model knows.
 
 An n-gram's key holds its words' rows, 21 bits to each with the last word lowest. No word has row 0.
-A character n-gram's key is -1 less its hash.
+A character n-gram's key is -1 less its hash. The classes' C types are in lookup.pxd.
 """
 
 import cython
@@ -15,6 +15,7 @@ if cython.compiled:
         longs_at,
         prefetch,
         space,
+        sum_rows,
         times,
         total_of,
         uints_at,
@@ -30,6 +31,7 @@ else:
         longs_at,
         prefetch,
         space,
+        sum_rows,
         times,
         total_of,
         uints_at,
@@ -47,8 +49,6 @@ _empty = cython.declare(object, np.empty)
 _FLOAT32 = cython.declare(object, np.dtype(np.float32))
 
 
-@cython.final
-@cython.cclass
 class HashTable:
     """Maps 64-bit keys to small numbers. It probes linearly, and is at most half full.
 
@@ -56,13 +56,6 @@ class HashTable:
     1 + its number. Earlier keys lie nearer their own slots, so the commonest should come first.
     With `has_short_hashes`, a key that it lacks is sought again as its `short_hash`.
     """
-
-    _array: object
-    _slots: cython.p_ulonglong
-    _last: cython.Py_ssize_t
-    _shift: cython.int
-    _numbers: cython.ulonglong
-    _has_short_hashes: cython.bint
 
     def __init__(self, keys, numbers, has_short_hashes=False):
         self._has_short_hashes = has_short_hashes
@@ -86,17 +79,12 @@ class HashTable:
         count: cython.Py_ssize_t = len(keys)
         own: cython.p_ulonglong = hashes_at(keys, count)
         if count < _BRIEF:
-            self._replace(own, count, missing)
+            self.replace_at(own, count, missing)
         else:
             with cython.nogil:
-                self._replace(own, count, missing)
+                self.replace_at(own, count, missing)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _replace(
-        self, keys: cython.p_ulonglong, count: cython.Py_ssize_t, missing: cython.longlong
-    ) -> cython.void:
+    def replace_at(self, keys, count, missing):
         at: cython.Py_ssize_t
         for at in range(count + 16):
             if at < count:
@@ -108,11 +96,7 @@ class HashTable:
                     found = self._find(_stirred(keys[at - 16] >> _SHORTENING))
                 keys[at - 16] = found - 1 if found else missing
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _slot(self, stirred: cython.ulonglong) -> cython.Py_ssize_t:
+    def _slot(self, stirred):
         """Its own, or the empty one that it would take."""
         at: cython.Py_ssize_t = stirred >> self._shift
         mark: cython.ulonglong = times(stirred, self._numbers)
@@ -120,28 +104,13 @@ class HashTable:
             at = at + 1 & self._last
         return at
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _find(self, stirred: cython.ulonglong) -> cython.uint:
+    def _find(self, stirred):
         """1 + its number, or 0."""
         return self._slots[self._slot(stirred)] & self._numbers - 1
 
 
-@cython.final
-@cython.cclass
 class NgramIndex:
     """Finds the n-grams that a text holds, each of them once, as their places among `keys`."""
-
-    _arrays: object
-    _count: cython.Py_ssize_t
-    _order: cython.int
-    _words: cython.p_uint
-    _last_row: cython.ulonglong
-    _table: HashTable
-    _filter: cython.p_uchar
-    _filter_shift: cython.int
 
     def __init__(self, keys):
         keys = np.ascontiguousarray(keys, np.int64)
@@ -172,16 +141,17 @@ class NgramIndex:
 
         `spellings` is None, or the `Packed` hashes of each text's character n-grams.
         """
+        texts: _Texts = _Texts(rows, lengths, spellings)
+        scan: Scan = Scan(self, texts.most_ngrams)
         most = MAX_ORDER * len(rows) + (0 if spellings is None else len(spellings.values))
         places, counts = _empty(most, np.uint32), _empty(len(lengths), np.int64)
-        scan: _Scan = _Scan(self, rows, lengths, spellings)
         out: cython.p_uint = uints_at(places, len(places))
-        sizes: cython.p_longlong = longs_at(counts, scan.texts)
+        sizes: cython.p_longlong = longs_at(counts, texts.count)
         written: cython.Py_ssize_t = 0
         text: cython.Py_ssize_t
         at: cython.Py_ssize_t
-        for text in range(scan.texts):
-            sizes[text] = scan.next(text)
+        for text in range(texts.count):
+            sizes[text] = texts.next(scan, text)
             for at in range(sizes[text]):
                 out[written + at] = scan.found[at] - 1
             written += sizes[text]
@@ -189,18 +159,19 @@ class NgramIndex:
 
     def logits(self, rows, lengths, spellings, weights, masses, bias):
         """See `NgramModel`."""
-        scan: _Scan = _Scan(self, rows, lengths, spellings)
+        texts: _Texts = _Texts(rows, lengths, spellings)
+        scan: Scan = Scan(self, texts.most_ngrams)
         columns: cython.Py_ssize_t = len(bias)
-        logits = _empty((scan.texts, max(2, columns)), _FLOAT32)
+        logits = _empty((texts.count, max(2, columns)), _FLOAT32)
         table: cython.p_float = floats_at(weights, self._count * columns)
         sizes: cython.p_float = floats_at(masses, self._count)
         shifts: cython.p_float = floats_at(bias, columns)
-        out: cython.p_float = floats_at(logits, scan.texts * max(2, columns))
+        out: cython.p_float = floats_at(logits, texts.count * max(2, columns))
         if len(rows) < _BRIEF:
-            scan.score(table, sizes, shifts, columns, out)
+            texts.score(scan, table, sizes, shifts, columns, out)
         else:
             with cython.nogil:
-                scan.score(table, sizes, shifts, columns, out)
+                texts.score(scan, table, sizes, shifts, columns, out)
         return logits
 
     def word_effects(self, rows, lengths, weights):
@@ -222,19 +193,7 @@ class NgramIndex:
                 start += sizes[text]
         return effects
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _effects(
-        self,
-        rows: cython.p_ulonglong,
-        start: cython.Py_ssize_t,
-        end: cython.Py_ssize_t,
-        weights: cython.p_float,
-        columns: cython.Py_ssize_t,
-        sums: cython.p_float,
-        out: cython.p_float,
-    ) -> cython.void:
+    def _effects(self, rows, start, end, weights, columns, sums, out):
         """`sums` has a row for each of the last four words, and is all zeros between texts."""
         at: cython.Py_ssize_t
         back: cython.Py_ssize_t
@@ -257,11 +216,7 @@ class NgramIndex:
                     sums[column] = 0
                 out[at - 2] = sqrt(square)
 
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _place(self, key: cython.ulonglong, is_run: cython.bint) -> cython.uint:
+    def _place(self, key, is_run):
         """1 + the n-gram's place, or 0."""
         if not is_run:
             return self._words[min(key, self._last_row)]
@@ -270,51 +225,20 @@ class NgramIndex:
         return self._table._find(key) if self._filter[bit >> 3] >> (bit & 7) & 1 else 0
 
 
-@cython.final
-@cython.cclass
-class _Scan:
-    """One call's way through its texts. Threads share the index, and never this."""
+class Scan:
+    """The room in which one thread finds a text's n-grams. Threads share only the index."""
 
-    index: NgramIndex
-    arrays: object
-    rows: cython.p_ulonglong
-    lengths: cython.p_longlong
-    texts: cython.Py_ssize_t
-    start: cython.Py_ssize_t
-    is_spelt: cython.bint
-    runs: cython.p_uint
-    run_counts: cython.p_longlong
-    first_run: cython.Py_ssize_t
-    candidates: cython.p_ulonglong
-    found: cython.p_uint
-    seen: cython.p_uchar
+    def __init__(self, index: NgramIndex, most_ngrams: cython.Py_ssize_t):
+        """`most_ngrams` is three for each word of the longest text, and its runs of characters."""
+        self.index = index
+        room: cython.Py_ssize_t = most_ngrams + 1
+        self.arrays = space(8 * room), space(4 * room), bytearray(index._count // 8 + 1)
+        self.candidates = hashes_at(self.arrays[0], room)
+        self.found = uints_at(self.arrays[1], room)
+        self.seen = bytes_at(self.arrays[2], index._count // 8 + 1)
 
-    def __init__(self, index: NgramIndex, rows, lengths, spellings):
-        self.index, self.texts, self.start = index, len(lengths), 0
-        self.lengths = longs_at(lengths, self.texts)
-        self.rows = hashes_at(rows, total_of(self.lengths, self.texts))
-        self.is_spelt, self.first_run = spellings is not None, 0
-        if self.is_spelt:
-            self.run_counts = longs_at(spellings.lengths, self.texts)
-            self.runs = uints_at(spellings.values, total_of(self.run_counts, self.texts))
-        most: cython.Py_ssize_t = 1
-        text: cython.Py_ssize_t
-        for text in range(self.texts):
-            runs: cython.Py_ssize_t = self.run_counts[text] if self.is_spelt else 0
-            most = max(most, 3 * self.lengths[text] + runs + 1)
-        seen = bytearray(index._count // 8 + 1)
-        self.arrays = rows, lengths, space(8 * most), space(4 * most), seen, spellings
-        self.candidates, self.found = (
-            hashes_at(self.arrays[2], most),
-            uints_at(self.arrays[3], most),
-        )
-        self.seen = bytes_at(seen, len(seen))
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def next(self, text: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        """Put 1 + each n-gram's place in `found`, and give their number.
+    def find(self, rows, start, size, runs, first_run, run_count):
+        """Put 1 + the place of each of a text's n-grams in `found`, and give their number.
 
         Each step adds to a count where it might branch, since no branch here could be guessed.
         """
@@ -324,13 +248,11 @@ class _Scan:
         shift: cython.int = self.index._filter_shift
         slots: cython.p_ulonglong = self.index._table._slots
         slot_shift: cython.int = self.index._table._shift
-        rows: cython.p_ulonglong = self.rows
-        size: cython.Py_ssize_t = self.lengths[text]
         count: cython.Py_ssize_t = 0
         at: cython.Py_ssize_t
         order: cython.int
         for order in range(1, self.index._order):
-            for at in range(self.start + order, self.start + size):
+            for at in range(start + order, start + size):
                 key: cython.ulonglong = times(rows[at - 1], 1 << 21) | rows[at]
                 if order == 2:
                     key |= times(rows[at - 2], 0x40000000000)
@@ -339,18 +261,15 @@ class _Scan:
                 is_known: cython.Py_ssize_t = known[key >> shift + 3] >> (key >> shift & 7) & 1
                 prefetch(slots, (key >> slot_shift) * is_known)
                 count += is_known
-        if self.is_spelt:
-            for at in range(self.first_run, self.first_run + self.run_counts[text]):
-                key = self.runs[at]
-                key = _stirred(key ^ _ALL_BITS)
-                candidates[count] = key
-                is_known = known[key >> shift + 3] >> (key >> shift & 7) & 1
-                prefetch(slots, (key >> slot_shift) * is_known)
-                count += is_known
-            self.first_run += self.run_counts[text]
+        for at in range(first_run, first_run + run_count):
+            key = runs[at]
+            key = _stirred(key ^ _ALL_BITS)
+            candidates[count] = key
+            is_known = known[key >> shift + 3] >> (key >> shift & 7) & 1
+            prefetch(slots, (key >> slot_shift) * is_known)
+            count += is_known
         for at in range(size):  # While those slots arrive.
-            found[at] = self.index._words[min(rows[self.start + at], self.index._last_row)]
-        self.start += size
+            found[at] = self.index._words[min(rows[start + at], self.index._last_row)]
         for at in range(count):
             found[size + at] = self.index._table._find(candidates[at])
         size, count = size + count, 0
@@ -365,11 +284,82 @@ class _Scan:
             seen[found[at] >> 3] = 0
         return count
 
+    def score(self, count, weights, masses, bias, columns, out, first):
+        """Write the logits of the `count` n-grams that were found. One column gives two logits."""
+        found: cython.p_uint = self.found
+        at: cython.Py_ssize_t
+        column: cython.Py_ssize_t
+        for at in range(count if columns > 1 else 0):
+            for column in range(0, columns, 16):  # Each line of the cache.
+                prefetch(weights, (found[at] - 1) * columns + column)
+        mass: cython.double = 0
+        for at in range(count):
+            mass += masses[found[at] - 1]
+        scale: cython.double = 1 / sqrt(mass) if mass > 0 else 0
+        if columns == 1:
+            total: cython.double = 0
+            for at in range(count):
+                total += weights[found[at] - 1]
+            out[first + 1] = total * scale + bias[0]
+            out[first] = -out[first + 1]
+            return
+        sum_rows(weights, columns, found, count, out, first)
+        for column in range(columns):
+            out[first + column] = out[first + column] * scale + bias[column]
+
+
+@cython.final
+@cython.cclass
+class _Texts:
+    """One call's way through its texts."""
+
+    arrays: object
+    rows: cython.p_ulonglong
+    lengths: cython.p_longlong
+    count: cython.Py_ssize_t
+    start: cython.Py_ssize_t
+    is_spelt: cython.bint
+    runs: cython.p_uint
+    run_counts: cython.p_longlong
+    first_run: cython.Py_ssize_t
+    most_ngrams: cython.Py_ssize_t
+
+    def __init__(self, rows, lengths, spellings):
+        self.arrays = rows, lengths, spellings
+        self.count = len(lengths)
+        self.start = self.first_run = self.most_ngrams = 0
+        self.lengths = longs_at(lengths, self.count)
+        self.rows = hashes_at(rows, total_of(self.lengths, self.count))
+        self.is_spelt = spellings is not None
+        self.runs = cython.NULL
+        if self.is_spelt:
+            self.run_counts = longs_at(spellings.lengths, self.count)
+            self.runs = uints_at(spellings.values, total_of(self.run_counts, self.count))
+        text: cython.Py_ssize_t
+        for text in range(self.count):
+            runs: cython.Py_ssize_t = self.run_counts[text] if self.is_spelt else 0
+            self.most_ngrams = max(self.most_ngrams, 3 * self.lengths[text] + runs)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def next(self, scan: Scan, text: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """Find the n-grams of the next text, which has this number."""
+        runs: cython.Py_ssize_t = self.run_counts[text] if self.is_spelt else 0
+        size: cython.Py_ssize_t = self.lengths[text]
+        count: cython.Py_ssize_t = scan.find(
+            self.rows, self.start, size, self.runs, self.first_run, runs
+        )
+        self.start += size
+        self.first_run += runs
+        return count
+
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def score(
         self,
+        scan: Scan,
         weights: cython.p_float,
         masses: cython.p_float,
         bias: cython.p_float,
@@ -377,34 +367,9 @@ class _Scan:
         out: cython.p_float,
     ) -> cython.void:
         text: cython.Py_ssize_t
-        at: cython.Py_ssize_t
-        column: cython.Py_ssize_t
-        for text in range(self.texts):
-            count: cython.Py_ssize_t = self.next(text)
-            mass: cython.double = 0
-            found: cython.p_uint = self.found
-            for at in range(count):
-                mass += masses[found[at] - 1]
-            scale: cython.double = 1 / sqrt(mass) if mass > 0 else 0
-            if columns == 1:
-                total: cython.double = 0
-                for at in range(count):
-                    total += weights[found[at] - 1]
-                out[2 * text + 1] = total * scale + bias[0]
-                out[2 * text] = -out[2 * text + 1]
-                continue
-            first: cython.Py_ssize_t = text * columns
-            for at in range(count):
-                for column in range(0, columns, 16):  # Each line of the cache.
-                    prefetch(weights, (found[at] - 1) * columns + column)
-            for column in range(columns):
-                out[first + column] = 0
-            for at in range(count):
-                own: cython.Py_ssize_t = (found[at] - 1) * columns
-                for column in range(columns):
-                    out[first + column] += weights[own + column]
-            for column in range(columns):
-                out[first + column] = out[first + column] * scale + bias[column]
+        for text in range(self.count):
+            count: cython.Py_ssize_t = self.next(scan, text)
+            scan.score(count, weights, masses, bias, columns, out, text * max(2, columns))
 
 
 def short_hash(key: cython.ulonglong):

@@ -34,20 +34,20 @@ class NgramModel:
         shapes = weights.shape, masses.shape
         if bias.ndim != 1 or not len(bias) or shapes != ((len(keys), len(bias)), (len(keys),)):
             raise ValueError("the linear stage's weights do not fit its n-grams and labels")
-        self.keys, self._index = keys, NgramIndex(keys)
+        self.keys, self.index = keys, NgramIndex(keys)
         self.weights, self.bias, self.masses = (
             np.ascontiguousarray(each, np.float32) for each in (weights, bias, masses)
         )
 
     def logits(self, texts: Packed, spellings: Packed | None = None) -> Logits:
-        logits: Logits = self._index.logits(
+        logits: Logits = self.index.logits(
             texts.values, texts.lengths, spellings, self.weights, self.masses, self.bias
         )
         return logits[:, 1:].copy() if self.gives_one_number else logits
 
     def word_effects(self, texts: Packed) -> NDArray[np.float32]:
         """For each word, the length of the summed weights of all the n-grams that it is part of."""
-        effects: NDArray[np.float32] = self._index.word_effects(
+        effects: NDArray[np.float32] = self.index.word_effects(
             texts.values, texts.lengths, self.weights
         )
         return effects

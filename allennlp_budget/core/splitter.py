@@ -21,9 +21,7 @@ if cython.compiled:
         uints_at,
         widen,
     )
-    from cython.cimports.allennlp_budget.core.decoder import Decoder
     from cython.cimports.allennlp_budget.core.markup import markup_end, tag_end
-    from cython.cimports.allennlp_budget.core.normaliser import Normaliser
 else:
     from allennlp_budget.buffers import (
         hashes_at,
@@ -65,6 +63,11 @@ _SIMPLE = cython.declare(cython.uint, 0x80000000)  # That normal form holds besi
 _SEED = cython.declare(cython.ulonglong, 0xCBF29CE484222325)
 _STIR = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 _SPELT = cython.declare(cython.Py_ssize_t, 24)  # The most characters of a word that have n-grams.
+SPELLING_ROOM = 256 * 24
+"""The room that `spell_one` needs for a normal form."""
+MOST_RUNS = 3 * 24
+"""The most character n-grams that a word has."""
+_SPELLING_ROOM = cython.declare(cython.Py_ssize_t, SPELLING_ROOM)
 # The room for a word's normal form at the first try. It grows for a word that needs more.
 _ROOM = cython.declare(cython.Py_ssize_t, 256)
 # Below this many characters, waiting for the GIL again could take longer than the work.
@@ -81,18 +84,11 @@ _INT64 = cython.declare(object, np.dtype(np.int64))
 _UINT32 = cython.declare(object, np.dtype(np.uint32))
 
 
-@cython.final
-@cython.cclass
 class Splitter:
-    """It keeps no state between calls, so threads can share one."""
+    """It keeps no state between calls, so threads can share one.
 
-    _table: object
-    _entries: cython.p_uint
-    _normaliser: Normaliser
-    _decoder: Decoder
-    _clings: cython.uint
-    _reads_html: cython.bint  # Whether it knows more of HTML than its tags.
-    _sees_earlier_words: cython.bint  # Whether they can decide where a cluster ends.
+    The types of its attributes, and of the methods that run without the GIL, are in splitter.pxd.
+    """
 
     def __init__(self, tables, decoder: Decoder, rules: int):
         sizes, flags = tables["flag_runs"]
@@ -160,48 +156,42 @@ class Splitter:
         longest: cython.Py_ssize_t = 0
         for text in texts:
             longest = max(longest, length_of(text))
-        room: cython.Py_ssize_t = 256 * _SPELT
-        found, numbers, wide = (
-            space(12 * _SPELT * unknown),
-            space(8 * count),
-            space(4 * longest + 4),
-        )
-        one, other = space(4 * room), space(4 * room)
-        out: cython.p_uint = uints_at(found, 3 * _SPELT * unknown)
-        counts: cython.p_longlong = longs_at(numbers, count)
-        points: cython.p_uint = uints_at(wide, longest + 1)
-        form: cython.p_uint = uints_at(one, room)
-        spare: cython.p_uint = uints_at(other, room)
-        decoded_space = None
+        room: cython.Py_ssize_t = _SPELLING_ROOM
+        arrays = space(4 * MOST_RUNS * unknown), space(8 * count)
+        scratch = space(4 * longest + 4), space(4 * longest + 4), space(4 * room), space(4 * room)
+        out: cython.p_uint = uints_at(arrays[0], MOST_RUNS * unknown)
+        counts: cython.p_longlong = longs_at(arrays[1], count)
+        points: cython.p_uint = uints_at(scratch[0], longest + 1)
+        decoded: cython.p_uint = uints_at(scratch[1], longest + 1)
+        form: cython.p_uint = uints_at(scratch[2], room)
+        spare: cython.p_uint = uints_at(scratch[3], room)
         written: cython.Py_ssize_t = 0
         row: cython.Py_ssize_t
         words = 0
         for row in range(count):
             size: cython.Py_ssize_t = -1
-            may_hold_references: cython.bint = False
             counts[row] = -written
             for at in range(words, words + sizes[row]):
                 if own[at] == wanted:
                     if size < 0:
                         size = widen(texts, row, points)
-                        may_hold_references = self._reads_html and "&" in texts[row]
                     start: cython.Py_ssize_t = borders[2 * at]
                     end: cython.Py_ssize_t = borders[2 * at + 1]
                     if not 0 <= start <= end <= size:
                         raise ValueError("a word lies outside its text")
-                    source: cython.p_uint = points
-                    if may_hold_references and _has_ampersand(points, start, end):
-                        if decoded_space is None:
-                            decoded_space = space(4 * longest + 4)
-                        source = uints_at(decoded_space, longest + 1)
-                        end = self._decoder.decode(points, start, end, source, False)
-                        start = 0
-                    end = min(end, start + 4 * _SPELT)
-                    end = self._normal(source, start, end, form, spare, room)
-                    written = _spell(form, end, out, written)
+                    written = self.spell_one(points, start, end, decoded, form, spare, out, written)
             words += sizes[row]
             counts[row] += written
-        return _frombuffer(found, _UINT32, written), _frombuffer(numbers, _INT64, count)
+        return _frombuffer(arrays[0], _UINT32, written), _frombuffer(arrays[1], _INT64, count)
+
+    def spell_one(self, text, start, end, decoded, form, spare, out, written):
+        """Append one word's character n-grams, and give the new `written`."""
+        if self._reads_html and _has_ampersand(text, start, end):
+            end = self._decoder.decode(text, start, end, decoded, False)
+            text = decoded
+            start = 0
+        end = self._normal(text, start, min(end, start + 4 * _SPELT), form, spare, _SPELLING_ROOM)
+        return _spell(form, end, out, written)
 
     def forms(self, text, offsets):
         """The normal form of each `[start, end)` of a text, with its references decoded."""
@@ -241,18 +231,7 @@ class Splitter:
             room *= 8
         return forms
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _normal(
-        self,
-        text: cython.p_uint,
-        start: cython.Py_ssize_t,
-        end: cython.Py_ssize_t,
-        form: cython.p_uint,
-        spare: cython.p_uint,
-        room: cython.Py_ssize_t,
-    ) -> cython.Py_ssize_t:
+    def _normal(self, text, start, end, form, spare, room):
         """`Normaliser.normalise`, by the table alone where that will do."""
         at: cython.Py_ssize_t
         for at in range(start, end):
@@ -261,56 +240,35 @@ class Splitter:
             form[at - start] = self._entries[text[at]] & _POINT
         return end - start
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _split(
-        self,
-        texts: tuple,
-        count: cython.Py_ssize_t,
-        text: cython.p_uint,
-        out: cython.p_ulonglong,
-        offsets: cython.p_longlong,
-        counts: cython.p_longlong,
-        form: cython.p_uint,
-        spare: cython.p_uint,
-        room: cython.Py_ssize_t,
-    ) -> cython.Py_ssize_t:
+    def _split(self, texts, count, text, out, offsets, counts, form, spare, room):
         """Gives the number of words, or `_NO_ROOM`."""
         written: cython.Py_ssize_t = 0
         row: cython.Py_ssize_t
         for row in range(count):
-            size: cython.Py_ssize_t = widen(texts, row, text)
             before: cython.Py_ssize_t = written
-            written = self._split_text(text, size, False, out, offsets, before, form, spare, room)
-            if written == _HAS_REFERENCE:
-                # Starting again spares all other texts a search for references.
-                size = self._decoder.decode(text, 0, size, text, True)
-                written = self._split_text(
-                    text, size, True, out, offsets, before, form, spare, room
-                )
-                size = widen(texts, row, text)
-                self._decoder.restore_offsets(text, size, offsets, 2 * before, 2 * written)
+            written = self.split_one(texts, row, text, out, offsets, before, form, spare, room)
             if written == _NO_ROOM:
                 return _NO_ROOM
             counts[row] = written - before
         return written
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _split_text(
-        self,
-        text: cython.p_uint,
-        size: cython.Py_ssize_t,
-        is_decoded: cython.bint,
-        out: cython.p_ulonglong,
-        offsets: cython.p_longlong,
-        written: cython.Py_ssize_t,
-        form: cython.p_uint,
-        spare: cython.p_uint,
-        room: cython.Py_ssize_t,
-    ) -> cython.Py_ssize_t:
+    def split_one(self, texts, row, text, out, offsets, written, form, spare, room):
+        """Append a row's words, and leave its code points in `text`.
+
+        Gives the new `written`, or a negative number if a word needs more `room`.
+        """
+        size: cython.Py_ssize_t = widen(texts, row, text)
+        first: cython.Py_ssize_t = written
+        written = self._split_text(text, size, False, out, offsets, first, form, spare, room)
+        if written == _HAS_REFERENCE:
+            # Starting again spares all other texts a search for references.
+            size = self._decoder.decode(text, 0, size, text, True)
+            written = self._split_text(text, size, True, out, offsets, first, form, spare, room)
+            size = widen(texts, row, text)
+            self._decoder.restore_offsets(text, size, offsets, 2 * first, 2 * written)
+        return written
+
+    def _split_text(self, text, size, is_decoded, out, offsets, written, form, spare, room):
         """Append one text's words. Gives the new `written`, `_NO_ROOM` or `_HAS_REFERENCE`."""
         entries: cython.p_uint = self._entries
         at: cython.Py_ssize_t = 0
@@ -354,26 +312,15 @@ class Splitter:
             at += text[at] == 0x20  # Without a branch, which would often be guessed wrong.
         return written
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _markup_end(
-        self, text: cython.p_uint, start: cython.Py_ssize_t, size: cython.Py_ssize_t
-    ) -> cython.Py_ssize_t:
+    def _markup_end(self, text, start, size):
         if self._reads_html:
             return markup_end(text, start, size)
         return tag_end(text, start, size)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _is_reference(self, text: cython.p_uint, start: cython.Py_ssize_t) -> cython.bint:
+    def _is_reference(self, text, start):
         return self._reads_html and self._decoder.starts_reference(text, start)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _cluster_end(self, text: cython.p_uint, start: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    def _cluster_end(self, text, start):
         """UAX #29's rules 9 to 13. The others concern characters that never start such a word."""
         first: cython.Py_ssize_t = 0 if self._sees_earlier_words else start
         at: cython.Py_ssize_t = start + 1
@@ -393,17 +340,7 @@ class Splitter:
                 return at
             at += 1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _follows(
-        self,
-        text: cython.p_uint,
-        first: cython.Py_ssize_t,
-        at: cython.Py_ssize_t,
-        passed: cython.uint,
-        wanted: cython.uint,
-    ) -> cython.bint:
+    def _follows(self, text, first, at, passed, wanted):
         """Whether characters with one flag lead back to one with another, from `first` on."""
         while at > first and self._entries[text[at - 1]] & passed:
             at -= 1

@@ -9,7 +9,7 @@ from allennlp_budget.components.models.piece_model import PieceModel
 from allennlp_budget.components.models.word_model import WordModel
 from allennlp_budget.core.parts import LINEAR, TRANSFORMER, WORD_NETWORK, Transformer
 from allennlp_budget.export.check import Agreement
-from allennlp_budget.export.converted import FLOAT, INT8_TABLE, Converted, Say
+from allennlp_budget.export.converted import FLOAT, INT8_TABLE, Converted, Say, as_plain_data
 from allennlp_budget.export.pruning import Pruned
 from allennlp_budget.export.quantizing import best_precision, word_graphs
 from allennlp_budget.export.tracing import Traced
@@ -31,9 +31,11 @@ def convert(
     else:
         assert isinstance(model, WordModel)
         word_model, transformer = model, model.frozen_encoder
-    exact = converted = Converted(kept.data, lambda _: None)
     parts = kept.source.parts
-    if word_model is not None and parts.word_network is not None:
+    if parts.transformer is None and kept.data.parts.word_network is not None:
+        return as_plain_data(kept, precision, trial, say)
+    exact = converted = Converted(kept.data, lambda _: None)
+    if word_model is not None and parts.word_network and not kept.data.parts.word_network:
         word_precision = precision
         if parts.has_student:  # Rounding its layers too would save little beside the transformer.
             word_precision = FLOAT if precision == FLOAT else INT8_TABLE
@@ -98,7 +100,7 @@ def _with_transformer(
         beside(converted, graphs),
         partial(agreement.check, is_float=is_float),
         converted.graphs | graphs,
-        converted.precision if source.is_frozen else taken,
+        converted.precision if source.is_frozen and converted.graphs else taken,
         converted.is_rounded or taken != FLOAT,
     )
 

@@ -34,9 +34,10 @@ Convert = Callable[[Pruned, str | None, Sequence[Record], Say], Converted]
 """Takes the data, the precision if one is asked for, and texts on which to choose and check it."""
 
 
-def without_networks(
+def as_plain_data(
     kept: Pruned, precision: str | None, trial: Sequence[Record], say: Say
 ) -> Converted:
-    """The `Convert` of a linear model, which has nothing to convert."""
+    """The `Convert` of a linear stage and a table network, which need no converting."""
     agreement = Agreement(kept.source, trial, kept.vocab_size)
-    return Converted(kept.data, partial(agreement.check, is_float=True))
+    taken = INT8 if kept.data.parts.word_network else FLOAT
+    return Converted(kept.data, partial(agreement.check, is_float=True), precision=taken)

@@ -9,6 +9,7 @@ from allennlp_budget.core.lexicon import Lexicon, WordIds
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.parts import Parts
 from allennlp_budget.core.scorer import FirstWords, InContext, RandomWords, Ranking, Scorer
+from allennlp_budget.core.tables.network import TableNetwork
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
@@ -21,7 +22,7 @@ class Pruned:
 
     source: Engine
     data: Engine
-    """It has neither networks nor policies yet."""
+    """It has no policies yet, and no network but a table network, which is plain data too."""
     rows: WordIds
     """The source's rows that are kept."""
     vocab_size: int | None = None
@@ -38,7 +39,9 @@ def is_plain(scorer: Scorer) -> bool:
 
 def unpruned(source: Engine) -> Pruned:
     """Give the data of an export that leaves nothing out."""
-    data = replace(source, parts=Parts(source.parts.linear), policies=None)
+    network = source.parts.word_network
+    parts = Parts(source.parts.linear, network if isinstance(network, TableNetwork) else None)
+    data = replace(source, parts=parts, policies=None)
     return Pruned(source, data, np.arange(len(source.dials.vocabulary.places)))
 
 
@@ -70,11 +73,14 @@ def pruned(source: Engine, vocab_size: int | None) -> Pruned:
         word_shares=None if dials.word_shares is None else dials.word_shares[rows],
     )
     words = {form: int(new_rows[row]) for form, row in source.lexicon.rows.items() if is_kept[row]}
+    network = None
+    if isinstance(whole := source.parts.word_network, TableNetwork):
+        network = TableNetwork(whole.weights.of_rows(rows), kept_dials.unknown_row)
     data = replace(
         unpruned(source).data,
         lexicon=Lexicon(words, kept_dials.unknown_row, source.lexicon.rules),
         dials=kept_dials,
-        parts=Parts(linear),
+        parts=Parts(linear, network),
         cross_validation=source.cross_validation if is_kept.all() else None,
     )
     return Pruned(source, data, rows, vocab_size)

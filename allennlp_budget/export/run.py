@@ -16,7 +16,7 @@ from allennlp_budget.evaluation.evaluator import Evaluator, model_labelled
 from allennlp_budget.evaluation.promises.roles import roles_of
 from allennlp_budget.evaluation.promises.summary import promised
 from allennlp_budget.evaluation.seen import TooFewNewTexts, check_enough_new, new_rows
-from allennlp_budget.export.converted import FLOAT, Convert, Converted, Say, without_networks
+from allennlp_budget.export.converted import FLOAT, Convert, Converted, Say, as_plain_data
 from allennlp_budget.export.promising import Evidence, carried_over, policies_for
 from allennlp_budget.export.pruning import Pruned, pruned, without_linear_stage
 from allennlp_budget.inference.engine import Engine
@@ -42,7 +42,7 @@ class Source:
     model: Engine
     whole_model: Engine
     """It differs from `model` if that leaves a transformer out."""
-    convert: Convert = without_networks
+    convert: Convert = as_plain_data
     is_kept_classifier: bool = False
     run_valid: Sequence[Record] = ()
     """The texts that validated it, if its run is at hand."""
@@ -158,4 +158,5 @@ def _without_idle_parts(model: Engine, converted: Converted) -> tuple[Engine, Co
     if WORD_NETWORK in roles:
         return model, converted
     graphs = {k: v for k, v in converted.graphs.items() if k not in (GRAPH, UNPADDED_GRAPH)}
+    model = replace(model, parts=replace(model.parts, word_network=None))
     return model, replace(converted, graphs=graphs)

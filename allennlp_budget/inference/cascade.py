@@ -1,20 +1,26 @@
 """Each stage answers the texts that it is sure of, and passes on the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from allennlp_budget.core.batch import Batch, Fragments
+from allennlp_budget.core.choosing import spans
 from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.lexicon import Lexicon
+from allennlp_budget.core.tables.network import TableNetwork
 from allennlp_budget.inference.abstention import Levels, levels_of
 from allennlp_budget.inference.deciding import unsure_rows, weighted_sum
 from allennlp_budget.inference.explaining import strongest
 from allennlp_budget.inference.marking import as_html
+from allennlp_budget.inference.stages.linear import LinearStage
+from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.inference.stages.stage import Stage
-from allennlp_budget.schema.prediction import Prediction, predictions_of
+from allennlp_budget.inference.whole_texts import IS_COMPILED, WholeTexts
+from allennlp_budget.schema.prediction import Prediction, mark_unread, predictions_of
+from allennlp_budget.schema.records import Spans
 from allennlp_budget.schema.settings import AUTO, Settings
 from allennlp_budget.schema.tasks.output_fields import OutputFields
 from allennlp_budget.schema.tasks.task import Logits, Task
@@ -56,11 +62,58 @@ class Cascade:
     ) -> None:
         self.policy, self._task, self._lexicon, self._settings = policy, task, lexicon, settings
         self._least_levels, self._names_stage = least_levels, settings.budget == AUTO
-        self._as_html = partial(as_html, lexicon)
+        self._unit = dials.cutting.unit
+        self._has_more_to_add = least_levels is not None or bool(settings.top_k)
         self._cuts = task.of_classes.cuts if task.has_classes else None
         budgets = {step.stage.budget for step in policy}
         fragmenters = {budget: dials.fragmenter(settings, budget) for budget in budgets}
         self._steps = [(step, fragmenters[step.stage.budget]) for step in policy]
+
+    @cached_property
+    def whole_texts(self) -> WholeTexts | None:
+        """The same policy as one compiled loop, if it looks every word up and does nothing else."""
+        stages = [step.stage for step in self.policy]
+        networks = stages[1:] if isinstance(stages[0], LinearStage) else stages
+        is_looked_up = len(networks) <= 1 and all(
+            isinstance(stage, NetworkStage) and isinstance(stage.network, TableNetwork)
+            for stage in networks
+        )
+        reads_all = all(
+            step.stage.budget is None or fragmenter.reads_every_word
+            for step, fragmenter in self._steps
+        )
+        fragmenter = self._steps[-1][1]
+        is_plain = fragmenter.vocab_size is None and not self._settings.explain
+        if IS_COMPILED and is_looked_up and reads_all and is_plain and self._unit != "phrase":
+            return WholeTexts(self.policy, self._task, self._lexicon, fragmenter)
+        return None
+
+    def answer(self, texts: tuple[str, ...], with_spans: bool) -> list[Prediction]:
+        """Answer for texts that have no phrases of their own. A pair's two sides come in turn."""
+        if self.whole_texts is None:
+            return self.run(self._read(texts), with_spans)
+        logits, words, steps, left = self.whole_texts.run(texts)
+        stage = self.policy[-1].stage.name if self._names_stage else None
+        fields = OutputFields(self._task, logits, texts, self, self._spans_of if with_spans else None)
+        predictions = predictions_of(fields, words, words, stage)
+        if self._names_stage and self.policy[0].stage.budget is None:
+            mark_unread(predictions, steps, self.policy[0].stage.name)
+        if self._has_more_to_add:
+            self._add_asked(predictions, logits)
+        if left:
+            others = self.run(self._read([texts[row] for row in left]), with_spans)
+            for row, prediction in zip(left, others, strict=True):
+                predictions[row] = prediction
+        return predictions
+
+    def as_html(self, texts: Sequence[str], prediction: Prediction) -> str:
+        return as_html(self._lexicon, texts, prediction)
+
+    def _read(self, texts: Sequence[str]) -> Batch:
+        return Batch.read(texts, self._lexicon, self._unit, 1 + self._task.pairs)
+
+    def _spans_of(self, texts: Sequence[str]) -> list[Spans]:
+        return self._read(texts).cut(replace(self._steps[-1][1], pieces=None)).spans()
 
     def logits(self, batch: Batch) -> Logits:
         """Give the last step's logits for every example, as if no earlier step had answered."""
@@ -87,16 +140,14 @@ class Cascade:
         is_last = len(logits) == len(self._steps)
         if step.threshold >= NEVER and not is_last:
             return self.run(batch, with_spans, logits, fragments)
-        total, read, spans = weighted_sum(step.weights, logits), None, None
-        if fragments is not None:
-            read = batch.per_example(fragments.kept.lengths)
-        if with_spans:
-            spans = [[] for _ in batch.texts] if fragments is None else fragments.spans()
+        total = weighted_sum(step.weights, logits)
+        fields = OutputFields(
+            self._task, total, batch.texts, self, _spans_in(fragments) if with_spans else None
+        )
         predictions = predictions_of(
-            OutputFields(self._task, total, batch.texts, self._as_html),
-            read,
+            fields,
             batch.per_example(batch.word_ids.lengths),
-            spans,
+            None if fragments is None else batch.per_example(fragments.kept.lengths),
             stage.name if self._names_stage else None,
         )
         unsure = [] if is_last else unsure_rows(total, step.threshold, self._cuts)
@@ -105,35 +156,34 @@ class Cascade:
             later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits])
             for row, prediction in zip(unsure, later, strict=True):
                 predictions[row] = prediction
-        if self._least_levels is not None or self._settings.top_k or self._settings.explain:
+        if (self._has_more_to_add or self._settings.explain) and len(unsure) < len(batch):
             rows = np.delete(np.arange(len(batch)), unsure)
-            if len(rows):
-                self._add_asked(
-                    [predictions[row] for row in rows], step, batch.take(rows), total[rows]
-                )
+            answers = [predictions[row] for row in rows]
+            self._add_asked(answers, total[rows])
+            if self._settings.explain:
+                self._explain(answers, step, batch.take(rows), total[rows])
         return predictions
 
-    def _add_asked(
-        self, answers: list[Prediction], step: Step, batch: Batch, total: Logits
-    ) -> None:
+    def _add_asked(self, answers: list[Prediction], total: Logits) -> None:
         if self._least_levels is not None:
             self._abstain(answers, total, self._least_levels)
         if count := self._settings.top_k:
             likeliest = self._task.of_classes.likeliest(total, count)
             for answer, probs in zip(answers, likeliest, strict=True):
                 answer.probs = probs
-        if self._settings.explain:
-            directions = self._task.directions(total)
-            weights = sum(
-                weight * own.stage.word_weights(batch, fragmenter, directions, self._lexicon)
-                for weight, (own, fragmenter) in zip(step.weights, self._steps, strict=False)
-            )
-            found = iter(strongest(batch, np.asarray(weights)))
-            for answer in answers:
-                if batch.sides == 1:
-                    answer.evidence = next(found)
-                else:
-                    answer.premise_evidence, answer.hypothesis_evidence = next(found), next(found)
+
+    def _explain(self, answers: list[Prediction], step: Step, batch: Batch, total: Logits) -> None:
+        directions = self._task.directions(total)
+        weights = sum(
+            weight * own.stage.word_weights(batch, fragmenter, directions, self._lexicon)
+            for weight, (own, fragmenter) in zip(step.weights, self._steps, strict=False)
+        )
+        found = iter(strongest(batch, np.asarray(weights)))
+        for answer in answers:
+            if batch.sides == 1:
+                answer.evidence = next(found)
+            else:
+                answer.premise_evidence, answer.hypothesis_evidence = next(found), next(found)
 
     def _abstain(self, answers: list[Prediction], total: Logits, least_levels: Levels) -> None:
         claims = self._task.of_classes.claims(total)
@@ -142,3 +192,12 @@ class Cascade:
             answer, name = answers[row], self._task.names[place]
             answer.label = None
             answer.labels = answer.labels and [each for each in answer.labels if each != name]
+
+
+def _spans_in(fragments: Fragments | None) -> Callable[[Sequence[str]], list[Spans]]:
+    """Give the function that finds them, which keeps no more of the batch than it needs."""
+    if fragments is None:
+        return lambda texts: [[] for _ in texts]
+    offsets, kept = fragments.batch.offsets.values, fragments.kept
+    offsets = offsets.copy()  # As it is, it has room for a word at each character.
+    return lambda _: spans(offsets, kept.values, kept.lengths)

@@ -41,9 +41,9 @@ def leads(logits, cuts=None):
     rows, columns = logits.shape
     own: cython.p_float = floats_at(logits, rows * columns)
     if cuts is None:
-        return np.array([_lead(own, row * columns, columns) for row in range(rows)])
+        return np.array([lead_of(own, row * columns, columns) for row in range(rows)])
     bars: cython.p_float = floats_at(cuts, columns)
-    return np.array([_margin(own, row * columns, columns, bars) for row in range(rows)])
+    return np.array([margin_of(own, row * columns, columns, bars) for row in range(rows)])
 
 
 def unsure_rows(logits, threshold: cython.double, cuts=None):
@@ -53,19 +53,12 @@ def unsure_rows(logits, threshold: cython.double, cuts=None):
     rows, columns = logits.shape
     own: cython.p_float = floats_at(logits, rows * columns)
     if cuts is None:
-        return [row for row in range(rows) if _lead(own, row * columns, columns) < threshold]
+        return [row for row in range(rows) if lead_of(own, row * columns, columns) < threshold]
     bars: cython.p_float = floats_at(cuts, columns)
-    return [row for row in range(rows) if _margin(own, row * columns, columns, bars) < threshold]
+    return [row for row in range(rows) if margin_of(own, row * columns, columns, bars) < threshold]
 
 
-@cython.cfunc
-@cython.exceptval(check=False)
-def _margin(
-    logits: cython.p_float,
-    start: cython.Py_ssize_t,
-    columns: cython.Py_ssize_t,
-    cuts: cython.p_float,
-) -> cython.double:
+def margin_of(logits, start, columns, cuts):
     least: cython.double = _INFINITY
     at: cython.Py_ssize_t
     for at in range(columns):
@@ -73,11 +66,7 @@ def _margin(
     return least
 
 
-@cython.cfunc
-@cython.exceptval(check=False)
-def _lead(
-    logits: cython.p_float, start: cython.Py_ssize_t, columns: cython.Py_ssize_t
-) -> cython.double:
+def lead_of(logits, start, columns):
     best: cython.double = -_INFINITY
     second: cython.double = -_INFINITY
     at: cython.Py_ssize_t

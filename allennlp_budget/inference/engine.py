@@ -125,13 +125,11 @@ class Engine:
         return Batch.of(records, self.lexicon, self.dials.cutting.unit, self.task.pairs)
 
     def answer(
-        self, texts: Sequence[str], settings: Settings, with_spans: bool
+        self, texts: tuple[str, ...], settings: Settings, with_spans: bool
     ) -> list[Prediction]:
         """For texts with no settings or phrases of their own. A pair's two sides come in turn."""
-        cascade, unit = self.cascade(settings), self.dials.cutting.unit
-        if not texts:
-            return []
-        return cascade.run(Batch.read(texts, self.lexicon, unit, 1 + self.task.pairs), with_spans)
+        cascade = self._cascades.get(settings) or self.cascade(settings)
+        return cascade.answer(texts, with_spans) if texts else []
 
     def predict(
         self, records: Sequence[Record], settings: Settings = NO_SETTINGS, with_spans: bool = True
@@ -140,15 +138,24 @@ class Engine:
         rows_of: defaultdict[Settings, list[int]] = defaultdict(list)
         with collector_paused():
             if records and all(each.settings is NO_SETTINGS for each in records):
-                return self.cascade(settings).run(self.read(records), with_spans)
+                return self._answer_records(records, settings, with_spans)
             for row, record in enumerate(records):
                 rows_of[record.settings].append(row)
             predictions: dict[int, Prediction] = {}
             for own, rows in rows_of.items():
-                cascade = self.cascade(own.over(settings))
-                batch = self.read([records[row] for row in rows])
-                predictions.update(zip(rows, cascade.run(batch, with_spans), strict=True))
+                alike = [records[row] for row in rows]
+                answers = self._answer_records(alike, own.over(settings), with_spans)
+                predictions.update(zip(rows, answers, strict=True))
             return [predictions[row] for row in range(len(records))]
+
+    def _answer_records(
+        self, records: Sequence[Record], settings: Settings, with_spans: bool
+    ) -> list[Prediction]:
+        cascade = self.cascade(settings)
+        texts = tuple([text for record in records for text in record.texts])
+        if cascade.whole_texts is not None and len(texts) == len(records):
+            return cascade.answer(texts, with_spans)
+        return cascade.run(self.read(records), with_spans)
 
     def output_lines(
         self, records: Sequence[Record], settings: Settings = NO_SETTINGS, with_spans: bool = True

@@ -8,6 +8,8 @@ from allennlp_budget.core.exits import Exits
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.parts import Parts, Transformer
 from allennlp_budget.core.pieces import Pieces
+from allennlp_budget.core.tables.network import TableNetwork
+from allennlp_budget.core.tables.weights import TableWeights
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files, arrays_in, file_of
 from allennlp_budget.schema import export_format as stored
@@ -25,6 +27,8 @@ def save_parts(parts: Parts, files: Files) -> stored.StoredTransformer | None:
                 "bias": linear.bias,
             }
         )
+    if isinstance(parts.word_network, TableNetwork):
+        files[stored.TABLES] = file_of(parts.word_network.weights.arrays())
     if parts.transformer is None:
         return None
     pieces = parts.transformer.pieces
@@ -45,9 +49,17 @@ def load_linear(files: Files, task: Task) -> NgramModel | None:
 
 
 def load_networks(engine: Engine, entry: stored.StoredTransformer | None, files: Files) -> Engine:
-    """Give the model with the networks of these files. Only those need ONNX Runtime."""
+    """Give the model with the networks of these files. Only graphs need ONNX Runtime."""
     dials, parts = engine.dials, engine.parts
-    if stored.GRAPH in files:
+    if stored.TABLES in files:
+        weights = TableWeights.of_arrays(arrays_in(files[stored.TABLES]))
+        network = TableNetwork(weights, dials.unknown_row)
+        wanted = len(dials.vocabulary.places), len(engine.task.names)
+        if (len(weights.vectors), len(weights.output_bias)) != wanted:
+            raise ValueError("the network does not fit its words and labels")
+        network.kernel  # noqa: B018  Its tables are built and checked here, and not in a request.
+        parts = replace(parts, word_network=network)
+    elif stored.GRAPH in files:
         from allennlp_budget.inference.onnx_network import OnnxNetwork
 
         parts = replace(parts, word_network=OnnxNetwork(files, dials.unknown_row))
@@ -60,7 +72,7 @@ def load_networks(engine: Engine, entry: stored.StoredTransformer | None, files:
         if not entry.is_frozen:
             pieces = replace(pieces, order=dials.piece_order)
             dials = replace(dials, pieces=pieces)
-        network = OnnxTransformer(files, pieces, entry.depths)
-        exits = Exits(entry.depths, network.logits_by_depth) if entry.depths else None
-        parts = replace(parts, transformer=Transformer(network, pieces, entry.is_frozen, exits))
+        graphs = OnnxTransformer(files, pieces, entry.depths)
+        exits = Exits(entry.depths, graphs.logits_by_depth) if entry.depths else None
+        parts = replace(parts, transformer=Transformer(graphs, pieces, entry.is_frozen, exits))
     return replace(engine, dials=dials, parts=parts)

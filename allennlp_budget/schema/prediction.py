@@ -20,14 +20,13 @@ _BRIEF.maxstring = 60
 
 @cython.cclass
 class _Slots:
-    """The task's own fields are read from its batch's columns when they are first asked for.
+    """The task's own fields, and the spans, are read from its batch's columns when they are first asked for.
 
     A dict of probabilities takes longer to make than the linear stage takes to answer.
     """
 
     words_read = cython.declare(object, visibility="public")
     words_total = cython.declare(object, visibility="public")
-    spans = cython.declare(object, visibility="public")
     premise_spans = cython.declare(object, visibility="public")
     hypothesis_spans = cython.declare(object, visibility="public")
     stage = cython.declare(object, visibility="public")
@@ -38,6 +37,7 @@ class _Slots:
     _labels: object
     _probs: object
     _value: object
+    _spans: object
     _columns: object
     _row: cython.Py_ssize_t
 
@@ -84,6 +84,14 @@ class _Slots:
     def value(self, value):
         self._value = value
 
+    @property
+    def spans(self):
+        return self._read(self._spans, "spans")
+
+    @spans.setter
+    def spans(self, value):
+        self._spans = value
+
 
 @dataclass(repr=False)
 class Prediction(_Slots):
@@ -123,6 +131,7 @@ class Prediction(_Slots):
 
 for _field in fields(Prediction)[2:]:
     delattr(Prediction, _field.name)  # A default would hide the slot.
+_PREDICTION = cython.declare(type, Prediction)
 
 
 def _briefly(value) -> str:
@@ -132,24 +141,38 @@ def _briefly(value) -> str:
     return f"{value:.3g}" if isinstance(value, float) else _BRIEF.repr(value)
 
 
-def predictions_of(columns, read, totals, spans, stage) -> list[Prediction]:
-    """One for each of `totals`. Without `read` no word was. `spans` has a pair's sides in turn."""
-    count: cython.Py_ssize_t = len(totals)
+def predictions_of(columns, totals, read, stage) -> list[Prediction]:
+    """Give one for each row of `columns`. `totals` and `read` count its words, as int64.
+
+    Without `read` no word was.
+    """
+    count: cython.Py_ssize_t = len(columns.logits)
     words_total: cython.p_longlong = longs_at(totals, count)
     words_read: cython.p_longlong = longs_at(totals if read is None else read, count)
-    new, kind, made = Prediction.__new__, Prediction, []
+    pair_spans = columns["spans"] if len(columns.texts) > count else None
+    made: list = [None] * count
     row: cython.Py_ssize_t
     for row in range(count):
-        one: _Slots = new(kind)
-        one._label = one._labels = one._probs = one._value = _PENDING
+        one: _Slots = _Slots.__new__(_PREDICTION)
+        one._label = one._labels = one._probs = one._value = one._spans = _PENDING
         one._columns, one._row, one.stage = columns, row, stage
         one.words_read, one.words_total = 0 if read is None else words_read[row], words_total[row]
-        if spans is not None and len(spans) == count:
-            one.spans = spans[row]
-        elif spans is not None:
-            one.premise_spans, one.hypothesis_spans = spans[2 * row], spans[2 * row + 1]
-        made.append(one)
+        if pair_spans is not None:
+            one._spans = None
+            one.premise_spans, one.hypothesis_spans = pair_spans[2 * row], pair_spans[2 * row + 1]
+        made[row] = one
     return made
+
+
+def mark_unread(predictions: list, steps, stage: str) -> None:
+    """Say of those whose int64 step is 0 that this stage answered them, and no network read them."""
+    answering: cython.p_longlong = longs_at(steps, len(predictions))
+    row: cython.Py_ssize_t
+    for row in range(len(predictions)):
+        if answering[row] == 0:
+            one: _Slots = predictions[row]
+            one.stage, one.words_read = stage, 0
+            one._spans = [] if one._columns.has_spans else None
 
 
 def logits_behind(one: _Slots):
@@ -167,7 +190,7 @@ def output_line(one: _Slots, record_id: Any = UNSET) -> dict[str, Any]:
     _add(line, "value", one._read(one._value, "value"))
     _add(line, "words_read", one.words_read)
     _add(line, "words_total", one.words_total)
-    _add(line, "spans", one.spans)
+    _add(line, "spans", one._read(one._spans, "spans"))
     _add(line, "premise_spans", one.premise_spans)
     _add(line, "hypothesis_spans", one.hypothesis_spans)
     _add(line, "stage", one.stage)

@@ -9,8 +9,9 @@ from allennlp.nn import InitializerApplicator
 from torch import Tensor
 from torch.nn.functional import linear, pad
 
-from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.components.models.word_model import WordModel, array_of
 from allennlp_budget.components.modules.initialization import initialize
+from allennlp_budget.core.tables.weights import Layer
 
 
 @Model.register("budget_cnn")
@@ -59,6 +60,17 @@ class BudgetedCnn(WordModel):
             features = torch.cat([features, bag], dim=1)
         logits: Tensor = self.output_layer(self.dropout(features))
         return logits
+
+    def table_layers(self) -> list[Layer]:
+        layers = []
+        for filters in self.encoder._convolution_layers:
+            bias = pad(filters.bias.unsqueeze(0), (0, 0, 0, filters.kernel_size[0] - 1))
+            weights = array_of(filters.weight.permute(2, 0, 1))
+            layers.append(Layer("convolution", weights, array_of(bias), self._margin))
+        if self.with_bag:
+            weights = array_of(self.output_layer.weight[None, :, self.encoder.get_output_dim() :])
+            layers.append(Layer("bag", weights, 0 * weights[:, :, 0]))
+        return layers
 
     def _pooled_responses(self, vectors: Tensor, mask: Tensor) -> Tensor:
         """Give what `self.encoder` would, with zero vectors on both sides of each fragment.

@@ -10,11 +10,13 @@ from allennlp.modules import Seq2SeqEncoder
 from allennlp.nn import InitializerApplicator
 from torch import Tensor
 
-from allennlp_budget.components.models.word_model import WordModel
+from allennlp_budget.components.models.word_model import WordModel, array_of
+from allennlp_budget.components.modules.dense_lstm import DenseLstmEncoder
 from allennlp_budget.components.modules.fast_reader import FastReader
 from allennlp_budget.components.modules.initialization import initialize
 from allennlp_budget.components.modules.losses import objective_of
 from allennlp_budget.core.grouping import group_for_loop
+from allennlp_budget.core.tables.weights import Layer
 
 
 @Model.register("budget_lstm")
@@ -85,6 +87,27 @@ class BudgetedLstm(WordModel):
         # The trace rides beside the logits while the batch is regrouped.
         states, trace = self.encoder.read(vectors, mask)
         return torch.cat([self._pooled_logits(states, mask), trace], dim=1)
+
+    def table_layers(self) -> list[Layer] | None:
+        if type(self.encoder) is not DenseLstmEncoder:
+            return None
+        directions = filter(None, [self.encoder.forward_lstm, self.encoder.backward_lstm])
+        return [
+            Layer(
+                "lstm",
+                array_of(lstm.weight_ih_l0.view(4, lstm.hidden_size, -1)),
+                array_of((lstm.bias_ih_l0 + lstm.bias_hh_l0).view(4, -1)),
+                is_backward,
+                array_of(lstm.weight_hh_l0.view(4, lstm.hidden_size, -1)),
+            )
+            for is_backward, lstm in enumerate(directions)
+        ]
+
+    def _weights_by_layer(self) -> Tensor:
+        # The last layer reads both directions' largest states, and then both their means.
+        weights = self.output_layer.weight
+        directions = 1 + self.encoder.is_bidirectional()
+        return weights.view(len(weights), 2, directions, -1).transpose(1, 2).flatten(1)
 
     def _pooled_logits(self, states: Tensor, mask: Tensor) -> Tensor:
         is_word = mask.unsqueeze(2)

@@ -110,7 +110,7 @@ class PieceModel(BudgetedModel):
         )
         if self.light_data is None or self.student is None:
             return parts
-        student = TorchNetwork(self.student.classify_cut)
+        student = self.student.word_network()
         return replace(parts, linear=self.light_data.parts.linear, word_network=student)
 
     def take_pieces(self, pieces: Pieces, from_archive: bool) -> None:

@@ -17,13 +17,13 @@ from allennlp_budget.components.models.budgeted import BudgetedModel, ranking_na
 from allennlp_budget.components.models.exits import exits_of
 from allennlp_budget.components.models.frozen_encoder import FrozenEncoder
 from allennlp_budget.components.models.imitation import Imitation
-from allennlp_budget.components.models.torch_network import TorchNetwork
+from allennlp_budget.components.models.torch_network import LazyTableNetwork, TorchNetwork
 from allennlp_budget.components.models.upgrades import Arrays
 from allennlp_budget.components.modules.adversarial import adversarial_shift
 from allennlp_budget.components.modules.fast_reader import FastReader
 from allennlp_budget.components.modules.padding import Grouping, run_by_length
 from allennlp_budget.components.modules.ranked_embedding import RankedEmbedding
-from allennlp_budget.core.batch import Fragments
+from allennlp_budget.core.batch import Fragments, Network
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cut import cut
 from allennlp_budget.core.dials import Dials
@@ -33,6 +33,8 @@ from allennlp_budget.core.lexicon import WordIds
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.parts import TRANSFORMER, WORD_NETWORK, Parts, Transformer
 from allennlp_budget.core.scorer import Ranking
+from allennlp_budget.core.tables.folding import fits_kernel
+from allennlp_budget.core.tables.weights import Floats, Layer, TableWeights
 from allennlp_budget.core.vocabulary import VocabularyOrder
 from allennlp_budget.fitting.rankings import ranking_of
 from allennlp_budget.inference.engine import Engine
@@ -80,6 +82,9 @@ class WordModel(BudgetedModel):
     """Maps a padded (batch, words, dim) and its mask, for each of `sides`, to (batch, outputs).
 
     Each row has a word, and padding comes last."""
+    output_layer: torch.nn.Linear
+    predicts_by_tables = True
+    """An archive in format version 1 or 2 was certified in float, and so stays on torch."""
     _exits: Exits | None = None
     _trains_fast_readers = False
 
@@ -120,7 +125,7 @@ class WordModel(BudgetedModel):
         self.imitation = Imitation(teacher_weight, representation_weight, linear_teacher)
         self._adversarial = adversarial
         self._group: Grouping = group_by_length
-        self.engine()  # Checks the settings.
+        self._dials_over(self.data.dials)  # Checks the settings.
 
     def embedder_rankings(self) -> dict[str, Ranking]:
         """Give the ranking that the embedder has learned so far by its name, if it learns one."""
@@ -141,11 +146,36 @@ class WordModel(BudgetedModel):
         return replace(dials, vocabulary=VocabularyOrder.by(ranking.table, is_cut))
 
     def _parts_of(self, data: Engine) -> Parts:
-        parts = replace(data.parts, word_network=TorchNetwork(self.classify_cut))
+        parts = replace(data.parts, word_network=self.word_network())
         if (frozen := self.frozen_encoder) is None or TRANSFORMER not in data.weights:
             return parts
         network = TorchNetwork(frozen.classify_cut)
         return replace(parts, transformer=Transformer(network, frozen.pieces, True, self._exits))
+
+    def word_network(self) -> Network:
+        """Give what predicts for it: the table kernel if that covers its layers, or else torch."""
+        # A further subclass may have changed what the layers do.
+        has_layers = self.predicts_by_tables and "table_layers" in vars(type(self))
+        if has_layers and (layers := self.table_layers()) and fits_kernel(layers):
+            return LazyTableNetwork(self._table_weights, self.lexicon.unknown_row)
+        return TorchNetwork(self.classify_cut)
+
+    def table_layers(self) -> list[Layer] | None:
+        """Give all that comes before `output_layer`, if the table kernel has such layers."""
+        return None
+
+    def _weights_by_layer(self) -> Tensor:
+        """Give the weights of `output_layer`, with the features of each of those layers in turn."""
+        return self.output_layer.weight
+
+    @torch.no_grad()
+    def _table_weights(self) -> TableWeights:
+        layers = self.table_layers() or []
+        vectors = self.embed(self._tensor(np.arange(self.lexicon.last_row + 1)))
+        weights = self._weights_by_layer()[:, : sum(layer.feature_count for layer in layers)]
+        return TableWeights.rounded(
+            array_of(vectors), layers, array_of(weights), array_of(self.output_layer.bias)
+        )
 
     def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
         result = super().load_state_dict(*args, **kwargs)
@@ -155,6 +185,7 @@ class WordModel(BudgetedModel):
 
     def _take_old_data(self, arrays: Arrays, weights: MutableMapping[str, Tensor]) -> None:
         super()._take_old_data(arrays, weights)
+        self.predicts_by_tables = False
         if self.frozen_encoder is not None and "frozen_encoder.exits.depths" in arrays:
             depths = arrays["frozen_encoder.exits.depths"].tolist()
             self._exits = exits_of(
@@ -276,3 +307,8 @@ class WordModel(BudgetedModel):
         if isinstance(built, FastReader) and not cls._trains_fast_readers:
             raise ConfigurationError(f'only "budget_lstm" can train {type(built).__name__}')
         return built
+
+
+def array_of(weights: Tensor) -> Floats:
+    """Give a copy of a model's weights that needs no torch."""
+    return np.array(weights.detach().float().cpu().numpy(), order="C")

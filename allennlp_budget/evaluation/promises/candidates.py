@@ -20,6 +20,8 @@ from allennlp_budget.schema.tasks.task import Codes, Logits
 _BUDGETS: tuple[float, ...] = 0.1, 0.2, 0.3, 0.5, 1.0
 _FROZEN_BUDGETS = 0.5, 1.0
 _STUDENT_BUDGETS = 0.2, 1.0
+# For each word. A network that costs less than this is quickest on whole texts.
+_COST_OF_A_CUT = 0.03
 
 
 def stages_of(engine: Engine) -> list[Stage]:
@@ -30,7 +32,8 @@ def stages_of(engine: Engine) -> list[Stage]:
         stages.append(LinearStage(parts.linear))
     if parts.word_network:
         budgets = _STUDENT_BUDGETS if parts.has_student else _BUDGETS
-        stages += [NetworkStage(parts.word_network, each, parts.has_student) for each in budgets]
+        networks = [NetworkStage(parts.word_network, each, parts.has_student) for each in budgets]
+        stages += networks if networks[0].cost_of_a_word > _COST_OF_A_CUT else networks[-1:]
     if parts.transformer:
         budgets = _FROZEN_BUDGETS if parts.transformer.is_frozen else _BUDGETS
         stages += [TransformerStage(parts.transformer, budget) for budget in budgets]

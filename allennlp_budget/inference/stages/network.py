@@ -6,10 +6,12 @@ import numpy as np
 from allennlp_budget.core.batch import Batch, Network
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.parts import WORD_NETWORK
+from allennlp_budget.core.tables.network import TableNetwork
 from allennlp_budget.inference.stages.stage import Costs, Output, Stage
 from allennlp_budget.schema.formats import Tagged
 
-_COST_OF_AN_EXAMPLE = 2
+_WORDS_IN_AN_EXAMPLE = 2
+"""The last layer costs about as much as so many further words."""
 
 
 class StoredNetworkStage(Tagged, tag="network"):
@@ -37,7 +39,8 @@ class NetworkStage(Stage):
         self.network = network
         self.budget = budget
         self.name = f"{'small' if is_student else 'network'}@{budget:g}"
-        self._discounts_by = discounts_by
+        self.discounts_by = discounts_by
+        self.cost_of_a_word = network.cost_of_a_word if isinstance(network, TableNetwork) else 1.0
         if is_student:
             self.title = "the small network that the transformer taught"
             self.most_in_a_policy = 1
@@ -47,15 +50,15 @@ class NetworkStage(Stage):
             fragmenter = replace(fragmenter, pieces=None)
         fragments = batch.cut(fragmenter)
         logits = self.network(fragments)
-        if self._discounts_by is not None:
-            words = fragments.word_ids if self._discounts_by == "fragment" else None
+        if self.discounts_by is not None:
+            words = fragments.word_ids if self.discounts_by == "fragment" else None
             logits = batch.discounted(logits, fragmenter, words)
         return Output(logits, fragments)
 
     def costs(self, batch: Batch, output: Output) -> Costs:
         assert output.fragments is not None
         sizes = batch.per_example(output.fragments.kept.lengths)
-        return np.asarray(np.add(sizes, _COST_OF_AN_EXAMPLE), float)
+        return np.asarray(self.cost_of_a_word * (sizes + _WORDS_IN_AN_EXAMPLE))
 
     def stored(self) -> StoredNetworkStage:
         return StoredNetworkStage(self.budget)

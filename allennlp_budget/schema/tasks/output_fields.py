@@ -11,26 +11,39 @@ else:
 @cython.final
 @cython.cclass
 class OutputFields:
-    """Asks the task for each field when it is first wanted."""
+    """Makes each field when it is first wanted. `source` is the cascade that gave the logits.
+
+    `spans` is None, or a function that gives those of the `texts`.
+    """
 
     _task: object
-    logits = cython.declare(object, visibility="readonly")
+    _source: object
+    _spans: object
     _made: dict
-    _texts: object
-    _as_html: object
+    logits = cython.declare(object, visibility="readonly")
+    texts = cython.declare(object, visibility="readonly")
 
-    def __init__(self, task, logits, texts=(), as_html=None):
-        self._texts, self._as_html = texts, as_html
-        self._task, self.logits, self._made = task, logits, {}
+    def __init__(self, task, logits, texts=(), source=None, spans=None):
+        self._task, self._source, self._spans = task, source, spans
+        self.logits, self.texts = logits, texts
+        self._made = {}
+
+    @property
+    def has_spans(self):
+        return self._spans is not None
 
     def html(self, row, prediction):
-        sides = len(self._texts) // len(self.logits)
-        return self._as_html(self._texts[row * sides : (row + 1) * sides], prediction)
+        sides = len(self.texts) // len(self.logits)
+        return self._source.as_html(self.texts[row * sides : (row + 1) * sides], prediction)
 
     def __getitem__(self, name):
-        if name not in self._made:
-            self._made.setdefault(name, self._task.column(name, self.logits))
-        return self._made[name]
+        if name in self._made:
+            return self._made[name]
+        if name == "spans":
+            column = self._spans and self._spans(self.texts)
+        else:
+            column = self._task.column(name, self.logits)
+        return self._made.setdefault(name, column)
 
 
 def best_names(scores, names: list) -> list[str]:
