@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
+from allennlp_budget.evaluation.platt import platt_scaling
 from allennlp_budget.schema.tasks.class_task import ClassTask, Values
 from allennlp_budget.schema.tasks.task import Logits
 
@@ -15,10 +15,15 @@ _RIDGE = 0.02
 # A given start counts for about as much as a hundred texts.
 _RIDGE_TO_A_START = 5.0
 # On about this few texts, folds can find no signal where there is some.
-_FEW = 20
-# Holds a label's own slope and bias near those that all the labels share.
-_RIDGE_TO_ALL = np.array([0.1, 2.0])
-_USUAL_SLOPE = 4.0
+_FEW_TEXTS = 20
+_LEAST_SCALE = 0.05
+# Labels are calibrated first all together and then one by one, each time from a prior: a slope and
+# a bias, and the precision of each.
+_USUAL_SLOPE_AND_BIAS = 4.0, 0.0
+_SHARED_PRECISIONS = 0.2, 0.2
+_LABEL_PRECISIONS = 0.1, 2.0
+# Holds a regression's scale near 1, against the sum of its squared held-out scores.
+_RIDGE_TO_ONE = 5.0
 
 
 class Calibration(NamedTuple):
@@ -27,7 +32,7 @@ class Calibration(NamedTuple):
     scale: Values
     shift: Values
     losses: Values
-    """Each held-out text's."""
+    """The loss of each held-out text under them."""
 
 
 def fitted_weights(
@@ -36,63 +41,79 @@ def fitted_weights(
     wanted: Values,
     start: Sequence[float] | None = None,
 ) -> list[float]:
-    """The non-negative weights under which the sum of the logits gives the best likelihood.
+    """Give the non-negative weights under which the sum of the logits has the best likelihood.
 
     The fewer the texts, the nearer the weights stay to `start`.
     """
     # Shape: (stages, texts * labels)
     flat = np.stack(logits).astype(np.float64).reshape(len(logits), -1)
-    ridge, usual = (_RIDGE, 0.0) if start is None else (_RIDGE_TO_A_START, np.array(start))
+    ridge = _RIDGE if start is None else _RIDGE_TO_A_START
+    prior = np.zeros(len(logits)) if start is None else np.array(start)
 
-    def loss(weights: Values) -> tuple[float, Values]:
-        losses, slopes = task.cross_entropy((weights @ flat).reshape(wanted.shape), wanted)
-        gaps = weights - usual
-        return losses.sum() + ridge * gaps @ gaps, flat @ slopes.ravel() + 2 * ridge * gaps
+    def loss_and_gradient(weights: Values) -> tuple[float, Values]:
+        summed = np.einsum("s,sn->n", weights, flat).reshape(wanted.shape)
+        losses, gradients = task.cross_entropy(summed, wanted)
+        gaps = weights - prior
+        gradient = np.einsum("sn,n->s", flat, gradients.ravel()) + 2 * ridge * gaps
+        return losses.sum() + ridge * gaps @ gaps, gradient
 
-    first, bounds = np.ones(len(logits)), [(1e-3, None)] * len(logits)
-    return [round(each, 4) for each in minimize(loss, first, jac=True, bounds=bounds).x.tolist()]
+    bounds = [(1e-3, None)] * len(logits)
+    result = minimize(loss_and_gradient, np.ones(len(logits)), jac=True, bounds=bounds)
+    return [round(weight, 4) for weight in result.x.tolist()]
 
 
 def calibration(task: ClassTask, scores: Logits, wanted: Logits, weights: Values) -> Calibration:
-    """Of an SVM's held-out scores. `weights` are the texts' own.
-
-    As in Platt's method, one more text is taken to be wrong: no few can show certainty.
-    """
+    """Calibrate an SVM's held-out scores. `weights` says how much each text counts."""
     if task.is_exclusive:
-        smoothed = (len(wanted) * wanted + 1 / wanted.shape[1]) / (len(wanted) + 1)
-        [fitted] = fitted_weights(task, [scores], smoothed * weights[:, None])
-        scale, shift = np.float32(max(0.05, _FEW / (_FEW + len(wanted)), fitted)), np.float32(0)
+        scale = _softmax_scale(task, scores, wanted, weights)
+        shift = np.zeros((), np.float32)
     else:
-        scale, shift = _for_each_label(task, scores, wanted, weights)
-    losses = weights * task.cross_entropy(scale * scores + shift, wanted)[0]
-    return Calibration(np.asarray(scale), np.asarray(shift), losses)
+        scale, shift = _scale_and_shift_by_label(task, scores, wanted, weights)
+    losses, _ = task.cross_entropy(scale * scores + shift, wanted)
+    return Calibration(scale, shift, weights * losses)
 
 
-def _for_each_label(task: ClassTask, scores: Logits, wanted: Logits, weights: Values) -> Values:
-    """Platt's slope and bias: first those of all the labels together, and then each one's own."""
-    middle = scores.mean(0)
-    own, priors = scores - middle, -task.logits_for(np.full(len(middle), 0.5))
+def regression_calibration(scores: Logits, targets: Logits, weights: Values) -> Calibration:
+    """Give each target the scale under which a ridge's held-out scores have the least error."""
+    weighted = weights[:, None] * scores
+    covariances = (weighted * targets).sum(0) + _RIDGE_TO_ONE
+    variances = (weighted * scores).sum(0) + _RIDGE_TO_ONE
+    scale = np.maximum(covariances / variances, _LEAST_SCALE).astype(np.float32)
+    losses = np.square(scale * scores - targets).mean(1)
+    return Calibration(scale, np.zeros_like(scale), weights * losses)
 
-    def solved(usual: Values, ridge: Values, is_shared: bool) -> Values:
-        found = usual.copy()
-        for _ in range(25):  # Newton's method, with short steps.
-            chances = expit(found[0] * own + (found[1] + priors))
-            errors, bends = chances - wanted, chances * (1 - chances)
-            terms = errors * own, errors, bends * own * own, bends * own, bends
-            sums = np.array([weights @ each for each in terms], np.float64)
-            sums = sums.sum(1, keepdims=True) if is_shared else sums
-            by_slope, by_bias = sums[:2] + ridge[:, None] * (found - usual)
-            a, b, c = sums[2] + ridge[0], sums[3], sums[4] + ridge[1]
-            step = np.array([c * by_slope - b * by_bias, a * by_bias - b * by_slope]) / (
-                a * c - b * b
-            )
-            size = np.abs(step).max(0)
-            found -= step / np.maximum(1, size)
-            if size.max() < 0.01:
-                break
-        return found
 
-    shared = solved(np.array([[_USUAL_SLOPE], [0]], np.float32), np.array([0.2, 0.2]), True)
-    slopes, biases = solved(shared.repeat(len(middle), 1), _RIDGE_TO_ALL, False)
-    slopes = np.maximum(slopes, 0.05)
-    return np.array([slopes, biases - slopes * middle], np.float32)
+def _softmax_scale(task: ClassTask, scores: Logits, wanted: Logits, weights: Values) -> Values:
+    """As in Platt's method, one more text is taken to be wrong: no few can show certainty."""
+    # Where only some labels are compared, the texts of the others have no say.
+    has_label = wanted.any(1)
+    texts = int(has_label.sum())
+    smoothed = (texts * wanted[has_label] + 1 / wanted.shape[1]) / (texts + 1)
+    scale = _FEW_TEXTS / (_FEW_TEXTS + texts)
+    if texts:
+        [fitted] = fitted_weights(task, [scores[has_label]], smoothed * weights[has_label, None])
+        scale = max(scale, fitted, _LEAST_SCALE)
+    return np.array(scale, np.float32)
+
+
+def _scale_and_shift_by_label(
+    task: ClassTask, scores: Logits, wanted: Logits, weights: Values
+) -> tuple[Values, Values]:
+    """Give Platt's slope and bias for each label, held near those that all the labels share."""
+    labels = scores.shape[1]
+    means = scores.mean(0)
+    centred = scores - means
+    prior_log_odds = -task.logits_for(np.full(labels, 0.5))
+    shared = platt_scaling(
+        centred.reshape(-1, 1),
+        wanted.reshape(-1, 1),
+        _USUAL_SLOPE_AND_BIAS,
+        _SHARED_PRECISIONS,
+        weights.repeat(labels),
+        np.tile(prior_log_odds, len(scores))[:, None],
+    )
+    slopes, biases = platt_scaling(
+        centred, wanted, shared[:, 0].tolist(), _LABEL_PRECISIONS, weights, prior_log_odds
+    )
+    slopes = np.maximum(slopes, _LEAST_SCALE)
+    return slopes.astype(np.float32), (biases - slopes * means).astype(np.float32)

@@ -3,61 +3,75 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
-from allennlp_budget.fitting.cross_validation import (
-    Folds,
-    Mask,
-    best_setting,
-    for_every_label,
-    label_blocks,
-    parallel_map,
-)
+from allennlp_budget.fitting.cross_validation import Folds, Mask, best_setting
 from allennlp_budget.fitting.hinge import Matrix, fit_hinge
+from allennlp_budget.fitting.parallel import map_label_blocks
 from allennlp_budget.schema.tasks.task import Logits
 
-_CONSTANT = 0.17  # The feature behind the bias.
+_BIAS_FEATURE = 0.17
+_USUAL_COST = 0.5
 
 
 @dataclass(frozen=True)
 class Head:
+    """A linear layer from an encoder's states to calibrated logits."""
+
     weights: Matrix
     """(dim, labels)"""
     bias: Matrix
     held_out: Logits
-    """The logits of the folds' texts, each from a fit that had not seen it."""
+    """Each text's logits from a fit that had not seen it, or zeros if no fold holds it out."""
 
     def __call__(self, states: Matrix) -> Logits:
         return states @ self.weights + self.bias
 
 
 def spread_out(states: Matrix) -> tuple[Matrix, Matrix]:
-    """The mean and the scales under which both layers' halves vary alike, and the whole by 1."""
+    """Give the mean, and scales under which both layers' halves vary alike and the whole by 1."""
     mean = states.mean(0)
     halves = np.square(states - mean).mean(0).reshape(2, -1)
     return mean, ((2 * halves.sum(1) + 1e-9) ** -0.5).repeat(halves.shape[1])
 
 
 def fitted_head(states: Matrix, folds: Folds) -> Head:
+    """Fit a head to the texts' states. The folds choose its penalty, and calibrate it."""
     mean, scales = spread_out(states)
-    features = np.hstack([(states - mean) * scales, np.full_like(states[:, :1], _CONSTANT)])
+    features = np.hstack([(states - mean) * scales, np.full_like(states[:, :1], _BIAS_FEATURE)])
 
-    def weights(cost: float, is_in: Mask) -> Matrix:
-        own, targets = features[is_in], folds.targets[is_in]
+    sample = folds.with_enough_folds().for_search()
+    cost = best_setting(
+        _USUAL_COST,
+        [lambda cost: cost / 4, lambda cost: cost * 4],
+        lambda cost: sample.calibration(_held_out_logits(features, cost, sample)).losses,
+    )
+    logits = _held_out_logits(features, cost, folds)
+    scale, shift, _ = folds.calibration(logits)
+    held_out = np.zeros(folds.probs.shape, np.float32)
+    held_out[folds.held_out_rows] = scale * logits + shift
 
-        def block(labels: slice) -> Matrix:
-            wanted, costs = targets[:, labels].copy(), cost * folds.weights[is_in]
-            found = fit_hinge(lambda a: own @ (own.T @ a), wanted, costs, folds.boosts[labels])
-            return np.asarray(own.T @ found)
+    solution = scale * folds.for_every_label(_fitted_weights(features, cost, folds, None))
+    weights = solution[:-1] * scales[:, None]
+    return Head(weights, solution[-1] * _BIAS_FEATURE - mean @ weights + shift, held_out)
 
-        return np.hstack(parallel_map(block, label_blocks(targets.shape[1])))
 
-    def held_out(cost: float, used: Folds) -> Logits:
-        return used.logits(features[out] @ weights(cost, ~out) for out in used.held_out)
+def _held_out_logits(features: Matrix, cost: float, folds: Folds) -> Logits:
+    return folds.logits(
+        features[held_out] @ _fitted_weights(features, cost, folds, held_out)
+        for held_out in folds.held_out
+    )
 
-    few, ways = folds.enough(), [lambda cost: cost / 4, lambda cost: cost * 4]
-    cost = best_setting(0.5, ways, lambda each: few.calibration(held_out(each, few)).losses)
-    logits = held_out(cost, folds)
-    by = folds.calibration(logits)
-    found = by.scale * for_every_label(weights(cost, np.ones(len(states), bool)))
-    own = found[:-1] * scales[:, None]
-    return Head(own, found[-1] * _CONSTANT - mean @ own + by.shift, folds.calibrated(logits, by))
+
+def _fitted_weights(features: Matrix, cost: float, folds: Folds, held_out: Mask | None) -> Matrix:
+    rows = folds.training_rows(held_out)
+    matrix = csr_matrix(features[rows], dtype=np.float32)
+    costs = (cost * folds.weights[rows]).astype(np.float32)
+    boosts = folds.boosts
+
+    def fit_block(labels: slice) -> Matrix:
+        targets = folds.targets[rows, labels].astype(np.float32)
+        variances = np.ones((features.shape[1], targets.shape[1]), np.float32)
+        return fit_hinge(matrix, targets, costs, boosts[labels], variances)
+
+    return np.hstack(map_label_blocks(fit_block, folds.targets.shape[1]))

@@ -1,57 +1,49 @@
-"""A support vector machine for each label, all at once, on targets that may be probabilities."""
-
-from collections.abc import Callable
+"""A support vector machine for each label, on targets that may be probabilities."""
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from allennlp_budget.fitting.coordinate_descent import Descent, SparseRows
 
 Matrix = NDArray[np.float32]
 
-_MOST_STEPS = 60
-# The gradient's norm over the weights'. A tenth validates as well as the exact solution.
+_MOST_ROUNDS = 10
+_SWEEPS_OF_SUPPORT = 3
+# A fit ends when a sweep of all the texts moves the duals by this share of their length.
 _TOLERANCE = 0.1
 
 
 def fit_hinge(
-    kernel: Callable[[Matrix], Matrix], targets: Matrix, costs: Matrix, boosts: Matrix | float = 1.0
+    features: csr_matrix, targets: Matrix, costs: Matrix, boosts: Matrix, variances: Matrix
 ) -> Matrix:
-    """Each text's coefficient for each label: `a`, of which `kernel(a)` gives the scores `s`.
+    """Give the weights, as (features, labels). The texts should come in a random order.
 
-    A column minimises a·s / 2 plus the sum of cost (p (1 - s)₊² + (1 - p) (1 + s)₊²), where p is
-    the target. `targets` is (texts, labels), and a text whose cost is 0 is held out. A label's
-    boost multiplies its p.
+    A label's weights w minimise the sum of w² / (2 variance) over the features, plus the sum of
+    cost (boost p (1 - s)₊² + (1 - p) (1 + s)₊²) over the texts, where p is a text's target and s
+    its score. `targets` is (texts, labels), and `variances` is (features, labels).
 
-    The method is Polak and Ribière's conjugate gradients. It needs only products with the kernel,
-    so a word's characters and vector are visited once for the word and not once for each of its
-    texts, as liblinear would.
+    This is liblinear's problem and method. `LinearSVC` would need a rescaled copy of the features
+    for each label, and two copies of each text whose target is a probability.
     """
-    raising, lowering = 2 * costs[:, None] * targets, 2 * costs[:, None] * (1 - targets)
-    raising *= boosts
-    found, scores, step, step_scores, last = (np.zeros_like(targets) for _ in range(5))
-    last_size = np.full(targets.shape[1], np.inf, np.float32)
-    for _ in range(_MOST_STEPS):
-        slopes = found - raising * np.maximum(1 - scores, 0) + lowering * np.maximum(1 + scores, 0)
-        slope_scores = kernel(slopes)
-        size = _dot(slopes, slope_scores)
-        if (size <= _TOLERANCE**2 * _dot(found, scores)).all():
-            break
-        kept = np.maximum(0, size - _dot(slopes, last)) / (last_size + 1e-20)
-        last, last_size = slope_scores, size
-        step, step_scores = kept * step - slopes, kept * step_scores - slope_scores
-
-        # Newton's method along the step. The loss is quadratic between its hinges.
-        start, bend, squares = _dot(found, step_scores), _dot(step, step_scores), step_scores**2
-        length = np.zeros_like(size)
-        for _ in range(3):
-            there = scores + length * step_scores
-            below, above = raising * (there < 1), lowering * (there > -1)
-            both = below + above
-            slope = start + length * bend + _dot(both * there + above - below, step_scores)
-            length -= slope / (bend + _dot(both, squares) + 1e-20)
-        found += length * step
-        scores += length * step_scores
-    return found
+    rows = SparseRows(features)
+    weights = []
+    for label, boost in enumerate(boosts):
+        target = targets[:, label]
+        descent = Descent(
+            rows, costs * target * boost, costs * (1 - target), variances[:, label].copy()
+        )
+        _minimise(descent)
+        weights.append(descent.weights)
+    return np.column_stack(weights)
 
 
-def _dot(one: Matrix, other: Matrix) -> Matrix:
-    return np.asarray(np.einsum("tl,tl->l", one, other))
+def _minimise(descent: Descent) -> None:
+    """Sweep all the texts now and then, and in between only the support vectors."""
+    generator = np.random.default_rng(0)
+    all_rows = np.arange(len(descent.duals), dtype=np.int64)
+    for _ in range(_MOST_ROUNDS):
+        if descent.sweep(all_rows) <= _TOLERANCE**2 * np.square(descent.duals).sum():
+            return
+        for _ in range(_SWEEPS_OF_SUPPORT):
+            descent.sweep(generator.permutation(all_rows[descent.duals != 0]))

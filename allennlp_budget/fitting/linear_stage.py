@@ -1,40 +1,43 @@
-"""The linear stage: an SVM on word n-grams, character n-grams and any word vectors."""
+"""The linear stage: an SVM or a ridge on word n-grams, character n-grams and any word vectors."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from allennlp_budget.fitting.cross_validation import Folds, Mask, best_setting
-from allennlp_budget.fitting.ngram_features import NgramFeatures, Setting, Table
-from allennlp_budget.fitting.hinge import Matrix
-from allennlp_budget.fitting.corpus import Corpus
-from allennlp_budget.errors import InputError
-from allennlp_budget.fitting.rankings import word_scores, word_worth
 from allennlp_budget.core.cut import Scores
 from allennlp_budget.core.familiarity import discount
 from allennlp_budget.core.lookup import MAX_ORDER
 from allennlp_budget.core.ngrams import MAX_ROWS, NgramModel
+from allennlp_budget.errors import InputError
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.cross_validation import Folds, Mask, Rows, best_setting
+from allennlp_budget.fitting.hinge import Matrix
+from allennlp_budget.fitting.ngram_features import NgramFeatures
+from allennlp_budget.fitting.ngram_table import Hyperparameters, Table, fit_table
+from allennlp_budget.fitting.pruning import Pruning
+from allennlp_budget.fitting.rankings import word_scores, word_worth
 from allennlp_budget.schema.tasks.task import Logits
 
 logger = logging.getLogger(__name__)
 
-_MOST_NGRAMS, _MOST_WEIGHTS = 250_000, 6_000_000
+_MOST_NGRAMS = 250_000
+_MOST_WEIGHTS = 6_000_000
 # Past this many labels, so few weights would leave too few n-grams. Most of a larger table is then
 # set to zero, and takes little room on disk.
-_MANY_LABELS, _MOST_SPARSE_WEIGHTS, _NOT_ZERO = 200, 24_000_000, 3_000_000
-# N-grams that fitting may try, for each one that it may keep.
+_MANY_LABELS = 200
+_MOST_SPARSE_WEIGHTS = 24_000_000
+_NOT_ZERO = 3_000_000
+# The n-grams that fitting may try, for each one that it may keep.
 _CANDIDATES = 4
-# Of the runs of words, the least of these shares is kept that adds no more than this to the loss.
-_SHARES, _COST_OF_PRUNING = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1), 0.005
-_FEW_RUNS = 1000  # So few cost nothing to keep, and come from too few texts for folds to judge.
-# Folds cannot price the characters, whose worth is in typos. They keep this share of their effect.
-_EFFECT_OF_CHARACTERS = 0.97
+# Of the runs of words, the least of these shares is kept that adds so little to the loss.
+_SHARES_OF_RUNS = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
+_COST_OF_PRUNING = 0.005
 
 
 class LinearSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,7 +57,7 @@ class LinearSettings(Struct, frozen=True, forbid_unknown_fields=True):
     characters: bool = True
 
     def __post_init__(self) -> None:
-        are_positive = all(each is None or each > 0 for each in (self.l2, self.max_weights))
+        are_positive = all(value is None or value > 0 for value in (self.l2, self.max_weights))
         if not (1 <= self.order <= MAX_ORDER and are_positive):
             raise InputError(
                 f"linear_stage needs an order from 1 to {MAX_ORDER}, l2 above 0 and max_weights "
@@ -85,125 +88,178 @@ class LinearFit:
     """The same for `NgramModel.word_effects`. Both take `all_folds`."""
 
 
+class _FoldFit(NamedTuple):
+    """A fit without some texts, and the entries that it would store."""
+
+    held_out: Mask
+    table: Table
+    is_kept: Mask
+
+
 def fit_linear_stage(
     corpus: Corpus, settings: LinearSettings, vectors: Matrix | None = None, all_folds: bool = False
 ) -> LinearFit:
     """Fit it to single texts. Of a large corpus only some are held out, unless `all_folds`."""
     if corpus.rows > MAX_ROWS:
         raise InputError(f"linear_stage takes up to {MAX_ROWS:,} words; set it to null")
-    every = Folds.of(corpus)
-    folds, labels = every.enough(), every.targets.shape[1]
-    per_label = _NOT_ZERO // labels if labels > _MANY_LABELS else None
-    usual = _MOST_SPARSE_WEIGHTS if per_label else min(_MOST_NGRAMS * labels, _MOST_WEIGHTS)
-    most, trial = max(1, (settings.max_weights or usual) // labels), folds.enough_labels()
-    features = NgramFeatures(
-        corpus, settings.order, settings.characters, _CANDIDATES * most, vectors
+    every_fold = Folds.of(corpus)
+    folds = every_fold.with_enough_folds()
+    outputs = folds.targets.shape[1]
+    fitter = _Fitter(corpus, settings, vectors, outputs)
+
+    sample = folds.for_search()
+    hyperparameters, tables = fitter.search(sample)
+    if sample is not folds:
+        if not all_folds:
+            folds = folds.thinned(corpus.texts.fingerprints)
+        tables = [fitter.fit(hyperparameters, folds, held_out) for held_out in folds.held_out]
+    share_of_runs = fitter.share_of_runs(folds, tables)
+    if all_folds:
+        folds = every_fold
+        remaining = folds.held_out[len(tables) :]
+        tables += [fitter.fit(hyperparameters, folds, held_out) for held_out in remaining]
+    fold_fits = [
+        _FoldFit(held_out, table, fitter.pruning(table).kept(share_of_runs))
+        for held_out, table in zip(folds.held_out, tables, strict=True)
+    ]
+
+    features = fitter.features
+    logits = folds.logits(
+        fit.table.scores(features.held[fit.held_out], fit.is_kept) for fit in fold_fits
     )
+    if folds.is_exclusive:
+        _discount_unknown_words(logits, corpus, folds.held_out_rows)
+    scale, shift, _ = folds.calibration(logits)
 
-    @lru_cache(maxsize=3)
-    def tables(setting: Setting) -> list[Table]:
-        return features.fit(setting, trial, [~each for each in folds.held_out], per_label)
-
-    def losses(setting: Setting) -> NDArray[np.float64]:
-        own = zip(tables(setting), folds.held_out, strict=True)
-        scores = (table.scores(features.held[out]) for table, out in own)
-        return trial.calibration(trial.logits(scores)).losses
-
-    setting = best_setting(
-        *_candidates(settings, vectors is not None, every.is_exclusive), losses
+    table = fitter.fit(hyperparameters, folds, None)
+    is_kept = fitter.pruning(table).kept(share_of_runs)
+    logger.info("The linear stage has %d n-grams, under %s", is_kept.sum(), hyperparameters)
+    model = NgramModel(
+        features.keys[is_kept],
+        (scale * table.rows(is_kept)).astype(np.float16),
+        (scale * table.bias + shift).astype(np.float32),
+        table.masses[is_kept].astype(np.float16),
+        gives_one_number=outputs == 1 and not corpus.task.has_classes,
     )
-    if trial is folds:
-        compared = tables(setting)
-    else:
-        compared = features.fit(setting, folds, [~each for each in folds.held_out], per_label)
-
-    @cache
-    def pruned(share: float) -> list[Matrix]:
-        own = zip(compared, folds.held_out, strict=True)
-        return [t.scores(features.held[o], _kept(features, t, ~o, most, share)) for t, o in own]
-
-    def loss(share: float) -> float:
-        return float(folds.calibration(folds.logits(pruned(share))).losses.mean())
-
-    bar = loss(1) * (1 + _COST_OF_PRUNING)
-    share = next(each for each in _SHARES if loss(each) <= bar)
-    scores = pruned(share)
-    others = every.held_out[len(folds.held_out) :] * all_folds
-    whole = np.ones(len(every.probs), bool)
-    table, *rest = features.fit(setting, every, [whole, *(~e for e in others)], per_label)
-    for own, out in zip(rest, others, strict=True):
-        scores.append(own.scores(features.held[out], _kept(features, own, ~out, most, share)))
-    folds = every if all_folds else folds
-    logits = _as_if_new(folds.logits(scores), corpus)
-    by, kept = folds.calibration(logits), _kept(features, table, whole, most, share)
-    scale, logits = by.scale, folds.calibrated(logits, by)
-    logger.info("The linear stage has %d n-grams, under %s", kept.sum(), setting)
-
-    weights = (scale * table.rows(kept)).astype(np.float16)
-    masses = table.masses[kept].astype(np.float16)
-    bias = (scale * table.bias + by.shift).astype(np.float32)
-    gives_one_number = not corpus.task.has_classes and labels == 1
-    model = NgramModel(features.keys[kept], weights, bias, masses, gives_one_number)
-    rows = np.flatnonzero(folds.is_measured)
     holders = corpus.word_counts().getnnz(0)
     fit = LinearFit(
         model,
-        HeldOutLogits(rows, logits[rows]),
+        HeldOutLogits(folds.held_out_rows, scale * logits + shift),
         word_scores(model, holders, len(corpus)),
         word_worth(model, holders),
     )
     if not all_folds:
         return fit
-
-    texts = corpus.words
-    scores_by_word = np.zeros(len(texts.values), np.float32)
-    effects = np.zeros(len(texts.values), np.float32)
-    for own, out in zip(compared + rest, every.held_out, strict=True):
-        kept = _kept(features, own, ~out, most, share) & (features.orders > 0)
-        places = texts.places_of(np.flatnonzero(out))
-        fold_model = NgramModel(features.keys[kept], scale * own.rows(kept), own.bias)
-        effects[places.values] = fold_model.word_effects(texts.at(places))
-        ranking = word_scores(fold_model, holders, len(corpus))
-        scores_by_word[places.values] = ranking[texts.at(places).values]
-    return replace(fit, held_out_scores=scores_by_word, held_out_effects=effects)
+    scores, effects = _held_out_words(corpus, features, fold_fits, scale, holders)
+    return replace(fit, held_out_scores=scores, held_out_effects=effects)
 
 
-def _candidates(
-    settings: LinearSettings, has_vectors: bool, is_exclusive: bool
-) -> tuple[Setting, list[Callable[[Setting], Setting]]]:
-    """The usual setting, and the ways to change it."""
-    ways: list[Any] = [lambda s: replace(s, trusts_ratios=True)]
-    if has_vectors:
-        ways += [lambda s, size=size: replace(s, vectors=size) for size in (0.5, 0.15)]
-    if settings.l2 is None:
-        ways += [lambda s, by=by: replace(s, cost=s.cost * by) for by in (0.25, 4)]
-    usual = 2.0 if is_exclusive and not has_vectors else 0.5
-    return Setting(1 / settings.l2 if settings.l2 else usual, vectors=1.2 * has_vectors), ways
+class _Fitter:
+    """Fits and prunes tables on one corpus, within the limits of its settings."""
+
+    def __init__(
+        self, corpus: Corpus, settings: LinearSettings, vectors: Matrix | None, outputs: int
+    ) -> None:
+        self._settings = settings
+        self._weights_per_label = None
+        most_weights = min(_MOST_NGRAMS * outputs, _MOST_WEIGHTS)
+        if outputs > _MANY_LABELS:
+            self._weights_per_label = _NOT_ZERO // outputs
+            most_weights = _MOST_SPARSE_WEIGHTS
+        self._most_ngrams = max(1, (settings.max_weights or most_weights) // outputs)
+        self.features = NgramFeatures(
+            corpus, settings.order, settings.characters, _CANDIDATES * self._most_ngrams, vectors
+        )
+
+    def fit(self, hyperparameters: Hyperparameters, folds: Folds, held_out: Mask | None) -> Table:
+        """Give the table of the texts that are not held out."""
+        return fit_table(self.features, hyperparameters, folds, held_out, self._weights_per_label)
+
+    def pruning(self, table: Table) -> Pruning:
+        """Give the entries of a table that there is room for."""
+        return Pruning(self.features, table, self._most_ngrams)
+
+    def search(self, sample: Folds) -> tuple[Hyperparameters, list[Table]]:
+        """Give the best hyperparameters, and each fold's table under them."""
+
+        @lru_cache(maxsize=3)
+        def tables_of(hyperparameters: Hyperparameters) -> list[Table]:
+            return [self.fit(hyperparameters, sample, held_out) for held_out in sample.held_out]
+
+        def losses_of(hyperparameters: Hyperparameters) -> NDArray[np.float64]:
+            fits = zip(tables_of(hyperparameters), sample.held_out, strict=True)
+            scores = (table.scores(self.features.held[held_out]) for table, held_out in fits)
+            return sample.calibration(sample.logits(scores)).losses
+
+        best = best_setting(self._start(sample), self._changes(), losses_of)
+        return best, tables_of(best)
+
+    def share_of_runs(self, folds: Folds, tables: Sequence[Table]) -> float:
+        """Give the least share of the runs of words that costs the folds' tables next to nothing."""
+        held = [self.features.held[held_out] for held_out in folds.held_out]
+        prunings = [self.pruning(table) for table in tables]
+
+        @cache
+        def loss_of(share: float) -> float:
+            scores = (
+                table.scores(texts, pruning.kept(share))
+                for table, texts, pruning in zip(tables, held, prunings, strict=True)
+            )
+            return float(folds.calibration(folds.logits(scores)).losses.mean())
+
+        most_loss = loss_of(1) * (1 + _COST_OF_PRUNING)
+        return next(share for share in _SHARES_OF_RUNS if loss_of(share) <= most_loss)
+
+    def _start(self, folds: Folds) -> Hyperparameters:
+        has_vectors = self.features.vectors is not None
+        cost = 2.0 if folds.is_exclusive and not has_vectors else 0.5
+        if self._settings.l2 is not None:
+            cost = 1 / self._settings.l2
+        return Hyperparameters(cost, vector_length=1.2 if has_vectors else 0)
+
+    def _changes(self) -> list[Callable[[Hyperparameters], Hyperparameters]]:
+        changes: list[Callable[[Hyperparameters], Hyperparameters]] = [
+            lambda best: replace(best, trusts_ratios=True)
+        ]
+        if self.features.vectors is not None:
+            changes.append(lambda best: replace(best, vector_length=0.5))
+            changes.append(lambda best: replace(best, vector_length=0.15))
+        if self._settings.l2 is None:
+            changes.append(lambda best: replace(best, cost=best.cost / 4))
+            changes.append(lambda best: replace(best, cost=best.cost * 4))
+        return changes
 
 
-def _as_if_new(logits: Logits, corpus: Corpus) -> Logits:
-    """Discount each text's logits as a new text's would be, so that calibration allows for that.
+def _discount_unknown_words(logits: Logits, corpus: Corpus, rows: Rows) -> None:
+    """Discount these texts' logits in place, as a new text's would be, for calibration to allow for.
 
-    Several labels are calibrated with a shift, which the discount would have to come after.
+    That suits only a choice of one label. Several are calibrated with a shift, which the discount
+    would have to come after.
     """
-    if corpus.task.has_classes and corpus.task.of_classes.is_exclusive:
-        shares = corpus.vocabulary.shares
-        is_known = (shares[corpus.words.values] > 0).astype(np.int64)
-        discount(logits, is_known, corpus.words.lengths, 0, float(shares.sum()), 1.0)
-    return logits
+    shares = corpus.vocabulary.shares
+    texts = corpus.words.take(rows)
+    is_known = (shares[texts.values] > 0).astype(np.int64)
+    discount(logits, is_known, texts.lengths, 0, float(shares.sum()), 1.0)
 
 
-def _kept(features: NgramFeatures, table: Table, is_in: Mask, most: int, share: float) -> Mask:
-    """The entries with the most effect: up to `most`, and of their runs of words only `share`."""
-    # A word that these texts lack is still expected, if less than one that they have.
-    effects = table.squares() * (features.counts(is_in) + 0.5) * ~features.is_secret
-    order = (-effects).argsort(kind="stable")[: np.count_nonzero(effects)]
-    characters, words = order[features.orders[order] == 0], order[features.orders[order] > 0]
-    totals = effects[characters].cumsum(dtype=np.float64)
-    count = min(most // 3, int((totals < _EFFECT_OF_CHARACTERS * totals[-1:].sum()).sum()))
-    words = words[: most - count]
-    runs = words[features.orders[words] > 1]
-    is_kept = np.zeros(len(effects), bool)
-    is_kept[characters[:count]] = is_kept[words] = True
-    is_kept[runs[max(_FEW_RUNS, int(share * len(runs))) :]] = False
-    return is_kept
+def _held_out_words(
+    corpus: Corpus,
+    features: NgramFeatures,
+    fold_fits: Sequence[_FoldFit],
+    scale: Matrix,
+    holders: NDArray[np.int64],
+) -> tuple[Scores, Scores]:
+    """Give `LinearFit.held_out_scores` and `LinearFit.held_out_effects`."""
+    scores = np.zeros(len(corpus.words.values), np.float32)
+    effects = np.zeros_like(scores)
+    for held_out, table, is_kept in fold_fits:
+        is_of_words = is_kept & (features.orders > 0)
+        weights = scale * table.rows(is_of_words)
+        model = NgramModel(
+            features.keys[is_of_words], weights, table.bias, table.masses[is_of_words]
+        )
+        places = corpus.words.places_of(np.flatnonzero(held_out))
+        texts = corpus.words.at(places)
+        scores[places.values] = word_scores(model, holders, len(corpus))[texts.values]
+        effects[places.values] = model.word_effects(texts)
+    return scores, effects
