@@ -31,6 +31,7 @@ class _WithoutPunctuation(dict[int, int | None]):
 
 
 _WITHOUT_PUNCTUATION = _WithoutPunctuation()
+_ASCII_PUNCTUATION = bytes(point for point in range(128) if _WITHOUT_PUNCTUATION[point] is None)
 
 
 def fingerprint(texts: Sequence[str]) -> int:
@@ -40,10 +41,7 @@ def fingerprint(texts: Sequence[str]) -> int:
 
 def fingerprint_of_words(sides: Iterable[Sequence[str]]) -> int:
     """Give the `fingerprint` of texts that have been split into their words' normal forms."""
-    joined = map("".join, sides)
-    # A text of punctuation alone, such as ":)", has nothing else to be told apart by.
-    letters = "\n".join(text.translate(_WITHOUT_PUNCTUATION) or text for text in joined)
-    return _hash(letters.encode(errors="surrogatepass"))
+    return _hash(b"\n".join([_letters("".join(words)) for words in sides]))
 
 
 def fingerprints_with_markup(texts: Sequence[str]) -> list[int]:
@@ -74,6 +72,7 @@ class SeenTexts:
 
     @classmethod
     def of(cls, fingerprints: Iterable[int]) -> "SeenTexts":
+        """Give the record of the texts that have these fingerprints."""
         distinct = np.unique(np.fromiter(fingerprints, np.uint64))
         remainders = np.sort(_remainders(distinct, len(distinct)))
         return cls(np.diff(remainders, prepend=0).astype(np.int32))
@@ -88,6 +87,13 @@ class SeenTexts:
     def _sorted(self) -> NDArray[np.int64]:
         """The remainders, after a number that none equals, so that there always is one."""
         return np.append(-1, self.steps.cumsum(dtype=np.int64))
+
+
+def _letters(text: str) -> bytes:
+    """Encode a text without its punctuation. A text such as ":)" has nothing else, and keeps it."""
+    if text.isascii():  # Bytes are translated many times faster.
+        return text.encode().translate(None, _ASCII_PUNCTUATION) or text.encode()
+    return (text.translate(_WITHOUT_PUNCTUATION) or text).encode(errors="surrogatepass")
 
 
 def _remainders(fingerprints: NDArray[np.uint64], texts: int) -> NDArray[np.int64]:

@@ -1,3 +1,5 @@
+"""Dealing texts into folds for cross-validation."""
+
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -7,9 +9,10 @@ FOLDS = 5
 
 
 def folds_of(keys: Sequence[Hashable], labels: Sequence[str]) -> NDArray[np.int64]:
-    """Each text's fold. Every label is dealt out evenly, and texts with one key stay together."""
-    firsts: dict[Hashable, str] = {}
+    """Give each text's fold. Every label is dealt out evenly, and equal keys stay together."""
+    first_labels: dict[Hashable, str] = {}
     for key, label in zip(keys, labels, strict=True):
-        firsts.setdefault(key, label)
-    dealt = {key: turn % FOLDS for turn, key in enumerate(sorted(firsts, key=firsts.__getitem__))}
-    return np.array([dealt[key] for key in keys], np.int64)
+        first_labels.setdefault(key, label)
+    by_label = sorted(first_labels, key=first_labels.__getitem__)
+    fold_of_key = {key: turn % FOLDS for turn, key in enumerate(by_label)}
+    return np.array([fold_of_key[key] for key in keys], np.int64)

@@ -77,9 +77,11 @@ class Census:
 
     def add(self, records: Iterable[Record]) -> SplitTexts:
         """Split and count training texts."""
-        return SplitTexts.joined([self._counted(self._split_chunk(c)) for c in chunks_of(records)])
+        chunks = map(self._split_chunk, chunks_of(records))
+        return SplitTexts.joined(list(map(self._counted, chunks)))
 
     def seen_texts(self) -> SeenTexts:
+        """Give the record of the counted texts that a model stores."""
         return SeenTexts.of(self._fingerprints)
 
     def counts(self) -> dict[str, int]:
@@ -106,8 +108,8 @@ class Census:
         A public word stands in the public order unless it is common, since its place could
         otherwise show that some text has it.
         """
-        own = [word for word in words if word not in self._public_words or not self._is_rare(word)]
-        return list(dict.fromkeys([*own, *self._public_words]))
+        first = [word for word in words if word not in self._public_words or not self._is_rare(word)]
+        return list(dict.fromkeys([*first, *self._public_words]))
 
     def hidden(self, words: Sequence[str]) -> list[str]:
         """Give a vocabulary as it is stored, with each rare word of the texts hidden."""

@@ -122,11 +122,20 @@ class Descent:
         columns: cython.p_uint = self._features._columns
         values: cython.p_float = self._features._values
         weights: cython.p_float = self._weights
+        start: cython.Py_ssize_t = self._features._starts[row]
+        end: cython.Py_ssize_t = self._features._starts[row + 1]
         score: cython.double = 0
         at: cython.Py_ssize_t
-        for at in range(self._features._starts[row], self._features._starts[row + 1]):
-            value: cython.double = values[at]
-            score += value * weights[columns[at]]
+        # Four products at a time, so that the processor need not wait for each sum.
+        for at in range(start, end - 3, 4):
+            score += (
+                _product(values[at], weights[columns[at]])
+                + _product(values[at + 1], weights[columns[at + 1]])
+                + _product(values[at + 2], weights[columns[at + 2]])
+                + _product(values[at + 3], weights[columns[at + 3]])
+            )
+        for at in range(end - (end - start) % 4, end):
+            score += _product(values[at], weights[columns[at]])
         return score
 
     @cython.cfunc
@@ -143,3 +152,12 @@ class Descent:
                 total += value * value * self._variances[self._features._columns[at]]
             self._squared_norms[row] = total
         return self._squared_norms[row]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _product(value: cython.double, weight: cython.double) -> cython.double:
+    """Multiply in double precision, as plain Python does."""
+    return value * weight

@@ -52,6 +52,7 @@ class KnownWords:
 
     @cached_property
     def seen(self) -> SeenTexts:
+        """The record of the training texts that the model stores."""
         return self.census.seen_texts()
 
     def rows_of(self, texts: SplitTexts) -> Packed:
@@ -85,6 +86,7 @@ class Corpus:
 
     @property
     def records(self) -> Sequence[Record]:
+        """The examples as they were given."""
         return self.texts.records
 
     @property
@@ -99,15 +101,17 @@ class Corpus:
 
     @cached_property
     def labels(self) -> list[Any]:
+        """Each example's label."""
         return [record.label for record in self.records]
 
     @cached_property
     def codes(self) -> Codes:
+        """The labels as the task's numbers."""
         return self.task.codes(self.labels)
 
     @cached_property
     def weights(self) -> NDArray[np.float32]:
-        """Each example's. Their mean is 1."""
+        """How much each example counts. The mean is 1."""
         given = np.array([record.weight or 1 for record in self.records], np.float64)
         return np.asarray(given / given.mean(), np.float32)
 

@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 Rows = NDArray[np.int64]
 
 _ENOUGH_HELD_OUT = 2000
-_MOST_HELD_OUT = 20_000
+_MOST_HELD_OUT = 10_000
 _ENOUGH_LABELS = 96
 _ENOUGH_TEXTS = 25_000
 

@@ -9,9 +9,11 @@ from allennlp_budget.fitting.coordinate_descent import Descent, SparseRows
 Matrix = NDArray[np.float32]
 
 _MOST_ROUNDS = 10
-_SWEEPS_OF_SUPPORT = 3
-# A fit ends when a sweep of all the texts moves the duals by this share of their length.
+_MOST_SWEEPS_OF_SUPPORT = 6
+# Sweeps end when one moves the duals by less than this share of their length.
 _TOLERANCE = 0.1
+# A sweep of all the texts that moves them less than this has found the support vectors.
+_TOLERANCE_OF_ROUNDS = 0.25
 
 
 def fit_hinge(
@@ -43,7 +45,17 @@ def _minimise(descent: Descent) -> None:
     generator = np.random.default_rng(0)
     all_rows = np.arange(len(descent.duals), dtype=np.int64)
     for _ in range(_MOST_ROUNDS):
-        if descent.sweep(all_rows) <= _TOLERANCE**2 * np.square(descent.duals).sum():
+        change = _relative_change(descent, all_rows)
+        is_last_round = change <= _TOLERANCE_OF_ROUNDS
+        for _ in range(_MOST_SWEEPS_OF_SUPPORT):
+            if change <= _TOLERANCE:
+                break
+            change = _relative_change(descent, generator.permutation(all_rows[descent.duals != 0]))
+        if is_last_round:
             return
-        for _ in range(_SWEEPS_OF_SUPPORT):
-            descent.sweep(generator.permutation(all_rows[descent.duals != 0]))
+
+
+def _relative_change(descent: Descent, rows: NDArray[np.int64]) -> float:
+    """Sweep these texts, and give how far the duals moved as a share of their length."""
+    squared_change = descent.sweep(rows)
+    return float(np.sqrt(squared_change / (np.square(descent.duals).sum() + 1e-30)))

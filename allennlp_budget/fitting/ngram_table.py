@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_matrix, diags, hstack, issparse
+from scipy.sparse import block_diag, csr_matrix, diags, hstack, identity, issparse
 from scipy.special import expit
 
 from allennlp_budget.fitting.cross_validation import Folds, Mask
@@ -126,8 +126,12 @@ class _Design:
 
         normalised = _normalised(held, self.masses)
         text_vectors, self._word_vectors = self._vectors(normalised, hyperparameters.vector_length)
-        dense = np.column_stack([text_vectors, np.ones(held.shape[0], np.float32)])
-        self.matrix: csr_matrix = hstack([normalised @ self._brings, csr_matrix(dense)], "csr")
+        dense = csr_matrix(np.column_stack([text_vectors, np.ones(held.shape[0], np.float32)]))
+        # The dense columns join before the words are spelt out, while a copy is still small.
+        unspelt = hstack([normalised, dense], "csr")
+        del normalised
+        spelling = block_diag([self._brings, identity(dense.shape[1], np.float32)], "csr")
+        self.matrix: csr_matrix = unspelt @ spelling
 
     def variances(self, targets: Matrix) -> Matrix:
         """Give the square of each column's size for each label, as (columns, labels)."""

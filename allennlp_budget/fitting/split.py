@@ -23,6 +23,8 @@ Copies = list[Record]
 
 @dataclass(frozen=True)
 class Parts:
+    """The rows of one training, by what they are for."""
+
     train: Sequence[Record]
     valid: Sequence[Record]
     unlabelled: Sequence[Record] = ()
@@ -45,7 +47,7 @@ def check_trainable(task: Task, records: Sequence[Record], name: str) -> None:
 
 
 def parts_of(task: Task, records: Sequence[Record], seed: int, has_folds: bool) -> Parts:
-    """A tenth of a few texts would teach more than it could tell, if folds can tell instead."""
+    """Split the records, unless they are so few that all should train and folds can judge them."""
     train, valid = split(task, records, seed)
     if has_folds and task.has_classes and not task.pairs and len(records) <= _MOST_CROSS_VALIDATED:
         return Parts([*train, *valid], valid, is_cross_validated=True)
@@ -54,7 +56,7 @@ def parts_of(task: Task, records: Sequence[Record], seed: int, has_folds: bool) 
 
 def parts_given(train: Sequence[Record], valid: Sequence[Record]) -> Parts:
     """Refuse validation texts that are little more than copies of the training texts."""
-    new = new_rows(valid, SeenTexts.of(fingerprint(each.texts) for each in train))
+    new = new_rows(valid, SeenTexts.of(fingerprint(record.texts) for record in train))
     check_enough_new(len(new), len(valid) - len(new))
     return Parts(train, valid)
 
@@ -79,7 +81,9 @@ def split(task: Task, records: Sequence[Record], seed: int) -> tuple[list[Record
     for number, copies in sorted(by_draw.items()):
         is_held_out = number < 1 / _ONE_IN and len(copies) < too_many_copies
         side = held_out if is_held_out else trained
-        side.append(sorted(copies, key=lambda each: (repr(each.label), repr(each))))
+        if len(copies) > 1:
+            copies.sort(key=lambda record: (repr(record.label), repr(record)))
+        side.append(copies)
     if len(held_out) < FEWEST_TEXTS:
         trained, held_out = _for_few_texts(task, trained, held_out)
 
@@ -96,7 +100,10 @@ def split(task: Task, records: Sequence[Record], seed: int) -> tuple[list[Record
 def _for_few_texts(
     task: Task, trained: list[Copies], held_out: list[Copies]
 ) -> tuple[list[Copies], list[Copies]]:
-    """So few certify nothing. Every label can then train, and one text at least should validate."""
+    """Move texts so that every label trains, and one text at least validates.
+
+    That makes the validation texts an unfair sample, but so few certify nothing anyway.
+    """
 
     def classes_in(texts: Sequence[Copies]) -> set[str]:
         return {name for copies in texts for row in copies for name in task.classes_of(row.label)}

@@ -24,8 +24,8 @@ class Roles(NamedTuple):
 
 
 def roles_of(records: Sequence[Record], seen: SeenTexts | None) -> Roles:
-    """A role goes by the text alone, so `train` and `export` agree on it."""
-    fingerprints = [fingerprint(each.texts) for each in records]
+    """Give each row its role. That goes by the text alone, so `train` and `export` agree."""
+    fingerprints = [fingerprint(record.texts) for record in records]
     are_seen = [False] * len(records) if seen is None else seen.has(fingerprints).tolist()
     roles = Roles([], [], [], [])
     rows_of: defaultdict[int, list[int]] = defaultdict(list)
