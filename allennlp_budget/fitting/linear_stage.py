@@ -21,7 +21,7 @@ from allennlp_budget.fitting.hinge import Matrix
 from allennlp_budget.fitting.ngram_features import NgramFeatures
 from allennlp_budget.fitting.ngram_table import Hyperparameters, Table, fit_table
 from allennlp_budget.fitting.pruning import Pruning
-from allennlp_budget.fitting.rankings import word_scores, word_worth
+from allennlp_budget.fitting.rankings import WordRanker
 from allennlp_budget.schema.tasks.task import Logits
 
 logger = logging.getLogger(__name__)
@@ -141,16 +141,12 @@ def fit_linear_stage(
         table.masses[is_kept].astype(np.float16),
         gives_one_number=outputs == 1 and not corpus.task.has_classes,
     )
-    holders = corpus.word_counts().getnnz(0)
-    fit = LinearFit(
-        model,
-        HeldOutLogits(folds.held_out_rows, scale * logits + shift),
-        word_scores(model, holders, len(corpus)),
-        word_worth(model, holders),
-    )
+    ranker = WordRanker(corpus)
+    held_out_logits = HeldOutLogits(folds.held_out_rows, scale * logits + shift)
+    fit = LinearFit(model, held_out_logits, *ranker.rankings(model))
     if not all_folds:
         return fit
-    scores, effects = _held_out_words(corpus, features, fold_fits, scale, holders)
+    scores, effects = _held_out_words(corpus, features, fold_fits, scale, ranker)
     return replace(fit, held_out_scores=scores, held_out_effects=effects)
 
 
@@ -247,7 +243,7 @@ def _held_out_words(
     features: NgramFeatures,
     fold_fits: Sequence[_FoldFit],
     scale: Matrix,
-    holders: NDArray[np.int64],
+    ranker: WordRanker,
 ) -> tuple[Scores, Scores]:
     """Give `LinearFit.held_out_scores` and `LinearFit.held_out_effects`."""
     scores = np.zeros(len(corpus.words.values), np.float32)
@@ -255,11 +251,10 @@ def _held_out_words(
     for held_out, table, is_kept in fold_fits:
         is_of_words = is_kept & (features.orders > 0)
         weights = scale * table.rows(is_of_words)
-        model = NgramModel(
-            features.keys[is_of_words], weights, table.bias, table.masses[is_of_words]
-        )
+        model = NgramModel(features.keys[is_of_words], weights, table.bias)
         places = corpus.words.places_of(np.flatnonzero(held_out))
         texts = corpus.words.at(places)
-        scores[places.values] = word_scores(model, holders, len(corpus))[texts.values]
+        scores_by_row, _ = ranker.rankings(model)
+        scores[places.values] = scores_by_row[texts.values]
         effects[places.values] = model.word_effects(texts)
     return scores, effects
