@@ -90,7 +90,7 @@ class Census:
         The commonest come first, and ties go by a hash. A rare number of four digits or more is
         left out, and so is a rare word whose hash an earlier one has.
         """
-        order = np.lexsort([self._short_hashes, -self._counts])
+        order = np.lexsort([np.array(self._short_hashes, np.int64), -self._counts])
         counts: dict[str, int] = {}
         rare_hashes: set[int] = set()
         for number in order[: np.count_nonzero(self._counts)].tolist():
@@ -108,7 +108,9 @@ class Census:
         A public word stands in the public order unless it is common, since its place could
         otherwise show that some text has it.
         """
-        first = [word for word in words if word not in self._public_words or not self._is_rare(word)]
+        first = [
+            word for word in words if word not in self._public_words or not self._is_rare(word)
+        ]
         return list(dict.fromkeys([*first, *self._public_words]))
 
     def hidden(self, words: Sequence[str]) -> list[str]:

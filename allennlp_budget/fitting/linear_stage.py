@@ -191,7 +191,7 @@ class _Fitter:
         return best, tables_of(best)
 
     def share_of_runs(self, folds: Folds, tables: Sequence[Table]) -> float:
-        """Give the least share of the runs of words that costs the folds' tables next to nothing."""
+        """Give the least share of the runs of words that the folds' tables need."""
         held = [self.features.held[held_out] for held_out in folds.held_out]
         prunings = [self.pruning(table) for table in tables]
 
@@ -227,7 +227,7 @@ class _Fitter:
 
 
 def _discount_unknown_words(logits: Logits, corpus: Corpus, rows: Rows) -> None:
-    """Discount these texts' logits in place, as a new text's would be, for calibration to allow for.
+    """Discount these texts' logits in place as a new text's would be, before calibration.
 
     That suits only a choice of one label. Several are calibrated with a shift, which the discount
     would have to come after.

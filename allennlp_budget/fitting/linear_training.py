@@ -20,7 +20,9 @@ def train_linear_model(task: Task, parts: Parts, settings: LinearSettings) -> En
     """
     valid = [] if parts.is_cross_validated else parts.valid
     held_out = {fingerprint(record.texts) for record in valid} if parts.unlabelled else set()
-    unlabelled = [record for record in parts.unlabelled if fingerprint(record.texts) not in held_out]
+    unlabelled = [
+        record for record in parts.unlabelled if fingerprint(record.texts) not in held_out
+    ]
 
     census = Census()
     labelled_texts = census.add(parts.train)

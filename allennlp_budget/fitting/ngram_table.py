@@ -135,6 +135,14 @@ class _Design:
 
     def variances(self, targets: Matrix) -> Matrix:
         """Give the square of each column's size for each label, as (columns, labels)."""
+        variances = np.ones((self.matrix.shape[1], targets.shape[1]), np.float32)
+        variances[-1] = _BIAS_VARIANCE
+        if len(self._used):
+            variances[: len(self._used)] = self._squared_sizes * self._factors(targets)
+        return variances
+
+    def _factors(self, targets: Matrix) -> Matrix:
+        """Give each label's factors on the entries' squared sizes. On average they are about 1."""
         counts = self.counts[self._used, None]
         label_counts = self._brings.T @ (self._held.T @ targets)
         factors = naive_bayes_ratios(counts, label_counts)
@@ -145,11 +153,7 @@ class _Design:
         if not self._trusts_ratios:
             factors = 1 - _TILT + _TILT * factors
         taper_common_features(factors, counts, label_counts, targets)
-
-        variances = np.ones((self.matrix.shape[1], targets.shape[1]), np.float32)
-        variances[: len(self._used)] = self._squared_sizes * factors
-        variances[-1] = _BIAS_VARIANCE
-        return variances
+        return factors
 
     def folded(self, solution: Matrix) -> Matrix:
         """Turn the columns' weights into the entries': a word's include all that it brings."""

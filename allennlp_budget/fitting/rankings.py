@@ -12,7 +12,7 @@ from allennlp_budget.fitting.corpus import PADDING_ROW, Corpus
 # Reading favours rare words, which repeat each other less, by this power of their IDF.
 _RARITY = 0.5
 # A vocabulary favours common words, by this power of the number of texts that hold them.
-_COMMONNESS = 0.45
+_COMMONNESS = 0.5
 _WORDS_IN_A_SAMPLE = 1_000_000
 
 

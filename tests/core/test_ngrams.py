@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget.fitting.linear_stage import NgramSvm
-from allennlp_budget.fitting.corpus import Corpus
 from allennlp_budget.core.lookup import HashTable
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
+from allennlp_budget.fitting.corpus import Corpus
+from allennlp_budget.fitting.linear_stage import LinearSettings, fit_linear_stage
+from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification
 from tests.core.oracle import linear_score, word_effects
 
@@ -70,15 +71,14 @@ def test_removing_a_word_removes_its_ngrams():
 
 @pytest.mark.parametrize("labels", ["ab", "abc"])
 def test_the_linear_stage_learns_from_word_order(labels):
-    texts = [[2, 3, 4], [4, 3, 2], [3, 2, 4]][: len(labels)]
-    stage = NgramSvm(max_weights=30)
-    stage.fit(
-        Corpus(
-            [[np.array([*each, last])] for last in range(5, 10) for each in texts],
-            list(labels) * 5,
-            10,
-            Classification(list(labels)),
-        )
-    )
-    assert stage.weights.array.size <= 30
-    assert stage.portable().logits(packed(texts)).argmax(1).tolist() == list(range(len(labels)))
+    texts = ["x y z", "z y x", "y x z"][: len(labels)]
+    records = [
+        Record((f"{text} {last}",), label)
+        for last in "klmno"
+        for text, label in zip(texts, labels, strict=True)
+    ]
+    corpus = Corpus.of(Classification(list(labels)), records)
+    model = fit_linear_stage(corpus, LinearSettings(max_weights=30)).model
+    assert model.weights.size <= 30
+    rows = [list(map(corpus.vocabulary.forms.index, text.split())) for text in texts]
+    assert model.logits(packed(rows)).argmax(1).tolist() == list(range(len(labels)))

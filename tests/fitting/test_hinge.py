@@ -1,19 +1,47 @@
 import numpy as np
 import pytest
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
-from allennlp_budget.components.modules import hinge
+from allennlp_budget.fitting import hinge, ridge
+from allennlp_budget.fitting.coordinate_descent import Descent, SparseRows
+
+GENERATOR = np.random.default_rng(0)
+FEATURES = (GENERATOR.normal(size=(40, 9)) * (GENERATOR.random((40, 9)) < 0.7)).astype("f")
+TARGETS = np.column_stack([FEATURES[:, 0] > 0, GENERATOR.random(40)]).astype("f")
+COSTS = GENERATOR.uniform(0.1, 0.5, 40).astype("f")
+VARIANCES = GENERATOR.uniform(0.2, 2, (9, 2)).astype("f")
 
 
-def test_it_finds_liblinear_s_weights_on_soft_targets_with_texts_held_out(monkeypatch):
-    monkeypatch.setattr(hinge, "_TOLERANCE", 1e-4)
-    generator = np.random.default_rng(0)
-    features = generator.normal(size=(40, 6)).astype("f")
-    targets = np.stack([features[:, 0] > 0, generator.random(40)], 1).astype("f")
-    costs = np.float32(0.5) * (np.arange(40) >= 10)
-    found = hinge.fit_hinge(lambda each: features @ (features.T @ each), targets, costs)
-    assert not found[:10].any()
-    for own, wanted in zip((features.T @ found).T, targets[10:].T, strict=True):
-        svm = LinearSVC(C=0.5, fit_intercept=False, tol=1e-8, dual=False)
-        svm.fit(np.tile(features[10:], (2, 1)), np.repeat([1, 0], 30), np.r_[wanted, 1 - wanted])
-        assert own == pytest.approx(svm.coef_[0], abs=2e-3)
+def test_it_finds_liblinear_s_weights_on_hard_and_soft_targets(monkeypatch):
+    monkeypatch.setattr(hinge, "_TOLERANCE", 1e-6)
+    monkeypatch.setattr(hinge, "_TOLERANCE_OF_ROUNDS", 1e-6)
+    monkeypatch.setattr(hinge, "_MOST_ROUNDS", 100)
+    boosts = np.array([3, 1], "f")
+    weights = hinge.fit_hinge(csr_matrix(FEATURES), TARGETS, COSTS, boosts, VARIANCES)
+    for label, target in enumerate(TARGETS.T):
+        scales = np.sqrt(VARIANCES[:, label])
+        costs = np.append(COSTS * target * boosts[label], COSTS * (1 - target))
+        svm = LinearSVC(fit_intercept=False, tol=1e-8, dual=False)
+        svm.fit(np.tile(FEATURES * scales, (2, 1)), np.repeat([1, 0], 40), costs)
+        assert weights[:, label] == pytest.approx(svm.coef_[0] * scales, abs=1e-3)
+
+
+def test_the_ridge_finds_scikit_learn_s_weights(monkeypatch):
+    monkeypatch.setattr(ridge, "_TOLERANCE", 1e-6)
+    weights = ridge.fit_ridge(csr_matrix(FEATURES), TARGETS, COSTS, VARIANCES)
+    for column, target in enumerate(TARGETS.T):
+        scales = np.sqrt(VARIANCES[:, column])
+        peer = Ridge(0.5, fit_intercept=False).fit(FEATURES * scales, target, COSTS)
+        assert weights[:, column] == pytest.approx(peer.coef_ * scales, abs=2e-3)
+
+
+def test_the_solver_refuses_rows_and_columns_that_are_out_of_range():
+    matrix = csr_matrix(FEATURES)
+    descent = Descent(SparseRows(matrix), COSTS, COSTS, VARIANCES[:, 0].copy())
+    with pytest.raises(ValueError, match="out of range"):
+        descent.sweep(np.array([40]))
+    matrix.indices[0] = 9
+    with pytest.raises(ValueError, match="< 9"):
+        SparseRows(matrix)
