@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from allennlp_budget.fitting.cross_validation import Folds, Mask, best_setting
-from allennlp_budget.fitting.hinge import Matrix, fit_hinge
+from allennlp_budget.fitting.hinge import Matrix, fit_dense_hinge
 from allennlp_budget.fitting.parallel import map_label_blocks
 from allennlp_budget.schema.tasks.task import Logits
 
 _BIAS_FEATURE = 0.17
 _USUAL_COST = 0.5
+_LABELS_IN_A_BLOCK = 32
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,12 @@ def _held_out_logits(features: Matrix, cost: float, folds: Folds) -> Logits:
 
 def _fitted_weights(features: Matrix, cost: float, folds: Folds, held_out: Mask | None) -> Matrix:
     rows = folds.training_rows(held_out)
-    matrix = csr_matrix(features[rows], dtype=np.float32)
-    costs = (cost * folds.weights[rows]).astype(np.float32)
+    training = features[rows].astype(np.float32)
+    costs = (cost * folds.weights[rows, None]).astype(np.float32)
     boosts = folds.boosts
 
     def fit_block(labels: slice) -> Matrix:
-        targets = folds.targets[rows, labels].astype(np.float32)
-        variances = np.ones((features.shape[1], targets.shape[1]), np.float32)
-        return fit_hinge(matrix, targets, costs, boosts[labels], variances)
+        targets = folds.targets[rows, labels]
+        return fit_dense_hinge(training, costs * targets * boosts[labels], costs * (1 - targets))
 
-    return np.hstack(map_label_blocks(fit_block, folds.targets.shape[1]))
+    return np.hstack(map_label_blocks(fit_block, folds.targets.shape[1], _LABELS_IN_A_BLOCK))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
 from allennlp_budget.fitting.coordinate_descent import Descent, SparseRows
@@ -14,6 +15,8 @@ _MOST_SWEEPS_OF_SUPPORT = 6
 _TOLERANCE = 0.1
 # A sweep of all the texts that moves them less than this has found the support vectors.
 _TOLERANCE_OF_ROUNDS = 0.25
+# L-BFGS ends when a step lowers the loss by less than this share.
+_DENSE_TOLERANCE = 1e-3
 
 
 def fit_hinge(
@@ -38,6 +41,28 @@ def fit_hinge(
         _minimise(descent)
         weights.append(descent.weights)
     return np.column_stack(weights)
+
+
+def fit_dense_hinge(features: Matrix, positive_costs: Matrix, negative_costs: Matrix) -> Matrix:
+    """Give the weights for dense features, on which matrix products beat coordinate descent.
+
+    The loss is `fit_hinge`'s with variances of 1. The costs, each (texts, labels), are those of
+    (1 - s)₊² and of (1 + s)₊².
+    """
+    shape = (features.shape[1], positive_costs.shape[1])
+
+    def loss_and_gradient(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        scores = features @ flat.reshape(shape).astype(np.float32)
+        too_low = np.maximum(1 - scores, 0)
+        too_high = np.maximum(1 + scores, 0)
+        loss = (positive_costs * too_low**2 + negative_costs * too_high**2).sum(dtype=np.float64)
+        gradient = features.T @ (2 * (negative_costs * too_high - positive_costs * too_low))
+        return float(loss + flat @ flat / 2), gradient.ravel() + flat
+
+    options = {"ftol": _DENSE_TOLERANCE, "maxcor": 5}
+    start = np.zeros(shape).ravel()
+    result = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(result.x.reshape(shape), np.float32)
 
 
 def _minimise(descent: Descent) -> None:

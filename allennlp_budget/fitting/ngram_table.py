@@ -20,6 +20,7 @@ _BY_ORDER = np.array([0.35, 1, 0.5, 0.25], np.float32)
 _BY_ORDER_WITH_RATIOS = np.array([0.1, 1, 1, 1], np.float32)
 # How much of a feature's squared size goes by its naive Bayes ratio, where the IDF counts too.
 _TILT = 0.6
+_LABELS_IN_A_BLOCK = 8
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ def fit_table(
             return _sparsified(weights, design.counts, weights_per_label), solution[-1]
         return weights, solution[-1]
 
-    weights, biases = zip(*map_label_blocks(fit_block, folds.targets.shape[1]), strict=True)
+    blocks = map_label_blocks(fit_block, folds.targets.shape[1], _LABELS_IN_A_BLOCK)
+    weights, biases = zip(*blocks, strict=True)
     joined = hstack(weights, "csr") if issparse(weights[0]) else np.hstack(weights)
     return Table(joined, design.masses, np.concatenate(biases), design.counts)
 

@@ -12,13 +12,11 @@ from allennlp_budget.cores import usable_cores
 
 Result = TypeVar("Result")
 
-_LABELS_IN_A_BLOCK = 8
 
-
-def map_label_blocks(fit: Callable[[slice], Result], labels: int) -> list[Result]:
+def map_label_blocks(fit: Callable[[slice], Result], labels: int, width: int) -> list[Result]:
     """Call `fit` on each block of labels, on all the cores or on OMP_NUM_THREADS of them."""
-    starts = range(0, labels, _LABELS_IN_A_BLOCK)
-    blocks = [slice(start, start + _LABELS_IN_A_BLOCK) for start in starts]
+    starts = range(0, labels, width)
+    blocks = [slice(start, start + width) for start in starts]
     threads = int(os.environ.get("OMP_NUM_THREADS") or usable_cores())
     with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
         return list(pool.map(fit, blocks))

@@ -28,6 +28,16 @@ def test_it_finds_liblinear_s_weights_on_hard_and_soft_targets(monkeypatch):
         assert weights[:, label] == pytest.approx(svm.coef_[0] * scales, abs=1e-3)
 
 
+def test_dense_features_get_the_same_weights(monkeypatch):
+    monkeypatch.setattr(hinge, "_DENSE_TOLERANCE", 1e-9)
+    dense = hinge.fit_dense_hinge(
+        FEATURES, COSTS[:, None] * TARGETS, COSTS[:, None] * (1 - TARGETS)
+    )
+    ones = np.ones_like(VARIANCES)
+    sparse = hinge.fit_hinge(csr_matrix(FEATURES), TARGETS, COSTS, ones[0], ones)
+    assert dense == pytest.approx(sparse, abs=0.05)
+
+
 def test_the_ridge_finds_scikit_learn_s_weights(monkeypatch):
     monkeypatch.setattr(ridge, "_TOLERANCE", 1e-6)
     weights = ridge.fit_ridge(csr_matrix(FEATURES), TARGETS, COSTS, VARIANCES)
