@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from allennlp.common.checks import ConfigurationError
-from allennlp.data import DataLoader, TensorDict, Vocabulary
+from allennlp.data import DataLoader, Instance, TensorDict, Vocabulary
 
 from allennlp_budget.collector import collector_paused
 from allennlp_budget.training import workers
@@ -74,6 +74,9 @@ class EpochLoader(DataLoader):
                 yield batch
             if not batches:
                 raise ConfigurationError("the data_loader gives no batch; check its drop_last")
+
+    def iter_instances(self) -> Iterator[Instance]:
+        return self._current().iter_instances()
 
     def index_with(self, vocab: Vocabulary) -> None:
         self._vocab, self._loader = vocab, None

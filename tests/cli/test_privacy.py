@@ -82,7 +82,7 @@ def test_nor_does_a_transformer_s(tmp_path):
 
 def test_the_order_of_the_rows_does_not_show_in_the_vocabulary(out):
     words = json.loads((out / "export" / "words.json").read_text())
-    last = [each for each in words if each.startswith("<rare:")][-4:]
+    last = [each for each in filter(None, words) if each.startswith("<rare:")][-4:]
     assert last == sorted(last)
 
 

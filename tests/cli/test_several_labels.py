@@ -120,7 +120,8 @@ def test_a_shipped_config_needs_only_the_reader_s_task(config, tmp_path):
 
 def test_pairs(run, tmp_path):
     rows = [{"premise": "w1 w2", "hypothesis": e.pop("text")} | e for e in tagged(300, seed=0)]
-    quick = "--overrides", json.dumps({"model.selectors": None, "trainer.num_epochs": 1})
+    epochs = {"warm_start_trainer.num_epochs": 4, "trainer.num_epochs": 1}
+    quick = "--overrides", json.dumps({"model.selectors": None} | epochs)
     run("train", write_lines(tmp_path / "a.jsonl", rows), *quick, "-o", tmp_path / "out")
     answers = load(tmp_path / "out").predict([("w1 w2", each) for each in TEXTS])
     assert [set(each.labels) for each in answers] == WANTED
@@ -141,7 +142,7 @@ def test_an_encoder_teaches_them(run, tmp_path, frozen):
             "--overrides",
             json.dumps(
                 {
-                    "student_fitting.copies": 0,
+                    "student_training.copies": 0,
                     "model.student.adversarial": 0,
                     "student_training.fragment_budgets": [],
                     "min_batches_per_epoch": 1,
@@ -161,7 +162,7 @@ def test_a_classifier_keeps_its_own_probabilities_and_labels(run, tmp_path):
         [e["text"] for e in tagged(60, 0)],
     )
     (tmp_path / "a.txt").write_text("\n".join(texts))
-    quick = json.dumps({"student_fitting.copies": 0, "student_training.min_batches_per_epoch": 1})
+    quick = json.dumps({"student_training.copies": 0, "student_training.min_batches_per_epoch": 1})
     run(
         "train",
         tmp_path / "a.txt",

@@ -256,7 +256,8 @@ def test_unlabelled_texts_get_the_model_s_labels_and_resume(run, tmp_path):
     flags += "--overrides", json.dumps(BRIEF_STUDENT)
     with _failing_after_a_chunk():
         run("train", *flags, status=1)
-    assert read_lines(tmp_path / "cli" / "run" / "model_labelled" / "train.jsonl")
+    [first_answers] = (tmp_path / "cli" / "run" / "model_labelled").iterdir()
+    assert read_lines(first_answers)
     output = run("train", *flags)
     assert "against the model's own labels" in output
     assert load(tmp_path / "cli").labels == ["POSITIVE", "NEGATIVE"]

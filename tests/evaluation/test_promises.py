@@ -26,10 +26,12 @@ TASK = Classification(LABELS)
 
 
 def sample(size, seed):
-    """Three independent witnesses of each label."""
+    """Three independent witnesses of each label. A whole text has the last two, and so all that
+    its fragment has."""
     generator = np.random.default_rng(seed)
     truths = generator.integers(2, size=size)
-    scores = (each * (2 * truths - 1) + generator.normal(size=size) for each in SIGNALS)
+    scores = [each * (2 * truths - 1) + generator.normal(size=size) for each in SIGNALS]
+    scores[2] = SIGNALS[1] * scores[1] + SIGNALS[2] * scores[2]
     logits = {s: np.stack([-e, e], 1).astype("f") for s, e in zip(COSTS, scores, strict=True)}
     return Sample(
         TASK, truths, logits, {stage: np.full(size, cost) for stage, cost in COSTS.items()}
@@ -61,7 +63,7 @@ def test_a_looser_promise_is_cheaper_and_more_texts_make_it_cheaper_still(fronti
     own, _ = frontiers[0]
     costs = [own.within(drop).cost for drop in (0, 2, 5, 100)]
     assert costs == sorted(set(costs), reverse=True)
-    assert (costs[0], costs[-1]) == (121, 1)
+    assert (costs[0], costs[-1]) == (101, 1)
     assert frontier(20_000, 0)[0].within(1).cost < own.within(1).cost
 
 

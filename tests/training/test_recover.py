@@ -89,8 +89,8 @@ def test_a_run_killed_in_any_stage(train, uninterrupted, tmp_path, monkeypatch, 
 def test_a_run_killed_while_writing(train, uninterrupted, tmp_path, monkeypatch, name):
     save = torch.save
 
-    def save_or_die(state, path):
-        save(state, path)
+    def save_or_die(state, path, **options):
+        save(state, path, **options)
         if name in str(path):
             path.write_bytes(b"half a file")
             raise Killed

@@ -10,6 +10,7 @@ from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from allennlp_budget.errors import InputError
+from allennlp_budget.training import once
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import SIGNAL_WORDS, planted, write_lines
 
@@ -39,7 +40,8 @@ def predict(vvd_archive, tmp_path):
 
 def known_words(model, size):
     rows = np.arange(model.vocab.get_vocab_size())
-    return {model.vocab.get_token_from_index(r) for r in rows[model.vocabulary().knows(rows, size)]}
+    known = rows[model.dials().vocabulary.knows(rows, size)]
+    return set(map(model.vocab.get_token_from_index, known))
 
 
 def test_the_ranking_is_vvds_else_by_worth(vvd_archive, archive, archive_path):
@@ -162,5 +164,5 @@ def test_the_grid_of_sizes_does_not_enter_the_loss(vvd_archive, tmp_path):
 
 
 def test_alpha_stands_still_while_the_word_selector_learns(vvd_archive):
-    weights = torch.load(vvd_archive.parent / "selectors" / "we" / "finished.th")
+    _, weights = once.load(vvd_archive.parent / "selectors" / "we" / "finished.th")
     assert set(weights["embedder.log_alpha"].tolist()) == {-5}

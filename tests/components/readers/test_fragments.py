@@ -9,12 +9,11 @@ from allennlp.data.data_loaders import MultiProcessDataLoader
 from hypothesis import given
 from hypothesis import strategies as st
 
-from allennlp_budget.components.selectors.controls import FirstWordsSelector
 from allennlp_budget.core.budget import Budget
 from allennlp_budget.core.cut import CutRule
 from allennlp_budget.core.fragmenter import Fragmenter
 from allennlp_budget.core.lexicon import Lexicon
-from allennlp_budget.core.scorer import Ranking
+from allennlp_budget.core.scorer import FirstWords, Ranking
 from allennlp_budget.core.threshold import Threshold
 from allennlp_budget.training.epoch_loader import EpochLoader
 from tests.corpus import planted, write_lines
@@ -57,7 +56,7 @@ def test_the_union_is_the_text_and_each_selectors_fragments(one_text, base_reade
     reader = reader_of(
         "all_fragments", base_reader=base_reader, budgets=budgets, selectors=["a", "b"]
     )
-    instances = list(cutting(reader, [RANKING, FirstWordsSelector()]).read(one_text))
+    instances = list(cutting(reader, [RANKING, FirstWords()]).read(one_text))
     assert texts_of(instances) == ["it is not good", "good", "not good", "it", "it is"]
     assert {instance["label"].label for instance in instances} == {"neg"}
 

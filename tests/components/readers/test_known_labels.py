@@ -1,10 +1,12 @@
 """AllenNLP's own commands keep a model's label whole, whatever separators it has."""
 
 import json
+import shutil
 import tarfile
 
 import pytest
 
+from allennlp_budget.inference.folder import read_folder, write_folder
 from tests.commands import CONFIGS, allennlp, predict_lines
 from tests.corpus import read_lines, tagged, write_lines
 
@@ -25,6 +27,11 @@ def model(tags_archive, tmp_path_factory):
         archive.extractall(folder / "parts", filter="data")
     labels = folder / "parts" / "vocabulary" / "several_labels.txt"
     labels.write_text(labels.read_text().replace("food", FOOD))
+    fitted = folder / "parts" / "fitted"
+    manifest, files = read_folder(fitted)
+    manifest["task"]["labels"] = [e.replace("food", FOOD) for e in manifest["task"]["labels"]]
+    shutil.rmtree(fitted)
+    write_folder(fitted, manifest, files)
     with tarfile.open(folder / "model.tar.gz", "w:gz", compresslevel=1) as archive:
         for part in (folder / "parts").iterdir():
             archive.add(part, part.name)
