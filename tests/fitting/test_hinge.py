@@ -14,10 +14,15 @@ COSTS = GENERATOR.uniform(0.1, 0.5, 40).astype("f")
 VARIANCES = GENERATOR.uniform(0.2, 2, (9, 2)).astype("f")
 
 
-def test_it_finds_liblinear_s_weights_on_hard_and_soft_targets(monkeypatch):
-    monkeypatch.setattr(hinge, "_TOLERANCE", 1e-6)
-    monkeypatch.setattr(hinge, "_TOLERANCE_OF_ROUNDS", 1e-6)
+@pytest.fixture(autouse=True)
+def exact_solvers(monkeypatch):
+    for name in "_TOLERANCE", "_TOLERANCE_OF_ROUNDS", "_DENSE_TOLERANCE":
+        monkeypatch.setattr(hinge, name, 1e-9)
     monkeypatch.setattr(hinge, "_MOST_ROUNDS", 100)
+    monkeypatch.setattr(ridge, "_TOLERANCE", 1e-6)
+
+
+def test_it_finds_liblinear_s_weights_on_hard_and_soft_targets():
     boosts = np.array([3, 1], "f")
     weights = hinge.fit_hinge(csr_matrix(FEATURES), TARGETS, COSTS, boosts, VARIANCES)
     for label, target in enumerate(TARGETS.T):
@@ -28,18 +33,16 @@ def test_it_finds_liblinear_s_weights_on_hard_and_soft_targets(monkeypatch):
         assert weights[:, label] == pytest.approx(svm.coef_[0] * scales, abs=1e-3)
 
 
-def test_dense_features_get_the_same_weights(monkeypatch):
-    monkeypatch.setattr(hinge, "_DENSE_TOLERANCE", 1e-9)
+def test_dense_features_get_the_same_weights():
     dense = hinge.fit_dense_hinge(
         FEATURES, COSTS[:, None] * TARGETS, COSTS[:, None] * (1 - TARGETS)
     )
     ones = np.ones_like(VARIANCES)
     sparse = hinge.fit_hinge(csr_matrix(FEATURES), TARGETS, COSTS, ones[0], ones)
-    assert dense == pytest.approx(sparse, abs=0.05)
+    assert dense == pytest.approx(sparse, abs=2e-3)
 
 
-def test_the_ridge_finds_scikit_learn_s_weights(monkeypatch):
-    monkeypatch.setattr(ridge, "_TOLERANCE", 1e-6)
+def test_the_ridge_finds_scikit_learn_s_weights():
     weights = ridge.fit_ridge(csr_matrix(FEATURES), TARGETS, COSTS, VARIANCES)
     for column, target in enumerate(TARGETS.T):
         scales = np.sqrt(VARIANCES[:, column])
