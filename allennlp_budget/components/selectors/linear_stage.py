@@ -28,7 +28,7 @@ class ContextSelector(Selector):
 
 @Selector.register("linear_stage")
 class LinearStageSelector(RankingSelector):
-    """The size of a word's own weights in the model's linear stage.
+    """A word's mean effect in the model's linear stage, scaled by its rarity.
 
     Registered as a `Selector` with name "linear_stage". A model without a linear stage leaves it
     out, and if it was named "words", a "linear" selector takes its place.
