@@ -28,7 +28,7 @@ def print_summary(
 ) -> None:
     """Print the figures of the `model` that was trained in `folder`."""
     metrics = metrics_in(folder)
-    valid = []
+    valid: list[Record] = []
     if parts.is_cross_validated:
         say(
             f"All {len(parts.train):,} rows were used for training, those of valid.jsonl too. To "

@@ -59,6 +59,7 @@ def schedule_for(
 ) -> Schedule:
     """Decide it. A `batch_size` or `min_batches` that the config gives is kept."""
     batch_size = batch_size or (32 if work.texts < 8000 or work.words >= 100 else 64)
+    budgets: tuple[float, ...]
     if work.is_joined:
         min_batches = min_batches or _clamped(math.ceil(work.texts / 16), 10, 100)
         budgets = _FOR_A_FEW_SENTENCES if work.words < 100 else _FOR_LONG_TEXTS

@@ -160,7 +160,9 @@ def without_networks(manifest: stored.Manifest, files: Files) -> Engine:
     words = json.loads(files[stored.WORDS_FILE])
     rows = {form: row for row, form in enumerate(words) if form is not None}
     lexicon = Lexicon(rows, vocabulary.unknown_row, manifest.word_rules)
-    weights = {role: manifest.weights[role] for role in ROLES if role in manifest.weights}
+    weights: dict[str, float] = {
+        role: manifest.weights[role] for role in ROLES if role in manifest.weights
+    }
     engine = Engine(lexicon, dials, Parts(linear), task, weights, columns=manifest.columns)
     if stored.FRONTIER in files:
         engine.policies = unpacked_frontier(files[stored.FRONTIER])

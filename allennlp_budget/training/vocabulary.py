@@ -52,7 +52,7 @@ class LabelNames:
         return list(self._names) if self.namespace == Regression.namespace else sorted(self._names)
 
 
-class _WordCounts(MetadataField):
+class _WordCounts(MetadataField):  # type: ignore[type-arg]
     """Hands the census's counts to whatever kind of vocabulary the config names."""
 
     __slots__ = ()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from allennlp_budget.evaluation.promises.candidates import Sample
-from allennlp_budget.evaluation.promises.chains import NEVER, Chain, chains_of, most_accurate
+from allennlp_budget.evaluation.promises.chains import NEVER, Chain, chains_of
 from allennlp_budget.inference.abstention import levels_of
 from allennlp_budget.inference.cascade import Policy
 from allennlp_budget.schema.frontier_format import HIGHEST_LEVEL
@@ -26,7 +26,7 @@ def cheapest_of_all(sample: Sample, drops: Sequence[float]) -> tuple[Policy, lis
     within the drop, and the cheapest that passes on any chain is taken.
     """
     chains, texts = chains_of(sample), len(sample.truths)
-    best = most_accurate(chains, sample)
+    best = chains[0]
     reference, top = best.answers == sample.truths, max(_accuracy(e, sample) for e in chains)
     found = [(np.inf, best.policy())] * len(drops)
     for chain in chains:

@@ -126,13 +126,13 @@ class BudgetedModel(GatedClassifier):
         self.dial_settings = dials
         self.budget = Budget(dials.budget, dials.max_words)
         self.budgets = checked_fractions([*checked_fractions(evaluation.budgets), dials.budget])
-        self.take_data(unfitted_data(vocab, task, self.selectors, self.role))
+        self.take_data(unfitted_data(vocab, task, dict(self.selectors), self.role))
         own_point = self.budget.fraction, dials.applied_to(self.data.dials).vocab_size
         self._metrics = DialMetrics(own_point, self.budgets, checked_sizes(evaluation.vocab_sizes))
         self._analysis = Analysis() if evaluation.analyse else None
 
     @classmethod
-    def from_params(cls, params: Params, *args: Any, **extras: Any) -> Any:  # type: ignore[override]
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> Any:
         """Gather the keys that belong together, so that a config can stay flat."""
         for name, kind in ("dials", DialSettings), ("evaluation", EvaluationSettings):
             keys = [field.name for field in fields(kind) if field.name in params]
