@@ -2,8 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
-from itertools import chain
-from typing import TYPE_CHECKING
+from itertools import repeat
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec import UNSET
 
 from allennlp_budget.collector import collector_relaxed
 from allennlp_budget.commands.console import described, say, say_notes
@@ -25,8 +27,11 @@ from allennlp_budget.schema.settings import LINE_SETTINGS, Settings
 
 if TYPE_CHECKING:
     from allennlp_budget.inference.engine import Engine
+    from allennlp_budget.inference.streaming import Answers
 
 _PLAIN_KEYS = frozenset(["text", "id", "label"])
+
+T = TypeVar("T")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,7 +59,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from allennlp_budget.api import open_engine
-    from allennlp_budget.inference.streaming import output_batches
 
     checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
     checked_count(1 if args.threads is None else args.threads, "--threads")
@@ -65,20 +69,45 @@ def run(args: Namespace) -> None:
     options = options_of(args, None, engine.columns)
     with open_dataset(args.data, options, wants_label=False) as dataset, collector_relaxed():
         say(described(dataset))
-        records = _checked(dataset, engine, settings, args.ignore_settings)
-        batches: Iterator[list[Row]] = chain.from_iterable(
-            output_batches(engine, each, settings, args.spans)
-            for each in _bursts(records, dataset.layout.has_caught_up)
-        )
+        batches = _answers(dataset, engine, settings, args)
         if args.format == "csv":
-            [example] = engine.output_lines([engine.blank()], settings, args.spans)
-            example |= {"stage": None} if engine.is_for_auto else {}  # Any line may ask for "auto".
-            if settings.top_k:
-                batches, example = (list(map(ranked, each)) for each in batches), ranked(example)
-            write_csv(batches, example, bool(dataset.layout.columns and dataset.layout.columns.id))
+            _write_table(batches, dataset, engine, settings, args.spans)
         else:
-            write_json(batches, has_all_labels=not settings.top_k)
+            write_json(batches)
         say_notes(dataset)
+
+
+def _answers(
+    dataset: Dataset, engine: "Engine", settings: Settings, args: Namespace
+) -> Iterator["Answers"]:
+    from allennlp_budget.inference.streaming import answered_batches, answered_blocks
+
+    has_caught_up = dataset.layout.has_caught_up
+    if dataset.layout.text_blocks is not None and not engine.task.pairs:
+        for blocks in _bursts(dataset.text_blocks(), has_caught_up):
+            yield from answered_blocks(engine, blocks, settings, args.spans)
+        return
+    records = _checked(dataset, engine, settings, args.ignore_settings)
+    for burst in _bursts(records, has_caught_up):
+        yield from answered_batches(engine, burst, settings, args.spans)
+
+
+def _write_table(
+    batches: Iterator["Answers"],
+    dataset: Dataset,
+    engine: "Engine",
+    settings: Settings,
+    with_spans: bool,
+) -> None:
+    from allennlp_budget.schema.prediction import output_line
+
+    lines = (list(map(output_line, answers, ids or repeat(UNSET))) for answers, ids in batches)
+    [example] = engine.output_lines([engine.blank()], settings, with_spans)
+    example |= {"stage": None} if engine.is_for_auto else {}  # Any line may ask for "auto".
+    if settings.top_k:
+        lines = (list(map(ranked, each)) for each in lines)
+        example = ranked(example)
+    write_csv(lines, example, bool(dataset.layout.columns and dataset.layout.columns.id))
 
 
 def _budget(text: str) -> float | str:
@@ -88,19 +117,17 @@ def _budget(text: str) -> float | str:
         return text
 
 
-def _bursts(
-    records: Iterator[Record], has_caught_up: Callable[[], bool] | None
-) -> Iterator[Iterator[Record]]:
+def _bursts(items: Iterator[T], has_caught_up: Callable[[], bool] | None) -> Iterator[Iterator[T]]:
     """One ends wherever a pipe pauses, so that no answer waits for the next line."""
 
-    def burst(first: Record, is_over: Callable[[], bool]) -> Iterator[Record]:
+    def burst(first: T, is_over: Callable[[], bool]) -> Iterator[T]:
         yield first
-        while not is_over() and (record := next(records, None)) is not None:
-            yield record
+        while not is_over() and (item := next(items, None)) is not None:
+            yield item
 
     if has_caught_up is None:
-        return iter([records])
-    return (burst(each, has_caught_up) for each in records)
+        return iter([items])
+    return (burst(each, has_caught_up) for each in items)
 
 
 def _checked(

@@ -1,6 +1,6 @@
 """Output lines on standard output, as JSON Lines or CSV.
 
-A batch is turned into text a column at a time, which is several times faster than line by line.
+A batch becomes CSV a column at a time, which is several times faster than line by line.
 """
 
 import csv
@@ -8,38 +8,33 @@ import io
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby, islice, repeat
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, repeat
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from allennlp_budget.schema.rows import Row
 
+if TYPE_CHECKING:
+    from allennlp_budget.inference.streaming import Answers
+
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _NUMBERS_BY_NAME = "probs", "value"
-_CELL = "\0"  # Its place in a template. JSON would write this character as an escape.
+_CELL = "\0"  # Its place in a template.
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
 Cells = list[str]
 
 
-def write_json(batches: Iterable[list[Row]], has_all_labels: bool = True) -> None:
-    # Lines differ in their fields where only some have an id, or ask for "auto".
-    for keys, group in chain.from_iterable(groupby(batch, tuple) for batch in batches):
-        lines, parts, columns = list(group), [], []
-        for key in keys:
-            if key == "probs" and not has_all_labels:
-                parts.append(f'"{key}": {_CELL}')
-                columns.append([_json(each[key]) for each in lines])
-                continue
-            names, part = _names_under(key, lines[0]), _CELL
-            if names:
-                part = "{" + ", ".join(f"{_json(name)}: {_CELL}" for name in names) + "}"
-            parts.append(f'"{key}": {part}')
-            columns += _columns(lines, key, _json)
-        _write("{" + ", ".join(parts) + "}\n", columns)
+def write_json(batches: Iterable["Answers"]) -> None:
+    from allennlp_budget.schema.json_lines import JsonWriter
+
+    writer = JsonWriter()
+    for predictions, ids in batches:
+        sys.stdout.write(writer.text(predictions, ids))
+        sys.stdout.flush()
 
 
 def ranked(line: Row) -> Row:
@@ -68,7 +63,7 @@ def write_csv(batches: Iterator[list[Row]], example: Row, has_ids: bool) -> None
     row = ",".join(_CELL * len(names)) + "\r\n"
     _write(row, [[name] for name in names])
     for lines in chain(first, batches):
-        _write(row, [column for key in example for column in _columns(lines, key, _csv_cell)])
+        _write(row, [column for key in example for column in _columns(lines, key)])
 
 
 def _write(template: str, columns: list[Cells]) -> None:
@@ -82,7 +77,7 @@ def _names_under(key: str, line: Row) -> list[str]:
     return list(line[key]) if key in _NUMBERS_BY_NAME and isinstance(line[key], dict) else []
 
 
-def _columns(lines: list[Row], key: str, cell: Callable[[Any], str]) -> list[Cells]:
+def _columns(lines: list[Row], key: str) -> list[Cells]:
     """A field's cells: one column, or one for each of its names."""
     values = list(map(dict.get, lines, repeat(key)))
     if key in lines[0] and (width := len(_names_under(key, lines[0]))):
@@ -90,14 +85,14 @@ def _columns(lines: list[Row], key: str, cell: Callable[[Any], str]) -> list[Cel
         return [cells[place::width] for place in range(width)]
     if key == "labels":  # They repeat too.
         sets = list(map(tuple, values))  # type: ignore[arg-type]
-        written = {e: cell(_joined(e) if cell is _csv_cell else e) for e in set(sets)}
+        written = {e: _csv_cell(_joined(e)) for e in set(sets)}
         return [list(map(written.__getitem__, sets))]
     kinds = set(map(type, values))
     if kinds == {int} or key in _NUMBERS_BY_NAME:
         return [_numbers(values)]
     if kinds == {str}:  # Labels and stages repeat.
-        return [list(map({each: cell(each) for each in set(values)}.__getitem__, values))]
-    return [list(map(cell, values))]
+        return [list(map({each: _csv_cell(each) for each in set(values)}.__getitem__, values))]
+    return [list(map(_csv_cell, values))]
 
 
 def _joined(labels: tuple[str, ...]) -> str:

@@ -74,6 +74,18 @@ class Dataset:
                 self._check(number, record)
             yield number, record
 
+    def text_blocks(self) -> Iterator[list[str]]:
+        """Give the texts of `rows` with no step in Python for each, if the layout can."""
+        assert self.layout.text_blocks is not None
+        self.notes = Notes(self.layout.unit)
+        first = 1
+        for texts in self.layout.text_blocks():
+            if not all(texts):
+                for number in (at for at, text in enumerate(texts, first) if not text):
+                    self._check(number, {"text": ""})
+            first += len(texts)
+            yield texts
+
     def texts(self) -> Iterator[Row]:
         """Every row's record. It is an error if there is none."""
         record = None

@@ -35,7 +35,9 @@ def text_layout(source: Source, options: ReadOptions, wants_label: bool, part: s
 def _layout(source: Source, options: ReadOptions, wants_label: bool, part: str) -> Layout:
     name, path, head = source.name, source.path, source.head
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
-    plain = Layout("plain lines", lambda _: line_formats.plain_lines(source.lines()))
+    plain = Layout(
+        "plain lines", lambda _: line_formats.plain_lines(source.lines()), text_blocks=source.blocks
+    )
     if not (lines := [line for line in head if line.strip()]):
         return plain
     is_json = re.match(r'\s*(\{\s*["}]|\[\s*(\{|\[|\]\s*$|"))', "".join(lines))

@@ -33,6 +33,8 @@ class Layout:
     """A public corpus, whose labels need no cleaning."""
     has_caught_up: Callable[[], bool] | None = None
     """For a stream: whether its next row has yet to arrive."""
+    text_blocks: Callable[[], Iterator[list[str]]] | None = None
+    """If a row is nothing but a text: the same rows, many at a time."""
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,12 @@ class Source:
     def lines(self) -> Iterator[str]:
         return chain.from_iterable(map(self._opened, _blocks(self.pieces(), self.name)))
 
+    def blocks(self) -> Iterator[list[str]]:
+        """The same lines without their ends, as many at a time as have arrived."""
+        for block in map(self._opened, _blocks(self.pieces(), self.name)):
+            if text := block.read():
+                yield text.removesuffix("\n").split("\n")
+
     def has_caught_up(self) -> bool:
         """Whether a stream's lines so far have all been given, and no more are on their way."""
         return 0 < self._block_end <= self._block.tell() and self._is_idle(0.002)

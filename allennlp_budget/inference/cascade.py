@@ -63,7 +63,6 @@ class Cascade:
         self.policy, self._task, self._lexicon, self._settings = policy, task, lexicon, settings
         self._least_levels, self._names_stage = least_levels, settings.budget == AUTO
         self._unit = dials.cutting.unit
-        self._has_more_to_add = least_levels is not None or bool(settings.top_k)
         self._cuts = task.of_classes.cuts if task.has_classes else None
         budgets = {step.stage.budget for step in policy}
         fragmenters = {budget: dials.fragmenter(settings, budget) for budget in budgets}
@@ -94,12 +93,13 @@ class Cascade:
             return self.run(self._read(texts), with_spans)
         logits, words, steps, left = self.whole_texts.run(texts)
         stage = self.policy[-1].stage.name if self._names_stage else None
-        fields = OutputFields(self._task, logits, texts, self, self._spans_of if with_spans else None)
+        spans_of = self._spans_of if with_spans else None
+        fields = OutputFields(self._task, logits, texts, self, spans_of, self._settings.top_k)
         predictions = predictions_of(fields, words, words, stage)
         if self._names_stage and self.policy[0].stage.budget is None:
             mark_unread(predictions, steps, self.policy[0].stage.name)
-        if self._has_more_to_add:
-            self._add_asked(predictions, logits)
+        if self._least_levels is not None:
+            self._abstain(predictions, logits, self._least_levels)
         if left:
             others = self.run(self._read([texts[row] for row in left]), with_spans)
             for row, prediction in zip(left, others, strict=True):
@@ -141,9 +141,8 @@ class Cascade:
         if step.threshold >= NEVER and not is_last:
             return self.run(batch, with_spans, logits, fragments)
         total = weighted_sum(step.weights, logits)
-        fields = OutputFields(
-            self._task, total, batch.texts, self, _spans_in(fragments) if with_spans else None
-        )
+        spans_of = _spans_in(fragments) if with_spans else None
+        fields = OutputFields(self._task, total, batch.texts, self, spans_of, self._settings.top_k)
         predictions = predictions_of(
             fields,
             batch.per_example(batch.word_ids.lengths),
@@ -156,21 +155,15 @@ class Cascade:
             later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits])
             for row, prediction in zip(unsure, later, strict=True):
                 predictions[row] = prediction
-        if (self._has_more_to_add or self._settings.explain) and len(unsure) < len(batch):
+        has_more = self._least_levels is not None or self._settings.explain
+        if has_more and len(unsure) < len(batch):
             rows = np.delete(np.arange(len(batch)), unsure)
             answers = [predictions[row] for row in rows]
-            self._add_asked(answers, total[rows])
+            if self._least_levels is not None:
+                self._abstain(answers, total[rows], self._least_levels)
             if self._settings.explain:
                 self._explain(answers, step, batch.take(rows), total[rows])
         return predictions
-
-    def _add_asked(self, answers: list[Prediction], total: Logits) -> None:
-        if self._least_levels is not None:
-            self._abstain(answers, total, self._least_levels)
-        if count := self._settings.top_k:
-            likeliest = self._task.of_classes.likeliest(total, count)
-            for answer, probs in zip(answers, likeliest, strict=True):
-                answer.probs = probs
 
     def _explain(self, answers: list[Prediction], step: Step, batch: Batch, total: Logits) -> None:
         directions = self._task.directions(total)

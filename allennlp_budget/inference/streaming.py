@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import accumulate, chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from allennlp_budget.collector import collector_paused
 from allennlp_budget.inference.engine import Engine
@@ -23,6 +23,8 @@ _FEW_TEXTS = 64
 
 T = TypeVar("T")
 U = TypeVar("U")
+Answers = tuple[list[Prediction], list[Any] | None]
+"""A batch's predictions, and any ids."""
 
 
 def predict_texts(
@@ -44,6 +46,28 @@ def predictions_for(
     engine: Engine, records: Iterable[Record], settings: Settings, with_spans: bool = True
 ) -> Iterator[Prediction]:
     return chain.from_iterable(_answered(engine.predict, engine, records, settings, with_spans))
+
+
+def answered_batches(
+    engine: Engine, records: Iterable[Record], settings: Settings, with_spans: bool
+) -> Iterator[Answers]:
+    """Give each batch's predictions, with its records' ids."""
+
+    def answer(batch: Sequence[Record], settings: Settings, with_spans: bool) -> Answers:
+        return engine.predict(batch, settings, with_spans), [record.id for record in batch]
+
+    return _answered(answer, engine, records, settings, with_spans)
+
+
+def answered_blocks(
+    engine: Engine, blocks: Iterable[list[str]], settings: Settings, with_spans: bool
+) -> Iterator[Answers]:
+    """Do the same for single texts that have nothing else, and so need no record."""
+    return _in_order(
+        lambda texts: (engine.answer(texts, settings, with_spans), None),
+        (part for each in blocks for part in _parts(tuple(each), 1, engine.batch_characters)),
+        engine.batches_at_once,
+    )
 
 
 def output_batches(
@@ -85,6 +109,9 @@ def _in_order(work: Callable[[T], U], batches: Iterator[T], threads: int) -> Ite
 
 def _parts(texts: tuple[str, ...], sides: int, most_characters: int) -> Iterator[tuple[str, ...]]:
     """The same batches as `_batches` makes, with no step in Python for each text."""
+    if len(texts) <= _BATCH_TEXTS and sum(map(len, texts)) < most_characters:
+        yield texts
+        return
     start, ends = 0, [0, *accumulate(map(len, texts))][::sides]
     while start < len(ends) - 1:
         end = min(start + _BATCH_TEXTS, bisect_left(ends, ends[start] + most_characters, start))

@@ -18,31 +18,14 @@ _BRIEF = Repr()
 _BRIEF.maxstring = 60
 
 
-@cython.cclass
 class _Slots:
-    """The task's own fields, and the spans, are read from its batch's columns when they are first asked for.
+    """The task's own fields, and the spans, are read from its batch when they are first asked for.
 
-    A dict of probabilities takes longer to make than the linear stage takes to answer.
+    A dict of probabilities takes longer to make than a model takes to answer. The attributes are
+    declared in prediction.pxd.
     """
 
-    words_read = cython.declare(object, visibility="public")
-    words_total = cython.declare(object, visibility="public")
-    premise_spans = cython.declare(object, visibility="public")
-    hypothesis_spans = cython.declare(object, visibility="public")
-    stage = cython.declare(object, visibility="public")
-    evidence = cython.declare(object, visibility="public")
-    premise_evidence = cython.declare(object, visibility="public")
-    hypothesis_evidence = cython.declare(object, visibility="public")
-    _label: object
-    _labels: object
-    _probs: object
-    _value: object
-    _spans: object
-    _columns: object
-    _row: cython.Py_ssize_t
-
-    @cython.cfunc
-    def _read(self, known, name: str):
+    def _read(self, known, name):
         if known is not _PENDING:
             return known
         column = self._columns[name]
@@ -91,6 +74,11 @@ class _Slots:
     @spans.setter
     def spans(self, value):
         self._spans = value
+
+
+if not cython.compiled:  # A compiled class's attributes start as None.
+    _Slots.stage = _Slots.premise_spans = _Slots.hypothesis_spans = _Slots._columns = None
+    _Slots.evidence = _Slots.premise_evidence = _Slots.hypothesis_evidence = None
 
 
 @dataclass(repr=False)

@@ -41,14 +41,14 @@ class ClassTask(Task):
     def column(self, name: str, logits: Logits) -> list[Any] | None:
         return by_name(self.probs(logits), self.names) if name == "probs" else None
 
-    def likeliest(self, logits: Logits, count: int) -> list[Probs]:
-        """`probs`, with only so many labels, in order."""
-        places = (-self.ranks(logits)).argsort(axis=1, kind="stable")[:, :count]
-        probs = np.take_along_axis(self.probs(logits), places, 1).tolist()
-        return [
-            dict(zip(map(self.names.__getitem__, own), shares, strict=True))
-            for own, shares in zip(places.tolist(), probs, strict=True)
-        ]
+    def likeliest(self, logits: Logits, count: int) -> tuple[NDArray[np.int64], Values]:
+        """Give the places of each text's likeliest labels in order, and their probabilities."""
+        ranks = self.ranks(logits)
+        if count == 1:
+            places = ranks.argmax(1)[:, None]
+        else:
+            places = np.ascontiguousarray((-ranks).argsort(axis=1, kind="stable")[:, :count])
+        return places, np.take_along_axis(self.probs(logits), places, 1)
 
     def ranks(self, logits: Logits) -> Logits:
         """Numbers that put a text's labels in the order of their probabilities."""

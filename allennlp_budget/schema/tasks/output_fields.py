@@ -13,24 +13,36 @@ else:
 class OutputFields:
     """Makes each field when it is first wanted. `source` is the cascade that gave the logits.
 
-    `spans` is None, or a function that gives those of the `texts`.
+    `spans` is None, or a function that gives those of the `texts`. With `top_k`, a text's `probs`
+    has only so many labels.
     """
 
     _task: object
     _source: object
     _spans: object
+    _top_k: object
     _made: dict
     logits = cython.declare(object, visibility="readonly")
     texts = cython.declare(object, visibility="readonly")
 
-    def __init__(self, task, logits, texts=(), source=None, spans=None):
+    def __init__(self, task, logits, texts=(), source=None, spans=None, top_k=None):
         self._task, self._source, self._spans = task, source, spans
         self.logits, self.texts = logits, texts
-        self._made = {}
+        self._top_k, self._made = top_k, {}
 
     @property
     def has_spans(self):
         return self._spans is not None
+
+    def flat_probs(self):
+        """Give the labels and the numbers of all the rows' `probs` in turn, or None for none."""
+        if not self._task.has_classes:
+            return None
+        names: list = self._task.names
+        if not self._top_k:
+            return names * len(self.logits), self._task.probs(self.logits).ravel().tolist()
+        places, probs = self._task.likeliest(self.logits, self._top_k)
+        return [names[at] for at in places.ravel().tolist()], probs.ravel().tolist()
 
     def html(self, row, prediction):
         sides = len(self.texts) // len(self.logits)
@@ -41,6 +53,13 @@ class OutputFields:
             return self._made[name]
         if name == "spans":
             column = self._spans and self._spans(self.texts)
+        elif name == "probs" and self._top_k:
+            names, probs = self.flat_probs()
+            width = len(names) // len(self.logits)
+            column = [
+                dict(zip(names[at : at + width], probs[at : at + width], strict=True))
+                for at in range(0, len(names), width)
+            ]
         else:
             column = self._task.column(name, self.logits)
         return self._made.setdefault(name, column)
