@@ -28,8 +28,9 @@ sources = [
     for file in sorted(Path("allennlp_budget").rglob("*.py"))
     if "\nimport cython\n" in file.read_text(encoding="utf-8")
 ]
-# A fused multiply and add would round otherwise than plain Python does.
-flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
+# A fused multiply and add would round otherwise than plain Python does. Without traps, a loop
+# that clamps floats can be vectorised, and gives the same values.
+flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math"]
 extensions = cythonize(
     [
         Extension(

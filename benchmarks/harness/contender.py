@@ -5,6 +5,7 @@ Each kind imports only what it needs, so that a fresh process's time and memory 
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -14,7 +15,7 @@ _WORD = re.compile(r"\w+|[^\w\s]")
 
 
 class Contender(NamedTuple):
-    kind: Literal["ours", "stock", "stock_spacy", "tfidf", "fasttext"]
+    kind: Literal["ours", "tfidf", "fasttext", "fasttext_on_split_lines"]
     path: Path
     budget: Any = None
     selector: str | None = None
@@ -24,41 +25,31 @@ class Contender(NamedTuple):
         if self.kind == "ours":
             from allennlp_budget import load
 
-            predict, (budget, selector, drop) = load(self.path, threads).predict, self[2:]
-            return lambda texts: [
-                each.label
-                for each in predict(texts, budget, selector=selector, max_drop=drop, spans=False)
-            ]
+            predict = load(self.path, threads).predict
+            settings = {key: getattr(self, key) for key in ("budget", "selector", "max_drop")}
+            if given := {key: value for key, value in settings.items() if value is not None}:
+                predict = partial(predict, **given)
+            return lambda texts: [each.label for each in predict(texts)]
         if self.kind == "tfidf":
             import pickle
 
             pipeline = pickle.loads(self.path.read_bytes())
             return lambda texts: pipeline.predict(texts).tolist()
-        if self.kind == "fasttext":
-            import fasttext
+        import fasttext
 
-            return fasttext_labels(fasttext.load_model(str(self.path)))
-        return _stock(self.path, with_spacy=self.kind == "stock_spacy")
+        return fasttext_labels(fasttext.load_model(str(self.path)), self.kind == "fasttext")
+
+    def inputs(self, texts: list[str]) -> list[str]:
+        """Give the texts as it takes them. This step is not timed."""
+        return list(map(fasttext_line, texts)) if self.kind == "fasttext_on_split_lines" else texts
 
 
 def fasttext_line(text: str) -> str:
     return " ".join(_WORD.findall(text.lower().replace("<br />", " ")))
 
 
-def fasttext_labels(model: Any) -> Classify:
+def fasttext_labels(model: Any, splits: bool = True) -> Classify:
     return lambda texts: [
         labels[0].removeprefix("__label__")
-        for labels in model.predict(list(map(fasttext_line, texts)))[0]
+        for labels in model.predict(list(map(fasttext_line, texts)) if splits else texts)[0]
     ]
-
-
-def _stock(path: Path, with_spacy: bool) -> Classify:
-    from benchmarks.harness.archives import opened
-
-    model: Any = opened(path).model  # First, since it imports allennlp-models with no download.
-    from allennlp.data.tokenizers import SpacyTokenizer
-
-    from benchmarks.stock import in_sorted_batches, stock_predictor
-
-    tokenizer = SpacyTokenizer("blank:en", pos_tags=False) if with_spacy else None
-    return in_sorted_batches(stock_predictor(model, tokenizer), 32)

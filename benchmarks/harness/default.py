@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from benchmarks.harness.data import file_of
+from allennlp_budget.inference.locating import MODEL_FOLDER
+from benchmarks.harness.data import FEW, file_of
 from benchmarks.harness.models import exported, trained_by_default
 from benchmarks.harness.run import Run
 
@@ -15,6 +16,17 @@ def default_model(run: Run, frozen: bool = False) -> Path:
     train, valid = (file_of(run.cache, run.data, part) for part in parts)
     name, flags = f"{run.data}-promises{'-frozen' * frozen}", _FROZEN if frozen else ()
     return trained_by_default(run.cache, name, run.seed, train, "--valid", valid, *flags)
+
+
+def default_folder(run: Run) -> Path:
+    """Give the folder that `train` leaves beside that archive."""
+    return default_model(run).with_name(MODEL_FOLDER)
+
+
+def few_rows_folder(run: Run) -> Path:
+    """Give the folder of a model that had 500 rows, and no validation texts."""
+    few = file_of(run.cache, run.data, FEW)
+    return trained_by_default(run.cache, f"{run.data}-few", run.seed, few).with_name(MODEL_FOLDER)
 
 
 def default_export(run: Run, **options: object) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import _jsonnet
 
+from allennlp_budget.inference.locating import MODEL_FOLDER
 from benchmarks import ROOT
 from benchmarks.harness.cache import Cache
 from benchmarks.harness.timing import COMMAND
@@ -58,6 +59,8 @@ def trained_by_default(cache: Cache, name: str, seed: int, *args: object) -> Pat
         run = _unfinished(cache, name)
         _logged(cache, name, *COMMAND, "train", *args, "--seed", seed, "-o", run)
         folder.mkdir()
+        if (run / MODEL_FOLDER).exists():
+            (run / MODEL_FOLDER).replace(folder / MODEL_FOLDER)
         _keep(run, folder)
 
     return cache.file("archives", name, make) / ARCHIVE

@@ -20,7 +20,7 @@ from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import task_over
 from benchmarks.harness.cache import Cache
 from benchmarks.harness.contender import Contender, fasttext_labels, fasttext_line
-from benchmarks.harness.data import Example, examples, texts_of
+from benchmarks.harness.data import FEW, Example, examples, texts_of
 from benchmarks.harness.scores import accuracy
 
 TFIDF, FASTTEXT = "TF-IDF", "fastText"
@@ -56,15 +56,19 @@ def tfidf(cache: Cache, data: str) -> Contender:
     return Contender("tfidf", cache.file("peers", f"{data}-tfidf.pickle", make))
 
 
-def fasttext(cache: Cache, data: str, most_bytes: int | None = None) -> Contender:
+def fasttext(
+    cache: Cache, data: str, most_bytes: int | None = None, has_few_rows: bool = False
+) -> Contender:
     """With `most_bytes`, it is pruned, retrained and quantised to fit."""
     # Few texts for each of many labels take far longer to learn.
-    grid = ((15, 50, 150), (0.2, 0.6, 1.0)) if data == "clinc150" else ((5, 15), (0.2, 0.6))
+    is_slow = data == "clinc150" or has_few_rows
+    grid = ((15, 50, 150), (0.2, 0.6, 1.0)) if is_slow else ((5, 15), (0.2, 0.6))
 
     def candidates() -> Iterator[Any]:
         from fasttext import train_supervised
 
-        for train, (epochs, rate) in product(_trainings(cache, data), product(*grid)):
+        trainings = [examples(cache, data, FEW)] if has_few_rows else _trainings(cache, data)
+        for train, (epochs, rate) in product(trainings, product(*grid)):
             with NamedTemporaryFile("w", encoding="utf-8") as file:
                 file.writelines(f"__label__{e.label} {fasttext_line(e.text)}\n" for e in train)
                 file.flush()
@@ -79,7 +83,7 @@ def fasttext(cache: Cache, data: str, most_bytes: int | None = None) -> Contende
         best = max(candidates(), key=lambda m: accuracy(fasttext_labels(m)(texts_of(valid)), valid))
         best.save_model(str(path))
 
-    name = f"{data}-fasttext.{'ftz' if most_bytes else 'bin'}"
+    name = f"{data}{'-few' * has_few_rows}-fasttext.{'ftz' if most_bytes else 'bin'}"
     return Contender("fasttext", cache.file("peers", name, make))
 
 

@@ -11,25 +11,25 @@ from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.harness.scores import over_runs
 from benchmarks.harness.timing import COMMAND, Cost, process_cost
-from benchmarks.speed.entries import AUTO, contenders
+from benchmarks.speed.entries import OURS, contenders
 
 Command = tuple[object, ...]
 
 
 def commands(run: Run) -> dict[int, dict[str, Command]]:
     """For a tenth of the rows and for all. fastText's lines are split beforehand, untimed."""
-    paths = {name: each.path for name, each in contenders(run, [FASTTEXT, AUTO]).items()}
-    program, ours = fasttext_program(run.cache), (*COMMAND, "classify", "--threads=1")
-    linear = *ours, "--max-drop=100", paths[AUTO]
+    paths = {name: each.path for name, each in contenders(run, [FASTTEXT, OURS]).items()}
+    program = fasttext_program(run.cache)
+    ours = *COMMAND, "classify", "--threads=1", paths[OURS]
     found: dict[int, dict[str, Command]] = {}
     for count in run.flags.rows // 10, run.flags.rows:
         split, lines, table = (_input(run, count, kind) for kind in ("split", "txt", "csv"))
         found[count] = {
             "fastText, the label alone": (program, "predict", paths[FASTTEXT], split),
             "fastText, every probability": (program, "predict-prob", paths[FASTTEXT], split, -1),
-            "Linear stage, lines to JSON": (*linear, lines),
-            "Linear stage, CSV to CSV": (*linear, table, "--format=csv"),
-            f"{AUTO}, lines to JSON": (*ours, "--max-drop=0.5", paths[AUTO], lines),
+            "Ours, --top-k 1": (*ours, lines, "--top-k=1"),
+            "Ours, every probability": (*ours, lines),
+            "Ours, --top-k 1, CSV to CSV": (*ours, table, "--top-k=1", "--format=csv"),
         }
     return found
 

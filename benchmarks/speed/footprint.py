@@ -4,19 +4,18 @@ from benchmarks.harness.data import texts_of
 from benchmarks.harness.peers import FASTTEXT, TFIDF
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
-from benchmarks.speed.entries import ARCHIVE, AUTO, NETWORK, SAMPLE, contenders
+from benchmarks.speed.entries import ARCHIVE, OURS, SAMPLE, contenders
 from benchmarks.speed.fresh import first_answer
 from benchmarks.speed.launch import in_fresh_process
 from benchmarks.speed.small import megabytes
 
-_ROWS = TFIDF, FASTTEXT, ARCHIVE, NETWORK, AUTO
+_ROWS = TFIDF, FASTTEXT, OURS, ARCHIVE
 
 
 def footprint(run: Run) -> Rows:
     texts, rows = texts_of(run.held_out()[:SAMPLE]), {}
     for name, each in contenders(run, _ROWS).items():
-        own = texts[: SAMPLE // 4] if name == ARCHIVE else texts
-        cost, [answered] = in_fresh_process(first_answer, each, own)
+        cost, [answered] = in_fresh_process(first_answer, each, texts)
         rows[name] = {
             "size_mb": megabytes(each.path),
             "peak_mb": cost.peak_mb,

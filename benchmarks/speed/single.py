@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 
-from allennlp_budget import load
 from benchmarks.harness.data import texts_of
 from benchmarks.harness.peers import FASTTEXT, TFIDF
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.harness.scores import percentiles
 from benchmarks.harness.timing import single_seconds
-from benchmarks.speed.entries import AUTO, LINEAR, NETWORK, STOCK, contenders
+from benchmarks.speed.entries import OURS, SPLIT, contenders
 
-_ROWS = STOCK, TFIDF, FASTTEXT, NETWORK, LINEAR, AUTO
+_ROWS = TFIDF, FASTTEXT, SPLIT, OURS
 _ROUNDS = 3
 _TEXTS = 900
 """Each round has its own third of them, so that none is still in the processor's cache."""
@@ -19,11 +18,7 @@ _TEXTS = 900
 
 def one_text(run: Run) -> Rows:
     entries, texts = contenders(run, _ROWS), texts_of(run.held_out()[:_TEXTS])
-    jobs = {name: (each.open(), texts) for name, each in entries.items()}
-    answers = load(entries[AUTO].path, 1).predict(texts, "auto", spans=False)
-    easy = [text for text, each in zip(texts, answers, strict=True) if each.stage == "linear"]
-    if easy:
-        jobs["The same, where the linear stage answers"] = entries[AUTO].open(), easy
+    jobs = {name: (each.open(), each.inputs(texts)) for name, each in entries.items()}
     seconds: dict[str, list[float]] = defaultdict(list)
     for turn in range(_ROUNDS):
         for name, (classify, own) in jobs.items():

@@ -4,9 +4,9 @@ from benchmarks.harness.data import texts_of
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.harness.timing import speeds
-from benchmarks.speed.entries import LINEAR, contenders
+from benchmarks.speed.entries import OURS, contenders
 
-_ROWS = LINEAR, "Auto, max drop 0.5", "Export, budget 0.2"
+_ROWS = OURS, "Budget 0.2"
 
 
 def two_threads(run: Run) -> Rows:

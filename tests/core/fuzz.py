@@ -7,6 +7,7 @@ import random
 import sys
 import unicodedata
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,10 +20,16 @@ from allennlp_budget.core.markup import without_markup
 from allennlp_budget.core.ngrams import NgramModel
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.splitter import spell_forms
+from allennlp_budget.core.tables.folding import folded
+from allennlp_budget.core.tables.layout import Pass
+from allennlp_budget.core.tables.weights import KINDS
 from allennlp_budget.core.units import unit_numbers
 from allennlp_budget.core.words import normal_form, offsets_of, split_words, splitter_of
 from allennlp_budget.inference.deciding import unsure_rows, weighted_sum
+from allennlp_budget.inference.whole_texts import IS_COMPILED
 from tests.core import oracle
+from tests.core.random_networks import UNKNOWN, kernels, random_texts, rounded_network
+from tests.inference.random_engines import TASKS, check_whole_texts, random_engine
 
 REFERENCES = [
     *"&#;xX09aF <b>'",
@@ -126,7 +133,7 @@ def check_linear(draw):
     ngrams = [tuple(draw.choices(rows, k=draw.randint(1, 3))) for _ in range(draw.randrange(40))]
     weights = {each: draw.randint(-9, 9) for each in ngrams if each != (rows[-1],)}
     keys = [sum(row << 21 * place for place, row in enumerate(each[::-1])) for each in weights]
-    columns = draw.choice([1, 3, 9])
+    columns = draw.choice([1, 3, 9, 35])
     table = np.outer(list(weights.values()), np.ones(columns)).reshape(-1, columns)
     model = NgramModel(np.int64(keys), table, np.full(columns, 0.5))
     texts = [draw.choices(rows, k=draw.randrange(12)) for _ in range(4)]
@@ -172,6 +179,29 @@ def misuse(draw, model):
             call()
 
 
+def check_tables(draw):
+    """Every path agrees with NumPy, also on tables and weights that no folding would give."""
+    kinds = draw.choices(KINDS, k=draw.randint(1, 2))
+    network = rounded_network(draw, kinds, outputs=draw.choice([1, 2, 17]), sizes=(1, 17))
+    tables = folded(network, UNKNOWN)
+    generator = np.random.default_rng(draw.getrandbits(32))
+    if draw.random() < 0.5:
+        for array in tables.table, tables.weights:
+            array.view(np.uint8)[:] = generator.choice([0, 1, 127, 128, 255], array.view("B").shape)
+    texts = random_texts(draw, draw.randint(1, 9))
+    *compiled, in_numpy = kernels(tables).values()
+    wanted = in_numpy.logits(texts.values, texts.lengths)
+    for kernel in compiled:
+        assert np.array_equal(kernel.logits(texts.values, texts.lengths), wanted)
+        with suppress(ValueError):
+            kernel.logits(generator.integers(-1, 14, 6), generator.integers(-1, 5, 3))
+    with suppress(ValueError):
+        changed = list(tables.passes[0])
+        changed[draw.randrange(len(changed))] = draw.choice([-1, 0, 1, 2, 3, 16, 64, 2**40])
+        for kernel in kernels(replace(tables, passes=[Pass(*changed), *tables.passes[1:]])).values():
+            kernel.logits(texts.values, texts.lengths)
+
+
 def run(rounds, seed=0):
     draw = random.Random(seed)
     for _ in range(rounds):
@@ -186,6 +216,10 @@ def run(rounds, seed=0):
         assert (np.diff(units) >= 0).all(), ascii(text)
         check_cut(draw)
         misuse(draw, check_linear(draw))
+        if draw.random() < 0.1:
+            check_tables(draw)
+            if IS_COMPILED:
+                check_whole_texts(draw, random_engine(draw, draw.choice(TASKS)), texts)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def test_labels_come_likeliest_first_and_the_lead_is_the_nearest_to_its_threshol
     task = Multilabel(["a", "b", "c"], priors=[0, -2, 0], thresholds=[0.5, 0.5, 0.1])
     logits = np.array([[1, 2.5, -1], [-1, 0, -4]], "f")
     assert task.column("labels", logits) == [["a", "b", "c"], []]
-    assert list(task.likeliest(logits, 2)[0].values()) == pytest.approx(expit([1, 0.5]))
+    assert task.likeliest(logits, 2)[1][0].tolist() == pytest.approx(expit([1, 0.5]))
     assert leads(logits, task.cuts) == pytest.approx([0.5, 1])
     assert unsure_rows(logits, 0.7, task.cuts) == [0]
 

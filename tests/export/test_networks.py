@@ -15,10 +15,10 @@ import allennlp_budget
 from allennlp_budget.api import Classifier
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.scorer import Ranking
+from allennlp_budget.core.tables.network import TableNetwork
 from allennlp_budget.core.threshold import quantiles_of
 from allennlp_budget.errors import InputError
 from allennlp_budget.export import run as exporting
-from allennlp_budget.export.quantizing import word_graphs
 from allennlp_budget.export.run import ExportOptions
 from allennlp_budget.fitting.rankings import ranking_of
 from tests.commands import CONFIGS, export
@@ -28,11 +28,12 @@ TEXTS = ["", "w1", "W3, new. w9! w2 w2", *(each["text"] for each in planted(20, 
 STACKED = {"type": "lstm", "hidden_size": 5, "num_layers": 2, "bidirectional": True}
 
 
-def untrained(config, outputs=None, **keys):
+def untrained(config, outputs=None, predicts_by_tables=True, **keys):
     torch.manual_seed(0)
     vocab = Vocabulary(tokens_to_add={"tokens": FILLER, **(outputs or {"labels": list("abc")})})
     settings = Params.from_file(CONFIGS / f"{config}.jsonnet").as_dict(quiet=True)["model"]
     model = Model.from_params(Params(settings | {"initializer": None} | keys), vocab=vocab)
+    model.predicts_by_tables = predicts_by_tables
     torch.nn.init.normal_(model.embedder.weight)
     generator = np.random.default_rng(0)
     scorers = {
@@ -64,6 +65,9 @@ def assert_same(one, other, **settings):
         ("lstm_dag", {"encoder": {"type": "dense_lstm", "hidden_size": 4, "bidirectional": False}}),
         ("cnn_vvd", {"filter_widths": [1, 2, 5]}),
         ("cnn_dag", {}),
+        ("gated_dag", {}),
+        ("cnn_dag", {"predicts_by_tables": False}),
+        ("lstm_dag", {"predicts_by_tables": False}),
         ("attention_lstm_vvd", {}),
     ],
 )
@@ -85,14 +89,18 @@ def test_an_export_gives_the_archives_words_and_answers(tmp_path, config, keys, 
     for text, wanted in zip(TEXTS[:5], archive(), strict=False):  # Alone, it needs no padding.
         [own] = exported.predict([text])
         assert (own.probs or own.value) == pytest.approx(wanted.probs or wanted.value, abs=1e-4)
-    assert (tmp_path / "out" / "unpadded.npz").stat().st_size < 5000
+    if isinstance(model.word_network(), TableNetwork):
+        assert exported.predict(TEXTS, 0.3) == archive(budget=0.3)
+        assert not list((tmp_path / "out").glob("*.onnx"))
+    else:
+        assert (tmp_path / "out" / "unpadded.npz").stat().st_size < 5000
     rows = len(json.loads((tmp_path / "out" / "words.json").read_text()))
     assert rows == 2 + (size or keys.get("vocab_size", len(FILLER)))
 
 
 @pytest.mark.parametrize("precision", ["int8", "int8-table"])
 def test_int8_is_smaller_and_close(tmp_path, precision):
-    model, probs, sizes = untrained("lstm_dag"), [], []
+    model, probs, sizes = untrained("lstm_dag", predicts_by_tables=False), [], []
     for name in "float", precision:
         export(model, tmp_path / name, ExportOptions(precision=name))
         probs.append(
@@ -105,7 +113,8 @@ def test_int8_is_smaller_and_close(tmp_path, precision):
 
 @pytest.mark.parametrize("config", ["bcn_dag", "lstm_dag", "attention_lstm_vvd", "cnn_dag"])
 def test_in_int8_a_text_gets_the_same_answer_alone_and_in_any_batch(tmp_path, config):
-    export(untrained(config), tmp_path / "out", ExportOptions(precision="int8"))
+    model = untrained(config, predicts_by_tables=False)
+    export(model, tmp_path / "out", ExportOptions(precision="int8"))
     exported = allennlp_budget.load(tmp_path / "out")
 
     def probs(texts):
@@ -153,8 +162,7 @@ def test_an_export_that_disagrees_fails_and_leaves_nothing(tmp_path, monkeypatch
         if fault == "words":
             engine.dials.scorers["words"].table[2:] *= -1
         else:
-            model.output_layer.bias.data += 0.1
-            graph = word_graphs(model, np.arange(len(model.embedder.weight)), "float")
+            engine.parts.word_network.weights.output_bias[:] += 0.1
         save(folder, engine, graph, about)
 
     monkeypatch.setattr(exporting, "save_engine", save_wrongly)

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import random
 import shutil
 import subprocess
 import sys
@@ -21,7 +22,9 @@ from allennlp_budget.core.cut import cut
 from allennlp_budget.core.packed import Packed
 from allennlp_budget.core.words import splitter_of
 from allennlp_budget.inference.exported import load_engine
+from allennlp_budget.schema.settings import Settings
 from tests.corpus import planted, write_lines
+from tests.inference.random_engines import TASKS, random_engine
 from tests.manual import ROOT
 
 TEXTS = ["", "SUPERB<br />ﬁlm, E\u0301 好 👍🏽", *(each["text"] for each in planted(30, seed=3))]
@@ -60,11 +63,15 @@ def test_the_loops_let_other_threads_run(export_path):
     engine, texts = load_engine(export_path), ("w1 superb w2 " * 50_000,)
     rows = engine.lexicon.read(texts)
     scores, budget = Packed(np.float32(rows.values), rows.lengths), Budget(0.5)
+    looked_up = random_engine(random.Random(0), TASKS[0])
+    words = looked_up.lexicon.read(texts)
     usual = sys.getswitchinterval()
     for loop in (
         lambda: splitter_of().split(texts),
         lambda: engine.parts.linear.logits(rows),
         lambda: cut(scores, budget),
+        lambda: looked_up.parts.word_network.kernel.logits(words.values, words.lengths),
+        lambda: looked_up.cascade(Settings()).whole_texts.run(("ab cd " * 900,) * 20),
     ):
         loop()
         go, went = threading.Event(), threading.Event()

@@ -59,6 +59,7 @@ HELPER void PATH(convolution)(const budget_network *network, const budget_pass *
         int16_t response[CHANNELS] = {0};
         for (int64_t position = 0; position < width; position++) {
             int64_t at = start + position;
+            ONE_STEP_AT_A_TIME;
             const int8_t *row = PATH(row)(network, pass, 0 <= at && at < words ? rows[at] : network->blank_row);
             EACH(c) response[c] = (int16_t)(response[c] + row[position * CHANNELS + c]);
         }
@@ -72,6 +73,7 @@ HELPER void PATH(bag)(const budget_network *network, const budget_pass *pass, co
     const float *scales = network->numbers + pass->numbers;
     uint32_t sums[CHANNELS] = {0};
     for (int64_t at = 0; at < words; at++) {
+        ONE_STEP_AT_A_TIME;
         const int8_t *row = PATH(row)(network, pass, rows[at]);
         EACH(c) sums[c] += (uint32_t)row[c];
     }
@@ -86,6 +88,7 @@ HELPER void PATH(gated)(const budget_network *network, const budget_pass *pass, 
     int shift = PATH(shift_for)(words);
     EACH(c) largest[c] = INT16_MIN;
     for (int64_t step = 0; step < words; step++) {
+        ONE_STEP_AT_A_TIME;
         const int8_t *row = PATH(row)(network, pass, rows[pass->option ? words - 1 - step : step]);
         EACH(c) {
             int16_t keep = (int16_t)(row[c] * 256);
@@ -112,6 +115,7 @@ HELPER void PATH(lstm)(const budget_network *network, const budget_pass *pass, c
     int shift = PATH(shift_for)(words);
     for (int64_t c = 0; c < units; c++) state[c] = 0, sums[c] = 0, cell[c] = 0, features[c] = INT16_MIN;
     for (int64_t step = 0, at = pass->option ? words - 1 : 0; step < words; step++, at += step_size) {
+        ONE_STEP_AT_A_TIME;
         const int8_t *row = PATH(row)(network, pass, rows[at]);
         for (int64_t c = 0; c < count; c += 64) PREFETCH(row + c);
         for (int64_t c = 0; c < count; c += BLOCK) PATH(multiply)(weights + c * units, state, units, 1, products + c);

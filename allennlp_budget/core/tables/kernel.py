@@ -14,7 +14,7 @@ def paths() -> list[str]:
     """Give the instruction sets that this processor can run, the fastest first."""
     if not cython.compiled:
         return []
-    names = "avx512", "avx2", "sse2", "plain"
+    names = "avx512", "avx2", "sse2", "neon", "plain"
     return [name for name in names if budget_path(name.encode()) != cython.NULL]  # noqa: F821
 
 

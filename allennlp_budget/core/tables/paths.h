@@ -28,25 +28,24 @@ typedef void (*budget_run)(const budget_network *, const void *, const void *, i
 #ifdef __GNUC__
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PREFETCH(address) __builtin_prefetch(address)
+/* GCC would otherwise merge two steps of a loop, and then fail to vectorise them. */
+#define ONE_STEP_AT_A_TIME __asm__ volatile("")
 #else
 #define ALWAYS_INLINE __forceinline
 #define PREFETCH(address)
+#define ONE_STEP_AT_A_TIME
 #endif
 
 /* Any processor. PRODUCTS multiplies pairs of 16-bit weights by one pair of inputs, and adds. */
-typedef struct { uint32_t lanes[BLOCK]; } plain_sums;
-
-static ALWAYS_INLINE plain_sums plain_products(plain_sums sums, const int16_t *weights, int32_t both) {
+static ALWAYS_INLINE uint32_t plain_products(uint32_t sum, const int16_t *weights, int32_t both) {
     int16_t pair[2];
     memcpy(pair, &both, sizeof pair);
-    for (int lane = 0; lane < BLOCK; lane++)
-        sums.lanes[lane] += (uint32_t)(weights[2 * lane] * pair[0]) + (uint32_t)(weights[2 * lane + 1] * pair[1]);
-    return sums;
+    return sum + (uint32_t)(weights[0] * pair[0]) + (uint32_t)(weights[1] * pair[1]);
 }
 
 #define PATH(name) name##_plain
 #define TARGET
-#define SUMS plain_sums
+#define SUMS uint32_t
 #define PRODUCTS plain_products
 #include "kernel.h"
 
@@ -73,6 +72,21 @@ static ALWAYS_INLINE plain_sums plain_products(plain_sums sums, const int16_t *w
 #define PRODUCTS(sums, weights, both) \
     _mm512_add_epi32(sums, _mm512_madd_epi16(_mm512_loadu_si512(weights), _mm512_set1_epi32(both)))
 #include "kernel.h"
+
+#elif defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
+#define HAS_NEON
+#include <arm_neon.h>
+
+static ALWAYS_INLINE int32x4_t neon_products(int32x4_t sums, const int16_t *weights, int32_t both) {
+    int16x4x2_t pairs = vld2_s16(weights);
+    return vmlal_n_s16(vmlal_n_s16(sums, pairs.val[0], (int16_t)both), pairs.val[1], (int16_t)(both >> 16));
+}
+
+#define PATH(name) name##_neon
+#define TARGET
+#define SUMS int32x4_t
+#define PRODUCTS neon_products
+#include "kernel.h"
 #endif
 
 /* Gives the path of this name, or NULL if the processor cannot run it. */
@@ -81,6 +95,8 @@ static inline budget_run budget_path(const char *name) {
     if (!strcmp(name, "avx512")) return __builtin_cpu_supports("avx512bw") ? run_avx512 : NULL;
     if (!strcmp(name, "avx2")) return __builtin_cpu_supports("avx2") ? run_avx2 : NULL;
     if (!strcmp(name, "sse2")) return run_sse2;
+#elif defined(HAS_NEON)
+    if (!strcmp(name, "neon")) return run_neon;
 #endif
     return strcmp(name, "plain") ? NULL : run_plain;
 }
