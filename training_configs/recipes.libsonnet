@@ -22,7 +22,7 @@ local fastReader(encoder) = withoutWe + untaught {
 
 local fixed(epochs, rate, embedding_rate) = {
   num_epochs: epochs,
-  optimizer+: { lr: rate, parameter_groups: [[['^embedder.weight'], { lr: embedding_rate, fused: true }]] },
+  optimizer+: { lr: rate, parameter_groups: [[['^embedder.weight'], super.parameter_groups[0][1] { lr: embedding_rate }]] },
 };
 
 {

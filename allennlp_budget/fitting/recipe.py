@@ -82,7 +82,7 @@ def _with_network(task: Task, parts: Parts, options: TrainOptions) -> Config:
     elif options.is_transformer:
         config = _transformer(data, options)
     else:
-        config = _word_model("esim_dag" if task.pairs else "cnn_dag", data)
+        config = _default(data, options)
     if options.is_frozen:
         _add_frozen_encoder(config, data, options)
     elif data.unlabelled and config["model"].get("embedder"):
@@ -112,6 +112,17 @@ def _named(path: Path, options: TrainOptions) -> Config:
     return {key: value for key, value in config.items() if key not in _KEYS_OF_OTHER_DATA}
 
 
+def _default(data: _Data, options: TrainOptions) -> Config:
+    if data.task.pairs:
+        return _word_model("esim_dag", data)
+    if options.is_frozen:  # From an encoder's vectors and few labels, a CNN learns sooner.
+        return _word_model("cnn_dag", data)
+    config = _word_model("gated_dag", data)
+    if data.words < _FEW_WORDS:  # It costs a second pass, which short texts can afford.
+        config["model"]["adversarial"] = 0.5
+    return config
+
+
 def _word_model(name: str, data: _Data) -> Config:
     """A network adds more to the linear stage if it does not start from that stage's weights."""
     config = _evaluated(f"(import '{name}.jsonnet') + recipes.without_we")
@@ -122,6 +133,8 @@ def _word_model(name: str, data: _Data) -> Config:
         model |= {"word_dropout": 0.1, "linear_teacher": 0}
     elif data.words < _MANY_WORDS:
         model |= {"linear_teacher": 0.5}
+    elif not data.task.pairs:  # Of a long text, a budget can afford to keep whole runs of words.
+        model |= {"selector": "context"}
     schedule = {"data_loader.batch_sampler.batch_size": AUTO, "min_batches_per_epoch": AUTO}
     merge(config, {"model": model, **schedule})
     return config
@@ -137,16 +150,11 @@ def _transformer(data: _Data, options: TrainOptions) -> Config:
 
 
 def _student(data: _Data) -> Config:
-    """A student meets each text several times over, as copies. With so many, an LSTM is best."""
-    config = _word_model("lstm_dag", data)
-    model = {
-        "embedder.embedding_dim": 160,
-        "encoder.hidden_size": 64,
-        "embedding_dropout": 0.3,
-        "word_dropout": 0.1,
-        "selector": "context",
-    }
-    if data.words < _FEW_WORDS:
+    """An LSTM learns most from a teacher, but only on a few words is it as quick as fastText."""
+    is_short = data.words < _FEW_WORDS
+    config = _word_model("lstm_dag" if is_short else "gated_dag", data)
+    model: Config = {"embedder.embedding_dim": 160, "word_dropout": 0.1}
+    if is_short:
         model |= {"adversarial": 0.4, "teacher_weight": 0.5}
     merge(config, {"model": model})
     return config

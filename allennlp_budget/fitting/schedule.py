@@ -25,6 +25,8 @@ class Workload:
     is_joined: bool = False
     """Whether the linear stage answers beside the network."""
     is_student: bool = False
+    has_lazy_vectors: bool = False
+    """Whether "lazy_adam" moves the word vectors, which then need higher rates."""
     knows_linear_stage: bool = False
     """Whether the word vectors start from it."""
     copies: int = 1
@@ -63,8 +65,7 @@ def schedule_for(
     if work.is_joined:
         min_batches = min_batches or _clamped(math.ceil(work.texts / 16), 10, 100)
         budgets = _FOR_A_FEW_SENTENCES if work.words < 100 else _FOR_LONG_TEXTS
-        later = Pace(2, 1e-3, 1e-3)
-        return Schedule(batch_size, min_batches, budgets, _beside_linear_stage(work), later)
+        return Schedule(batch_size, min_batches, budgets, *_beside_linear_stage(work))
 
     one_reading = math.ceil(work.texts * work.copies / work.workers / batch_size)
     min_batches = min_batches or min(50 if work.is_pretrained else 100, 5 * one_reading)
@@ -89,11 +90,17 @@ def _alone(work: Workload, batches: int) -> Pace:
     return Pace(_clamped(max(epochs, readings / work.copies), 1, MOST_EPOCHS), rate, 1.5 * rate)
 
 
-def _beside_linear_stage(work: Workload) -> Pace:
+def _beside_linear_stage(work: Workload) -> tuple[Pace, Pace]:
     """The network has only to add to what the linear stage knows, and so needs less training."""
     words = work.texts * work.words + 1
-    epochs = _clamped(8e6 / words, 2 if work.is_student else 1, 3 if work.texts < 15_000 else 2)
-    return Pace(min(epochs, MOST_EPOCHS), 2e-3, 6e-3 if words < _SMALL_CORPUS else 2e-3)
+    fewest = 2 if work.is_student else 1
+    epochs = min(MOST_EPOCHS, _clamped(8e6 / words, fewest, 3 if work.texts < 20_000 else 2))
+    if not work.has_lazy_vectors:
+        return Pace(epochs, 2e-3, 6e-3 if words < _SMALL_CORPUS else 2e-3), Pace(2, 1e-3, 1e-3)
+    rate = 4e-3 if work.is_student else 6e-3
+    vectors_rate = 4e-3 if work.is_student or words >= _SMALL_CORPUS else 8e-3
+    later_epochs = 2 if work.texts < 20_000 else 1
+    return Pace(epochs, rate, vectors_rate), Pace(later_epochs, rate / 2, vectors_rate / 2)
 
 
 def _clamped(value: float, least: int, most: int) -> int:

@@ -29,9 +29,10 @@ from allennlp_budget.training.by_content import HeldOutScorer, OutputsByText
 from allennlp_budget.training.corpus_loader import CorpusLoader, TrainingCut, example_fields
 from allennlp_budget.training.epoch_loader import EpochLoader
 from allennlp_budget.training.held_out import HeldOut
+from allennlp_budget.training.lazy_adam import sparse_gradients
 from allennlp_budget.training.sampling import sampled
 from allennlp_budget.training.texts import Texts
-from allennlp_budget.training.trainers import Trainers, paced, settings_of
+from allennlp_budget.training.trainers import Trainers, has_lazy_vectors, paced, settings_of
 from allennlp_budget.training.vectors.linear_stage import starts_from_linear_stage
 
 # The last phase's trainer chooses these for every phase. AllenNLP sets the last three.
@@ -87,6 +88,7 @@ class Job:
             labels=len(model.task.names) if model.task.has_classes else 2,
             is_pretrained=isinstance(model, PieceModel),
             is_joined=model.join is not None,
+            has_lazy_vectors=has_lazy_vectors(settings_of(self.trainers.trainer)),
             knows_linear_stage=starts_from_linear_stage(model),
             copies=reader.most_instances_per_text if has_union else 1,  # type: ignore[attr-defined]
             workers=workers.count(),
@@ -153,7 +155,8 @@ class Job:
             ddp_accelerator=accelerator,
             **{key: last[key] for key in _SHARED_KEYS if key in last},
         )
-        return built.train()
+        with sparse_gradients(model, settings_of(trainer)):
+            return built.train()
 
     @property
     def _skips_readers(self) -> bool:

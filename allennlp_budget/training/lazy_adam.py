@@ -1,18 +1,24 @@
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Optional
 
 import torch
+from allennlp.modules import Embedding
 from allennlp.training.optimizers import Optimizer, make_parameter_groups
 from torch import Tensor
+
+from allennlp_budget.training import workers
+from allennlp_budget.training.trainers import has_lazy_vectors
 
 
 @Optimizer.register("lazy_adam")
 class LazyAdam(Optimizer, torch.optim.Adam):
-    """Adam, which of a table with a sparse gradient moves only the rows that the batch used.
+    """Adam, which moves only those rows of a table that the batch used.
 
-    Registered as an `Optimizer` with name "lazy_adam". It is for an embedder with `sparse: true`.
-    A step then takes time by the batch and not by the vocabulary. A rare word also moves a tenth as
-    far as under "adam", whose momentum goes on pushing it for many steps after its one text.
+    Registered as an `Optimizer` with name "lazy_adam". The tables are the parameter groups that say
+    `lazy: true`. A rare word then moves a tenth as far as under "adam", whose momentum goes on
+    pushing it for many steps after its one text, and so learns that text by heart.
 
     # Parameters
 
@@ -33,9 +39,10 @@ class LazyAdam(Optimizer, torch.optim.Adam):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for table in group["params"]:
-                if table.grad is not None and table.grad.is_sparse:
-                    self._move_rows(table, table.grad.coalesce(), group)
+            for table in group["params"] if group.get("lazy") else ():
+                if table.grad is not None:
+                    gradient = table.grad if table.grad.is_sparse else table.grad.to_sparse(1)
+                    self._move_rows(table, gradient.coalesce(), group)
                     table.grad = None
         super().step()
 
@@ -54,5 +61,26 @@ class LazyAdam(Optimizer, torch.optim.Adam):
         state["exp_avg_sq"].index_copy_(0, rows, square)
         steps = float(state["step"])
         rate = group["lr"] * math.sqrt(1 - beta_2**steps) / (1 - beta_1**steps)
-        moved = table.index_select(0, rows).addcdiv_(mean, square.sqrt_() + group["eps"], value=-rate)
+        moved = table.index_select(0, rows).addcdiv_(
+            mean, square.sqrt_() + group["eps"], value=-rate
+        )
         table.index_copy_(0, rows, moved)
+
+
+@contextmanager
+def sparse_gradients(model: torch.nn.Module, trainer: dict[str, Any]) -> Iterator[None]:
+    """Let a step take time by the batch and not by the vocabulary, if this trainer can.
+
+    Neither clipping nor DDP takes sparse gradients.
+    """
+    embedder = getattr(model, "embedder", None)
+    clips = trainer.get("grad_norm") or trainer.get("grad_clipping")
+    if type(embedder) is not Embedding or not has_lazy_vectors(trainer) or clips:
+        yield
+        return
+    usual = embedder.sparse
+    embedder.sparse = workers.count() == 1
+    try:
+        yield
+    finally:
+        embedder.sparse = usual

@@ -98,6 +98,15 @@ def paced(trainer: Lazy[Trainer], pace: Pace, task: Task) -> Lazy[Trainer]:
     return with_settings(trainer, settings)
 
 
+def has_lazy_vectors(trainer: dict[str, Any]) -> bool:
+    """Say whether a trainer's settings move the word vectors by "lazy_adam"."""
+    optimizer = trainer.get("optimizer")
+    if not isinstance(optimizer, dict) or optimizer.get("type") != "lazy_adam":
+        return False
+    groups = optimizer.get("parameter_groups") or ()
+    return any(patterns == _WORD_VECTORS and group.get("lazy") for patterns, group in groups)
+
+
 def settings_of(lazy: Lazy[Any] | None) -> dict[str, Any]:
     """Give a copy of a section of the config that has not been built yet."""
     return {} if lazy is None else copy.deepcopy(lazy._params.as_dict(quiet=True))

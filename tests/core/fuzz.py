@@ -198,7 +198,9 @@ def check_tables(draw):
     with suppress(ValueError):
         changed = list(tables.passes[0])
         changed[draw.randrange(len(changed))] = draw.choice([-1, 0, 1, 2, 3, 16, 64, 2**40])
-        for kernel in kernels(replace(tables, passes=[Pass(*changed), *tables.passes[1:]])).values():
+        for kernel in kernels(
+            replace(tables, passes=[Pass(*changed), *tables.passes[1:]])
+        ).values():
             kernel.logits(texts.values, texts.lengths)
 
 

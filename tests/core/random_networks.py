@@ -27,7 +27,9 @@ def float_network(draw, kinds, rows=12, dim=5, outputs=3, sizes=(1, 7, 70)):
         channels = outputs if kind == "bag" else sizes[int(len(sizes) * draw.random())]
         option = int(2 * draw.random()) + (parts // 2 if kind == "convolution" else 0)
         bias = values(parts, channels) * (kind != "bag")
-        recurrent = values(4, channels, channels, size=channels**-0.5) if kind == "lstm" else values(0)
+        recurrent = (
+            values(4, channels, channels, size=channels**-0.5) if kind == "lstm" else values(0)
+        )
         layers.append(Layer(kind, values(parts, channels, dim), bias, option, recurrent))
     features = sum(each.feature_count for each in layers)
     return vectors, layers, values(outputs, features, size=(1 + features) ** -0.5), values(outputs)

@@ -1,16 +1,20 @@
+import pytest
 import torch
 
 from allennlp_budget.training.lazy_adam import LazyAdam
 
 
-def test_it_moves_a_table_as_sparse_adam_does_and_the_rest_as_adam_does():
-    def layers():
+@pytest.mark.parametrize("is_sparse", [True, False])
+def test_it_moves_a_table_as_sparse_adam_does_and_the_rest_as_adam_does(is_sparse):
+    def layers(is_sparse=True):
         torch.manual_seed(0)
-        return torch.nn.Sequential(torch.nn.Embedding(9, 3, sparse=True), torch.nn.Linear(3, 1))
+        return torch.nn.Sequential(
+            torch.nn.Embedding(9, 3, sparse=is_sparse), torch.nn.Linear(3, 1)
+        )
 
-    ours, theirs = layers(), layers()
+    ours, theirs = layers(is_sparse), layers()
     optimizers = {
-        ours: [LazyAdam(list(ours.named_parameters()), lr=0.1)],
+        ours: [LazyAdam(list(ours.named_parameters()), [(["^0"], {"lazy": True})], lr=0.1)],
         theirs: [
             torch.optim.SparseAdam(list(theirs[0].parameters()), lr=0.1),
             torch.optim.Adam(theirs[1].parameters(), lr=0.1),
@@ -22,6 +26,8 @@ def test_it_moves_a_table_as_sparse_adam_does_and_the_rest_as_adam_does():
             model(torch.tensor(words)).square().sum().backward()
             for optimizer in own:
                 optimizer.step()
-    for found, wanted, first in zip(*(e.parameters() for e in (ours, theirs, layers())), strict=True):
+    for found, wanted, first in zip(
+        *(e.parameters() for e in (ours, theirs, layers())), strict=True
+    ):
         assert torch.allclose(found, wanted, atol=1e-6)
         assert not torch.allclose(found, first)

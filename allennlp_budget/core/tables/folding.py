@@ -90,7 +90,9 @@ def _slices(network: TableWeights) -> Iterator[_Slice]:
     for layer, output_weights in zip(network.layers, by_layer, strict=True):
         channels = layer.weights.shape[1]
         width = padded(channels, BLOCK) if layer.kind == "lstm" else CHANNELS
-        pools = output_weights.reshape(len(output_weights), layer.feature_count // channels, channels)
+        pools = output_weights.reshape(
+            len(output_weights), layer.feature_count // channels, channels
+        )
         for first in range(0, channels, width):
             arrays = {
                 name: _channels(values, first, width, axis=1)
