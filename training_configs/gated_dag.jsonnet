@@ -1,5 +1,5 @@
 // A gated recurrence on aggregated fragments. A prediction multiplies no matrix for a word.
-(import 'dag.libsonnet') + (import 'lazy_adam.libsonnet') + {
+(import 'dag.libsonnet') + (import 'recipes.libsonnet').lazy_adam + {
   model+: {
     type: 'budget_gated',
     embedder+: { embedding_dim: 128 },

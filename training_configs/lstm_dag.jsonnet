@@ -2,7 +2,7 @@
 (import 'dag.libsonnet') + {
   model+: {
     type: 'budget_lstm',
-    encoder: { type: 'dense_lstm', hidden_size: 32 },
+    encoder: { type: 'dense_lstm', hidden_size: 64 },
     dropout: 0.2,
   },
 }

@@ -26,6 +26,14 @@ local fixed(epochs, rate, embedding_rate) = {
 };
 
 {
+  // A word's vector moves only in the steps that have the word, so rare words are not learned by heart.
+  lazy_adam::
+    local lazy = {
+      grad_norm:: null,
+      optimizer: { type: 'lazy_adam', parameter_groups: [[['^embedder.weight'], { lazy: true }]] },
+    };
+    { warm_start_trainer+: lazy, trainer+: lazy },
+
   // Data
 
   // For a sentence or two: larger budgets, batches and learning rates.
@@ -65,9 +73,12 @@ local fixed(epochs, rate, embedding_rate) = {
   ag_news:: $.data('ag_news') + $.short_texts,
 
   // SST-2. Every labelled phrase is a training example; whole sentences are evaluated.
-  sst:: $.data('sst') + $.short_texts + base({ type: 'sst_trees', subtrees: true }) + {
+  sst:: $.data('sst') + $.short_texts + $.lazy_adam + base({ type: 'sst_trees', subtrees: true }) + {
+    local aggregates = !std.objectHasAll(self, 'whole_texts'),
+    warm_start_trainer+: fixed(2, 4e-3, 4e-3),
+    trainer+: if aggregates then fixed(1, 2e-3, 2e-3) else {},
     data_loader+: { batch_sampler+: { batch_size: 128 } },
-    model+: { word_dropout: 0.1, embedding_dropout: 0.1, adversarial: 0.4 } +
+    model+: { word_dropout: 0, embedding_dropout: 0.3, adversarial: 0.4 } +
             // Phrases overlap, so no linear model can be fitted without one.
             { teacher_weight: 0.5, linear_teacher: 0 },
     validation_dataset_reader: { type: 'sst_trees' },

@@ -153,7 +153,8 @@ def _student(data: _Data) -> Config:
     """An LSTM learns most from a teacher, but only on a few words is it as quick as fastText."""
     is_short = data.words < _FEW_WORDS
     config = _word_model("lstm_dag" if is_short else "gated_dag", data)
-    model: Config = {"embedder.embedding_dim": 160, "word_dropout": 0.1}
+    config = _evaluated(f"{json.dumps(config)} + recipes.lazy_adam")
+    model: Config = {"embedder.embedding_dim": 160, "embedding_dropout": 0.3, "word_dropout": 0.1}
     if is_short:
         model |= {"adversarial": 0.4, "teacher_weight": 0.5}
     merge(config, {"model": model})

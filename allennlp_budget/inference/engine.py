@@ -125,11 +125,11 @@ class Engine:
         return Batch.of(records, self.lexicon, self.dials.cutting.unit, self.task.pairs)
 
     def answer(
-        self, texts: tuple[str, ...], settings: Settings, with_spans: bool
+        self, texts: Sequence[str], settings: Settings, with_spans: bool
     ) -> list[Prediction]:
         """For texts with no settings or phrases of their own. A pair's two sides come in turn."""
         cascade = self._cascades.get(settings) or self.cascade(settings)
-        return cascade.answer(texts, with_spans) if texts else []
+        return cascade.answer(tuple(texts), with_spans) if texts else []
 
     def predict(
         self, records: Sequence[Record], settings: Settings = NO_SETTINGS, with_spans: bool = True

@@ -171,8 +171,12 @@ class WholeTexts:
             with cython.nogil:
                 self._run(texts, count, room, out, lengths, answering)
         self._rooms.append(room)
+        left: list = []
         row: cython.Py_ssize_t
-        return logits, words, steps, [row for row in range(count) if answering[row] < 0]
+        for row in range(count):
+            if answering[row] < 0:
+                left.append(row)
+        return logits, words, steps, left
 
     @cython.cfunc
     @cython.nogil

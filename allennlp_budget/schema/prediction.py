@@ -153,7 +153,7 @@ def predictions_of(columns, totals, read, stage) -> list[Prediction]:
 
 
 def mark_unread(predictions: list, steps, stage: str) -> None:
-    """Say of those whose int64 step is 0 that this stage answered them, and no network read them."""
+    """Note that this stage, and no network, answered those whose int64 step is 0."""
     answering: cython.p_longlong = longs_at(steps, len(predictions))
     row: cython.Py_ssize_t
     for row in range(len(predictions)):

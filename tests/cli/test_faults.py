@@ -64,7 +64,7 @@ def test_an_override_keeps_its_section_s_other_keys(run, tmp_path):
         )
     trainer = train_in.call_args.args[3]["trainer"]
     assert trainer["num_epochs"] == 7
-    assert trainer["optimizer"]["type"] == "adam"
+    assert trainer["optimizer"]["type"] == "lazy_adam"
     assert "Warning" not in run.errors
     assert run.errors.splitlines()[-1].startswith("allennlp-budget: out of memory")
 

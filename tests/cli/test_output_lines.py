@@ -1,8 +1,10 @@
 import csv
 import io
 import json
+import re
 
-from allennlp_budget.commands.output_lines import write_csv, write_json
+from allennlp_budget.commands.output_lines import write_csv
+from tests.corpus import write_lines
 
 LINES = [
     {"id": {"a": [1, "=,"]}, "label": "=x", "probs": {"=x": 1e-9, "é\0": 0.75}, "spans": [[0, 1]]},
@@ -10,11 +12,15 @@ LINES = [
 ]
 
 
-def test_json_lines_are_spaced_as_python_spaces_them(capsys):
-    write_json([LINES[1:], LINES])
-    found = capsys.readouterr().out.splitlines()
-    assert found[0] == json.dumps(LINES[1], ensure_ascii=False)
-    assert list(map(json.loads, found[1:])) == LINES
+def test_json_lines_are_spaced_as_python_spaces_them(run, export_path, tmp_path):
+    ids = [2**70, {"a": [1, "é\0"]}]
+    data = write_lines(tmp_path / "a.jsonl", [{"id": each, "text": "w1 w2"} for each in ids])
+    written = run("classify", export_path, data, "--spans", "--budget", "auto").splitlines()
+    lines = list(map(json.loads, written))
+    assert [line["id"] for line in lines] == ids
+    for text, line in zip(written, lines, strict=True):  # Small numbers are spelt otherwise.
+        spaced = json.dumps(line, ensure_ascii=False)
+        assert re.sub(r"[-e\d.]", "", text) == re.sub(r"[-e\d.]", "", spaced)
 
 
 def test_an_id_with_half_a_surrogate_pair_is_kept(run, export_path, tmp_path):

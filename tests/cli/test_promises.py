@@ -185,16 +185,25 @@ def test_an_export_of_fewer_words_answers_as_the_report_s_chart_says(run, traine
         assert one.probs == pytest.approx(other.probs, abs=1e-3)
 
 
-def test_a_rounded_export_promises_only_what_it_was_certified_for(run, trained, data, tmp_path):
-    run("export", trained[0], "-o", tmp_path / "bare", "--precision", "int8")
+def test_a_rounded_export_promises_only_what_it_was_certified_for(run, archive_path, tmp_path):
+    new = planted(300, seed=6)
+    texts = [each["text"] for each in new]
+    run("export", archive_path, "-o", tmp_path / "bare", "--precision", "int8")
     assert "Rounding changes the model" in run.errors
-    assert {each.stage for each in load(tmp_path / "bare").predict(TEXTS, max_drop=100)} == {
-        "network@1"
-    }
+    assert {e.stage for e in load(tmp_path / "bare").predict(texts, max_drop=100)} == {"network@1"}
     with pytest.raises(InputError, match="cannot be certified"):
-        load(tmp_path / "bare").predict(TEXTS, max_error=5)
-    run("export", trained[0], "-o", tmp_path / "sure", "--precision", "int8", "--valid", data)
-    assert wrong_share(load(tmp_path / "sure").predict(TEXTS, max_error=5)) <= 0.05
+        load(tmp_path / "bare").predict(texts, max_error=5)
+    valid = write_lines(tmp_path / "valid.jsonl", planted(300, seed=5))
+    run("export", archive_path, "-o", tmp_path / "sure", "--precision", "int8", "--valid", valid)
+    answers = load(tmp_path / "sure").predict(texts, max_error=5)
+    assert np.mean([a.label == row["label"] for a, row in zip(answers, new, strict=True)]) >= 0.95
+
+
+def test_a_table_network_is_never_rounded_again_and_keeps_its_promises(
+    run, trained, model, tmp_path
+):
+    run("export", trained[0], "-o", tmp_path / "out", "--precision", "int8")
+    assert load(tmp_path / "out").predict(TEXTS, max_error=5) == model.predict(TEXTS, max_error=5)
 
 
 def test_copies_of_the_training_texts_certify_nothing(run, trained, tmp_path):

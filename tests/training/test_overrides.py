@@ -25,7 +25,7 @@ def config_with(overrides):
         {"trainer.optimizer": {"lr": 0.5}},
         {"trainer": {"optimizer": {"lr": 0.5}}},
         {"trainer": {"optimizer.lr": 0.5}},
-        {"trainer": {"optimizer": {"type": "adam", "lr": 0.5}}},
+        {"trainer": {"optimizer": {"type": "lazy_adam", "lr": 0.5}}},
         {"trainer.optimizer.lr": 0.5, "trainer": {}, "model": {"selectors": {}}},
     ],
 )

@@ -1,5 +1,6 @@
 """The recurrence `state = keep * state + add`, whose gradient is the same recurrence backwards."""
 
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -35,6 +36,6 @@ class _Recurrence(torch.autograd.Function):
 def _scan(keep: Tensor, add: Tensor, is_backward: bool) -> Tensor:
     states = add.clone(memory_format=torch.contiguous_format)
     steps = list(zip(states.unbind(), keep.unbind(), strict=True))[:: -1 if is_backward else 1]
-    for (earlier, _), (state, factor) in zip(steps, steps[1:], strict=False):
+    for (earlier, _), (state, factor) in pairwise(steps):
         state.addcmul_(factor, earlier)
     return states

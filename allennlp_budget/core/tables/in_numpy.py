@@ -144,7 +144,7 @@ def _tanh(x: Floats) -> Floats:
 
 
 def _matrix(weights: NDArray[np.int16], inputs: int, outputs: int) -> NDArray[np.float64]:
-    """Give the first matrix of `weights` as (inputs, outputs), in a type that multiplies exactly."""
+    """Give the first matrix of `weights` as (inputs, outputs), in a type whose sums are exact."""
     width = padded(outputs, BLOCK)
     blocks = weights[: inputs * width].reshape(width // BLOCK, inputs // 2, BLOCK, 2)
     return blocks.transpose(1, 3, 0, 2).reshape(inputs, width)[:, :outputs].astype(np.float64)

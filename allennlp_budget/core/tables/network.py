@@ -25,7 +25,7 @@ class TableNetwork:
     @property
     def cost_of_a_word(self) -> float:
         """Beside 1 for a network that multiplies each word's vector by a matrix."""
-        return 0.15 if any(layer.kind == "lstm" for layer in self.weights.layers) else 0.01
+        return 0.15 if any(layer.kind == "lstm" for layer in self.weights.layers) else 0.025
 
     def __call__(self, fragments: Fragments) -> Logits:
         logits: Logits = self.kernel.logits(fragments.word_ids.values, fragments.word_ids.lengths)

@@ -78,7 +78,7 @@ class TableWeights:
         """Multiply every vector by (columns, dim), a chunk of rows at a time.
 
         The weights are rounded to whole numbers that are small enough for every sum to be exact in
-        a float32. The order of the additions, which differs between processors, is then of no account.
+        a float32. The order of the additions, which differs between processors, then has no effect.
         """
         largest = min(2**24 // (128 * self.vectors.shape[1]), 2047)
         steps = steps_for(np.abs(weights).max(1), largest)
