@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
+_MOST_LIGHT_MB = 500
 _WORDS = {"good": ["splendid", "superb", "lovely"], "bad": ["dreadful", "tedious", "hollow"]}
 
 
@@ -49,22 +50,45 @@ def write_texts(folder: Path) -> list[str]:
     return labels[:20]
 
 
-def check(python: str, version: str, requirement: str, folder: Path) -> None:
-    subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
-    wanted, job = write_texts(folder), readme_lines("allennlp-budget train")
-    package, allennlp = readme_lines("pip install")
-    shell(re.sub(r"'\.(\[.*\])'", rf"'allennlp-budget\1 @ {requirement}'", package), folder)
-    if version != "3.10":
-        if allennlp not in shell(job[0], folder, status=1):
-            sys.exit("Without AllenNLP, the command did not print the line that adds it.")
-        shell(allennlp, folder)
-    for line in job:
-        said = shell(line, folder).replace("Warning: training saw", "")  # So few all train.
-        if noise := re.findall(r".*(?:Warning|Traceback|nltk|C compiler).*", said):
+def check_job(folder: Path) -> None:
+    """Run the README's commands, and remove what they leave."""
+    wanted = write_texts(folder)
+    for line in readme_lines("allennlp-budget train"):
+        if noise := re.findall(r".*(?:Warning|Traceback|nltk|C compiler).*", shell(line, folder)):
             sys.exit(f"It printed: {noise}")
     found = [row.partition(",")[0] for row in (folder / "labels.csv").read_text().split()[1:]]
     if found != wanted:
         sys.exit(f"labels.csv has {found}, and not {wanted}")
+    shell("rm -r runs report.html", folder)
+
+
+def check_light(python: str, requirement: str, folder: Path) -> None:
+    """The README's first line alone must do its main job, with no torch."""
+    subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
+    shell(_from(requirement, readme_lines("pip install")[0]), folder)
+    shell("python -c 'import torch'", folder, status=1)
+    files = [each for each in (folder / "venv").rglob("*") if not each.is_symlink()]
+    megabytes = sum(each.stat().st_size for each in files) / 1e6
+    print(f"  The environment takes {megabytes:.0f} MB")
+    if megabytes >= _MOST_LIGHT_MB:
+        sys.exit(f"The light install must take under {_MOST_LIGHT_MB} MB.")
+    check_job(folder)
+
+
+def _from(requirement: str, line: str) -> str:
+    return re.sub(r"'\.(\[.*\])'", rf"'allennlp-budget\1 @ {requirement}'", line)
+
+
+def check_whole(version: str, requirement: str, folder: Path) -> None:
+    """The README's other lines, in the light install's environment."""
+    _, training, allennlp = readme_lines("pip install")
+    shell(_from(requirement, training), folder)
+    if version != "3.10":
+        named = "allennlp-budget train reviews.csv -o runs/cnn --config cnn_dag"
+        if allennlp not in shell(named, folder, status=1):
+            sys.exit("Without AllenNLP, the command did not print the line that adds it.")
+        shell(allennlp, folder)
+    check_job(folder)
     shell("allennlp-budget configs configs", folder)
     data = """'{"train_data_path": "reviews.csv", "validation_data_path": null}'"""
     plugin = "--include-package allennlp_budget"
@@ -110,6 +134,7 @@ def main() -> None:
     usual = ["python3.10", "python3.11", "python3.12", "python3.13"]
     parser.add_argument("pythons", nargs="*", default=usual, help="names or paths")
     parser.add_argument("--sources", nargs="+", default=["wheel", "git"], choices=["wheel", "git"])
+    parser.add_argument("--light", action="store_true", help="install no torch")
     args = parser.parse_args()
     versions = {each: version_of(each) for each in args.pythons}
     # The pip that comes with these Pythons refuses `NAME @ git+file://` without a host.
@@ -122,7 +147,9 @@ def main() -> None:
             print(f"Python {version}, from {source}", flush=True)
             with TemporaryDirectory() as folder:
                 requirement = git if source == "git" else wheel_for(python, git, Path(folder))
-                check(python, version, requirement, Path(folder))
+                check_light(python, requirement, Path(folder))
+                if not args.light:
+                    check_whole(version, requirement, Path(folder))
     print("Every install works.")
 
 

@@ -7,9 +7,9 @@ from benchmarks.harness.plot import Points, plot
 from benchmarks.harness.result import Rows
 
 _SPEED_LINES = {
-    "Export": "Fixed budgets, from 1 to 0.1",
-    "Auto": "Auto, at each max drop",
-    **{name: name for name in ("Linear stage alone", "TF-IDF", "fastText")},
+    "Ours, no settings": "Ours, with no settings",
+    "Linear stage alone": "Our linear stage alone",
+    **{name: name for name in ("TF-IDF", "fastText")},
 }
 
 
@@ -18,7 +18,7 @@ def _against_speed(rows: Rows) -> dict[str, Points]:
         label: [
             (each["texts_per_second"], each["accuracy"])
             for name, each in rows.items()
-            if name.partition(",")[0] == key
+            if name == key
         ]
         for key, label in _SPEED_LINES.items()
     }

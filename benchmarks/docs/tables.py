@@ -9,6 +9,7 @@ from benchmarks.docs.layouts import beside, crossed, stacked
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SPEED_SETS = "imdb", "ag_news", "sst", "clinc150"
+TRAINING_SETS = "clinc150", "ag_news", "imdb", "goemotions"
 WORD_SETS = "sst", "imdb", "ag_news"
 SHORT_SETS = "ag_news", "clinc150"
 OWN_SETS = "sst", "ag_news", "snips", "atis", "dbpedia", "clinc150"
@@ -17,7 +18,8 @@ _AT_BUDGETS = "Ours, budget 0.5", "Ours, budget 0.2"
 _UNTIMED = "Word-and-character SVM", "Our linear stage alone"
 _SPEED = "accuracy", "texts_per_second"
 _F1 = "micro_f1", "macro_f1"
-_HEADLINE = "TF-IDF", "fastText", "Export, budget 1", "Auto, max drop 0.5", "Auto, max drop 2"
+_HEADLINE = "TF-IDF", "fastText", "Ours, no settings"
+_RATIOS = "fastText, on split lines", "Ours, no settings", "From 500 rows: ours"
 _GAINS = "accuracy", "gap", "texts_per_second", "over_stock", "over_plain"
 _VOCABULARY = "accuracy", "auc", "vocab_3", "vocab_5"
 _BASE = "Stock, whole texts", "Plain int8, whole texts"
@@ -28,6 +30,12 @@ _DISTILBERT = [*_BASE, "Sentences, 1", *(f"{way}, {b}" for b in (0.5, 0.2) for w
 TABLES: dict[str, Callable[[], str]] = {
     "lists": partial(beside, "speed/lists", SPEED_SETS, _SPEED),
     "headline": partial(beside, "speed/lists", SPEED_SETS, _SPEED, only=_HEADLINE),
+    "over-fasttext": partial(beside, "speed/lists", SPEED_SETS, ["over_fasttext"], only=_RATIOS),
+    "training": partial(beside, "training/costs", TRAINING_SETS, ["cpu_seconds", "accuracy"]),
+    "training-rows": partial(beside, "training/rows", ["clinc150"], ["cpu_seconds", "peak_mb"]),
+    "training-labels": partial(beside, "training/labels", ["clinc150"], ["cpu_seconds", "peak_mb"]),
+    "training-ratings": partial(beside, "training/ratings", ["sst"], ["mse", "r2", "correlation"]),
+    "recipe": partial(beside, "words/recipe", ["sst"], ["accuracy"]),
     "single": partial(beside, "speed/single", SPEED_SETS, ["p50_ms", "p99_ms"]),
     "threads": partial(
         beside, "speed/threads", ["imdb"], ["texts_per_second", "on_two_threads", "speed_up"]
@@ -64,7 +72,7 @@ TABLES: dict[str, Callable[[], str]] = {
         )
     },
     "several": partial(
-        beside, "labels/several", ["goemotions"], [*_F1, "texts_per_second", "over_fasttext"]
+        beside, "labels/several", ["goemotions"], [*_F1, "texts_per_second", "over_fasttext", "p50_ms"]
     ),
     "thousand": partial(
         beside, "labels/thousand", ["goemotions"], ["seconds", "peak_mb", "size_mb", *_F1]
