@@ -19,6 +19,7 @@ from allennlp_budget.inference.deciding import weighted_sum
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks import Task
+from allennlp_budget.schema.tasks.classification import Classification
 from allennlp_budget.schema.tasks.multilabel import Multilabel
 from allennlp_budget.schema.tasks.regression import Regression
 from allennlp_budget.schema.tasks.task import Codes, Logits
@@ -35,6 +36,7 @@ class Join(Struct, frozen=True, forbid_unknown_fields=True):
 
     `network_share` is the network's share of the say, against the linear stage's, before validation
     data has spoken. A network needs more texts than an SVM, so it has half that share at 2,000.
+    Of one label, it gets more than that share only where it clearly adds accuracy.
     """
 
     network_share: float = 0.4
@@ -66,14 +68,17 @@ def starting_weights(
 
 
 def with_policies(
-    model: Engine, valid: Sequence[Record], report: Callable[[int], None] = lambda _: None
+    model: Engine,
+    valid: Sequence[Record],
+    join: Join | None = None,
+    report: Callable[[int], None] = lambda _: None,
 ) -> Engine:
     """Give the finished model: its weights and thresholds fitted, and its frontier certified.
 
     A network that answers alone keeps its own logits. `report` hears percentages.
     """
     if choosing := choosing_records(model, valid)[:_MOST_CHOOSING]:
-        model = _fitted_to(model, choosing)
+        model = _fitted_to(model, choosing, join)
     if not model.task.has_classes:
         return model
     return replace(model, policies=frontier_of(model, valid, report).stored)
@@ -86,14 +91,17 @@ def choosing_records(model: Engine, valid: Sequence[Record]) -> list[Record]:
     return [valid[row] for row in rows]
 
 
-def _fitted_to(model: Engine, records: Sequence[Record]) -> Engine:
+def _fitted_to(model: Engine, records: Sequence[Record], join: Join | None) -> Engine:
     if LINEAR not in model.weights and not isinstance(model.task, Multilabel):
         return model
-    task, weights = model.task, model.weights
+    task = model.task
+    weights = model.weights
     logits = _logits_by_part(model, records)
     truths = task.codes([record.label for record in records])
     if LINEAR in weights:
         weights = _likeliest_weights(task, logits, truths, weights)
+    if join and isinstance(task, Classification) and list(weights) == [LINEAR, WORD_NETWORK]:
+        weights = _within_share(task, logits, truths, weights, join.network_share)
     if isinstance(task, Multilabel):
         task = with_thresholds(task, weighted_sum(list(weights.values()), logits), truths)
     return replace(model, task=task, weights=weights)
@@ -112,6 +120,30 @@ def _likeliest_weights(
     else:
         weights = fitted_weights(task.of_classes, logits, task.of_classes.one_hot(truths), usual)
     return dict(zip(start, weights, strict=True))
+
+
+def _within_share(
+    task: Classification,
+    logits: Sequence[Logits],
+    truths: Codes,
+    weights: Mapping[str, float],
+    most_share: float,
+) -> Mapping[str, float]:
+    """Hold the network to a share of the say, unless more gains over a standard error of accuracy.
+
+    Where labels are noisy, a network's milder mistakes win it the likelihood, but not more texts.
+    """
+    joined = weighted_sum(list(weights.values()), logits)
+    gains = task.measure(task.answers(joined), truths) - task.measure(
+        task.answers(logits[0]), truths
+    )
+    spreads = np.array([each.std(1).mean() + 1e-6 for each in logits])
+    says = spreads * list(weights.values())
+    if says[1] <= most_share * says.sum() or gains.mean() > gains.std() / len(gains) ** 0.5:
+        return weights
+    held = says.sum() * np.array([1 - most_share, most_share]) / spreads
+    [scale] = fitted_weights(task, [weighted_sum(held.tolist(), logits)], task.one_hot(truths), [1])
+    return dict(zip(weights, (scale * held).round(4).tolist(), strict=True))
 
 
 def _logits_by_part(model: Engine, records: Sequence[Record]) -> list[Logits]:

@@ -116,7 +116,7 @@ def _finished(job: Job, encoder_weights: Sequence[float]) -> tuple[Engine, Engin
 
 def _certified(job: Job, model: BudgetedModel, data: Engine) -> Engine:
     with counted("Certifying", 100) as report:
-        whole = with_policies(model.engine_over(data), job.run.valid, report)
+        whole = with_policies(model.engine_over(data), job.run.valid, model.join, report)
     return replace(data, task=whole.task, weights=whole.weights, policies=whole.policies)
 
 

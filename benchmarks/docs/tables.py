@@ -72,7 +72,10 @@ TABLES: dict[str, Callable[[], str]] = {
         )
     },
     "several": partial(
-        beside, "labels/several", ["goemotions"], [*_F1, "texts_per_second", "over_fasttext", "p50_ms"]
+        beside,
+        "labels/several",
+        ["goemotions"],
+        [*_F1, "texts_per_second", "over_fasttext", "p50_ms"],
     ),
     "thousand": partial(
         beside, "labels/thousand", ["goemotions"], ["seconds", "peak_mb", "size_mb", *_F1]
