@@ -215,7 +215,8 @@ class _Fitter:
 
     def _changes(self) -> list[Callable[[Hyperparameters], Hyperparameters]]:
         changes: list[Callable[[Hyperparameters], Hyperparameters]] = [
-            lambda best: replace(best, trusts_ratios=True)
+            lambda best: replace(best, trusts_ratios=True),
+            lambda best: best if best.trusts_ratios else replace(best, tilt=0),
         ]
         if self.features.vectors is not None:
             changes.append(lambda best: replace(best, vector_length=0.5))

@@ -13,13 +13,12 @@ from allennlp_budget.fitting.ngram_features import NgramFeatures
 from allennlp_budget.fitting.parallel import map_label_blocks
 from allennlp_budget.fitting.ridge import fit_ridge
 
-# The square of the constant feature. It is small, since a few texts say little of labels' shares.
-_BIAS_VARIANCE = 0.03
+# The square of the constant feature grows with the number of texts, from the first pair to the
+# second. A few texts say little of the labels' shares, but a rare label needs a large bias.
+_TEXTS, _BIAS_VARIANCES = (500, 5000), (0.03, 1.0)
 # Factors on the squared size of a run of characters, and of a run of one, two and three words.
 _BY_ORDER = np.array([0.35, 1, 0.5, 0.25], np.float32)
 _BY_ORDER_WITH_RATIOS = np.array([0.1, 1, 1, 1], np.float32)
-# How much of a feature's squared size goes by its naive Bayes ratio, where the IDF counts too.
-_TILT = 0.6
 _LABELS_IN_A_BLOCK = 8
 
 
@@ -32,6 +31,8 @@ class Hyperparameters:
     trusts_ratios: bool = False
     """Whether a feature's size is its naive Bayes ratio alone (Wang and Manning, 2012), and runs of
     words count most. That suits opinions. Otherwise it is the IDF, tilted by the ratio."""
+    tilt: float = 0.6
+    """How much of its squared size then goes by the ratio. Among many labels, none is best."""
     vector_length: float = 0.0
     """The usual length of a text's sum of word vectors, where its n-grams' is 1."""
 
@@ -114,6 +115,7 @@ class _Design:
         self._features = features
         self._held = held
         self._trusts_ratios = hyperparameters.trusts_ratios
+        self._tilt = hyperparameters.tilt
         self.counts = features.counts_in(held)
         self._used = np.flatnonzero(self.counts)
         self._brings = features.brings[:, self._used]
@@ -138,7 +140,7 @@ class _Design:
     def variances(self, targets: Matrix) -> Matrix:
         """Give the square of each column's size for each label, as (columns, labels)."""
         variances = np.ones((self.matrix.shape[1], targets.shape[1]), np.float32)
-        variances[-1] = _BIAS_VARIANCE
+        variances[-1] = np.interp(len(targets), _TEXTS, _BIAS_VARIANCES)
         if len(self._used):
             variances[: len(self._used)] = self._squared_sizes * self._factors(targets)
         return variances
@@ -153,7 +155,7 @@ class _Design:
         usage = (counts * self._squared_sizes).ravel()
         factors *= usage.sum() / (usage @ factors + 1e-9)
         if not self._trusts_ratios:
-            factors = 1 - _TILT + _TILT * factors
+            factors = 1 - self._tilt + self._tilt * factors
         taper_common_features(factors, counts, label_counts, targets)
         return factors
 

@@ -150,12 +150,15 @@ def _transformer(data: _Data, options: TrainOptions) -> Config:
 
 
 def _student(data: _Data) -> Config:
-    """An LSTM learns most from a teacher, but only on a few words is it as quick as fastText."""
-    is_short = data.words < _FEW_WORDS
-    config = _word_model("lstm_dag" if is_short else "gated_dag", data)
-    config = _evaluated(f"{json.dumps(config)} + recipes.lazy_adam")
-    model: Config = {"embedder.embedding_dim": 160, "embedding_dropout": 0.3, "word_dropout": 0.1}
-    if is_short:
+    """A student meets each text several times over, as copies. With so many, an LSTM is best."""
+    config = _word_model("lstm_dag", data)
+    model = {
+        "embedder.embedding_dim": 160,
+        "embedding_dropout": 0.3,
+        "word_dropout": 0.1,
+        "selector": "context",
+    }
+    if data.words < _FEW_WORDS:
         model |= {"adversarial": 0.4, "teacher_weight": 0.5}
     merge(config, {"model": model})
     return config

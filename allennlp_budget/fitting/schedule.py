@@ -97,10 +97,9 @@ def _beside_linear_stage(work: Workload) -> tuple[Pace, Pace]:
     epochs = min(MOST_EPOCHS, _clamped(8e6 / words, fewest, 3 if work.texts < 20_000 else 2))
     if not work.has_lazy_vectors:
         return Pace(epochs, 2e-3, 6e-3 if words < _SMALL_CORPUS else 2e-3), Pace(2, 1e-3, 1e-3)
-    rate = 4e-3 if work.is_student else 6e-3
-    vectors_rate = 4e-3 if work.is_student or words >= _SMALL_CORPUS else 8e-3
+    vectors_rate = 8e-3 if words < _SMALL_CORPUS else 4e-3
     later_epochs = 2 if work.texts < 20_000 else 1
-    return Pace(epochs, rate, vectors_rate), Pace(later_epochs, rate / 2, vectors_rate / 2)
+    return Pace(epochs, 6e-3, vectors_rate), Pace(later_epochs, 3e-3, vectors_rate / 2)
 
 
 def _clamped(value: float, least: int, most: int) -> int:
