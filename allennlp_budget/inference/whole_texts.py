@@ -4,6 +4,8 @@ It calls the stages' own loops, one text at a time, and makes no array in betwee
 those of `Cascade.run`, bit for bit. Without a compiler it would gain nothing, and is not used.
 """
 
+from weakref import WeakKeyDictionary
+
 import cython
 import numpy as np
 
@@ -38,6 +40,8 @@ _GROUP = cython.declare(cython.Py_ssize_t, 4)  # The kernel reads its last layer
 _ROOM = cython.declare(cython.Py_ssize_t, SPELLING_ROOM)
 # Below this many characters, waiting for the GIL again could take longer than the work.
 _BRIEF = cython.declare(cython.Py_ssize_t, 4096)
+# The idle rooms of each linear stage or network. All the settings that start with it share them.
+_ROOMS = WeakKeyDictionary()
 _empty = cython.declare(object, np.empty)
 _FLOAT32 = cython.declare(object, np.dtype(np.float32))
 
@@ -116,7 +120,7 @@ class WholeTexts:
         linear = getattr(first.stage, "model", None)
         cuts = task.of_classes.cuts if task.has_classes else None
         self._kept = linear, cuts
-        self._rooms = []
+        self._rooms = _ROOMS.setdefault(linear or first.stage.network, [])
         self._splitter = lexicon.splitter
         self._table = lexicon.table
         self._unknown_row = lexicon.unknown_row

@@ -109,6 +109,8 @@ def signed(count, seed, share):
 
 def test_a_word_that_nearly_every_text_has_is_not_the_bias(monkeypatch):
     monkeypatch.setattr(linear_stage, "best_setting", lambda start, *_: start)
+    # The bias of a small corpus is the easiest to take over.
+    monkeypatch.setattr(ngram_table, "_TEXTS", (1500, 15_000))
     corpus = corpus_of(*signed(1500, seed=0, share=0.98))
     texts, _ = signed(1000, seed=1, share=0)
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import tracemalloc
 from dataclasses import replace
 
 import pytest
@@ -29,6 +30,17 @@ def test_it_is_not_used_where_it_would_answer_otherwise(settings):
     engine = random_engine(random.Random(0), TASKS[0])
     assert engine.cascade(Settings()).whole_texts is not None
     assert engine.cascade(settings).whole_texts is None
+
+
+def test_a_server_s_many_settings_share_their_memory():
+    engine = random_engine(random.Random(0), TASKS[0])
+    engine.answer(["ab"], Settings(), with_spans=False)
+    tracemalloc.start()
+    for most in range(1, 30):
+        engine.answer(["ab"], Settings(max_words=most), with_spans=False)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 1_000_000
 
 
 @pytest.mark.parametrize("task", TASKS)
