@@ -24,6 +24,7 @@ class Workload:
     is_pretrained: bool = False
     is_joined: bool = False
     """Whether the linear stage answers beside the network."""
+    has_pairs: bool = False
     is_student: bool = False
     has_lazy_vectors: bool = False
     """Whether "lazy_adam" moves the word vectors, which then need higher rates."""
@@ -86,8 +87,11 @@ def _alone(work: Workload, batches: int) -> Pace:
     rate = round(min(6e-3, 2e-3 * (work.labels / 2) ** 0.25), 4)
     if work.knows_linear_stage:
         return Pace(_clamped(epochs, 1, MOST_EPOCHS), rate, rate)
-    readings = min(4, 3e6 / (work.texts * work.words + 1))
-    return Pace(_clamped(max(epochs, readings / work.copies), 1, MOST_EPOCHS), rate, 1.5 * rate)
+    # Pairs have no linear stage to teach them, and so have twice as far to go.
+    effort = 2 if work.has_pairs else 1
+    readings = min(4 * effort, 3e6 / (work.texts * work.words + 1))
+    vectors_rate = 1.5 * effort * rate
+    return Pace(_clamped(max(epochs, readings / work.copies), 1, MOST_EPOCHS), rate, vectors_rate)
 
 
 def _beside_linear_stage(work: Workload) -> tuple[Pace, Pace]:

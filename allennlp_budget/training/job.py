@@ -88,6 +88,7 @@ class Job:
             labels=len(model.task.names) if model.task.has_classes else 2,
             is_pretrained=isinstance(model, PieceModel),
             is_joined=model.join is not None,
+            has_pairs=model.task.pairs,
             has_lazy_vectors=has_lazy_vectors(settings_of(self.trainers.trainer)),
             knows_linear_stage=starts_from_linear_stage(model),
             copies=reader.most_instances_per_text if has_union else 1,  # type: ignore[attr-defined]
