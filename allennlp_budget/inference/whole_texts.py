@@ -17,6 +17,7 @@ if cython.compiled:
         hashes_at,
         length_of,
         longs_at,
+        prefetch,
         size_of,
         space,
         uints_at,
@@ -37,6 +38,7 @@ IS_COMPILED = cython.compiled
 _MOST_CHARACTERS = cython.declare(cython.Py_ssize_t, 2**15)
 _MOST_WORDS = cython.declare(cython.Py_ssize_t, 2**11)
 _GROUP = cython.declare(cython.Py_ssize_t, 4)  # The kernel reads its last layer once for so many.
+_NEVER = cython.declare(cython.double, 1e9)  # As in cascade.py.
 _ROOM = cython.declare(cython.Py_ssize_t, SPELLING_ROOM)
 # Below this many characters, waiting for the GIL again could take longer than the work.
 _BRIEF = cython.declare(cython.Py_ssize_t, 4096)
@@ -217,6 +219,7 @@ class WholeTexts:
             for at in range(words):
                 known += rows[at] != self._unknown_row
             if self._columns:
+                self._fetch_rows(rows, words)
                 linear: cython.p_float = room.linear + waiting * self._outputs
                 self._score(room, rows, words, known, linear)
                 if self._is_answered(linear, logits):
@@ -233,6 +236,21 @@ class WholeTexts:
                 rows = room.rows
         if waiting:
             self._ask_network(room, waiting, out)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _fetch_rows(self, rows: cython.p_ulonglong, words: cython.Py_ssize_t) -> cython.void:
+        """If the network is sure to be asked, let its rows arrive while the linear stage works."""
+        if self._kernel is None or self._threshold < _NEVER:
+            return
+        table: cython.p_schar = cython.cast(cython.p_schar, self._kernel.network.table)
+        width: cython.Py_ssize_t = self._kernel.network.row_bytes
+        at: cython.Py_ssize_t
+        column: cython.Py_ssize_t
+        for at in range(words):
+            for column in range(0, width, 64):
+                prefetch(table, rows[at] * width + column)
 
     @cython.cfunc
     @cython.nogil
@@ -267,7 +285,7 @@ class WholeTexts:
     def _is_answered(self, linear: cython.p_float, logits: cython.p_float) -> cython.bint:
         """Write what the linear stage alone would answer, and say whether that stands."""
         at: cython.Py_ssize_t
-        if self._kernel is not None and self._threshold >= 1e9:
+        if self._kernel is not None and self._threshold >= _NEVER:
             return False
         for at in range(self._outputs):
             logits[at] = self._first_weight * linear[at]
