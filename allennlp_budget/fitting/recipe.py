@@ -150,8 +150,9 @@ def _transformer(data: _Data, options: TrainOptions) -> Config:
 
 
 def _student(data: _Data) -> Config:
-    """A student meets each text several times over, as copies. With so many, an LSTM is best."""
-    config = _word_model("lstm_dag", data)
+    """On a few words an LSTM is best. On more, the gated recurrence is level, and far faster."""
+    config = _word_model("lstm_dag" if data.words < _FEW_WORDS else "gated_dag", data)
+    config = _evaluated(f"{json.dumps(config)} + recipes.lazy_adam")
     model = {
         "embedder.embedding_dim": 160,
         "embedding_dropout": 0.3,

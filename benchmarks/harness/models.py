@@ -15,6 +15,8 @@ from benchmarks.harness.timing import COMMAND
 ARCHIVE = "model.tar.gz"
 WARM_START = "warm_start.tar.gz"
 """Beside an archive: its model as it was after whole texts, and before any fragment."""
+ANSWERS = "taught.jsonl"
+"""Beside a transformer's archive: the texts that its student had, with its probabilities."""
 ALLENNLP_TRAIN = (
     *(sys.executable, "-m", "allennlp", "train", "--file-friendly-logging"),
     *("--include-package", "allennlp_budget.plugin"),
@@ -85,6 +87,8 @@ def _unfinished(cache: Cache, name: str) -> Path:
 
 def _keep(run: Path, folder: Path) -> None:
     (run / ARCHIVE).replace(folder / ARCHIVE)
+    if (run / "student" / ANSWERS).exists():
+        (run / "student" / ANSWERS).replace(folder / ANSWERS)
     shutil.rmtree(run)
 
 

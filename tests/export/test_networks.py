@@ -100,7 +100,8 @@ def test_an_export_gives_the_archives_words_and_answers(tmp_path, config, keys, 
 
 @pytest.mark.parametrize("precision", ["int8", "int8-table"])
 def test_int8_is_smaller_and_close(tmp_path, precision):
-    model, probs, sizes = untrained("lstm_dag", predicts_by_tables=False), [], []
+    encoder = {"type": "dense_lstm", "hidden_size": 32}
+    model, probs, sizes = untrained("lstm_dag", predicts_by_tables=False, encoder=encoder), [], []
     for name in "float", precision:
         export(model, tmp_path / name, ExportOptions(precision=name))
         probs.append(

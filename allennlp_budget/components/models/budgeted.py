@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Optional
+from typing import Any, ClassVar, Optional, cast
 
 import numpy as np
 import torch
@@ -126,7 +126,8 @@ class BudgetedModel(GatedClassifier):
         self.dial_settings = dials
         self.budget = Budget(dials.budget, dials.max_words)
         self.budgets = checked_fractions([*checked_fractions(evaluation.budgets), dials.budget])
-        self.take_data(unfitted_data(vocab, task, dict(self.selectors), self.role))
+        named = cast(dict[str, Selector], dict(self.selectors.items()))
+        self.take_data(unfitted_data(vocab, task, named, self.role))
         own_point = self.budget.fraction, dials.applied_to(self.data.dials).vocab_size
         self._metrics = DialMetrics(own_point, self.budgets, checked_sizes(evaluation.vocab_sizes))
         self._analysis = Analysis() if evaluation.analyse else None

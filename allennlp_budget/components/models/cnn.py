@@ -64,6 +64,7 @@ class BudgetedCnn(WordModel):
     def table_layers(self) -> list[Layer]:
         layers = []
         for filters in self.encoder._convolution_layers:
+            assert filters.bias is not None
             bias = pad(filters.bias.unsqueeze(0), (0, 0, 0, filters.kernel_size[0] - 1))
             weights = array_of(filters.weight.permute(2, 0, 1))
             layers.append(Layer("convolution", weights, array_of(bias), self._margin))

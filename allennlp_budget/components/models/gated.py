@@ -43,9 +43,12 @@ class BudgetedGated(WordModel):
         super().__init__(vocab, **kwargs)
         self._size = checked_count(hidden_size, "hidden_size")
         dim = self.embedder.get_output_dim()
-        self.gates = torch.nn.ModuleList(torch.nn.Linear(dim, 2 * self._size) for _ in range(2))
+        self._directions = [torch.nn.Linear(dim, 2 * self._size) for _ in range(2)]
+        self.gates = torch.nn.ModuleList(self._directions)
         with torch.no_grad():
-            for gates in self.gates:  # The channels start with short memories and with long ones.
+            for (
+                gates
+            ) in self._directions:  # Their memories start from short to long.
                 gates.bias[: self._size] = torch.linspace(0.3, 2.5, self._size)
                 gates.bias[self._size :] = 0
         self.dropout = torch.nn.Dropout(dropout)
@@ -76,5 +79,5 @@ class BudgetedGated(WordModel):
                 array_of(gates.bias.view(2, -1)),
                 is_backward,
             )
-            for is_backward, gates in enumerate(self.gates)
+            for is_backward, gates in enumerate(self._directions)
         ]

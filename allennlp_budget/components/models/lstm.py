@@ -91,7 +91,8 @@ class BudgetedLstm(WordModel):
     def table_layers(self) -> list[Layer] | None:
         if type(self.encoder) is not DenseLstmEncoder:
             return None
-        directions = filter(None, [self.encoder.forward_lstm, self.encoder.backward_lstm])
+        # Torch makes an LSTM's weights as it runs, so their types are not known.
+        directions: list[Any] = [self.encoder.forward_lstm, self.encoder.backward_lstm]
         return [
             Layer(
                 "lstm",
@@ -100,7 +101,7 @@ class BudgetedLstm(WordModel):
                 is_backward,
                 array_of(lstm.weight_hh_l0.view(4, lstm.hidden_size, -1)),
             )
-            for is_backward, lstm in enumerate(directions)
+            for is_backward, lstm in enumerate(filter(None, directions))
         ]
 
     def _weights_by_layer(self) -> Tensor:

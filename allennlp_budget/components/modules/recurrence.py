@@ -24,7 +24,7 @@ class _Recurrence(torch.autograd.Function):
         return states
 
     @staticmethod
-    def backward(context: Any, gradients: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
+    def backward(context: Any, gradients: Tensor) -> tuple[Tensor, Tensor, None]:
         keep, states = context.saved_tensors
         step = -1 if context.is_backward else 1
         add_gradients = _scan(keep.roll(-step, 0), gradients, not context.is_backward)

@@ -115,7 +115,8 @@ def _channels(values: Floats, first: int, width: int, axis: int) -> Floats:
 def _pass_of(one: _Slice, column: int, feature: int, numbers: int, weights: int) -> Pass:
     kind = KINDS.index(one.layer.kind)
     parts, channels, _ = one.layer.weights.shape
-    size = {layout.CONVOLUTION: parts, layout.BAG: one.count}.get(kind, channels)
+    sizes: dict[int, int] = {layout.CONVOLUTION: parts, layout.BAG: one.count}
+    size = sizes.get(kind, channels)
     place = one.first if kind == layout.BAG else feature
     return Pass(kind, column, place, size, int(one.layer.option), numbers, weights)
 
@@ -131,7 +132,8 @@ def _constants(one: _Slice) -> tuple[Any, NDArray[np.int16], Any]:
         bias, steps = layer.bias.sum(0), layer.steps[0]
         feature_steps = steps_for(127 * len(layer.weights) * steps + np.abs(bias), LARGEST_FEATURE)
         return [steps / feature_steps, bias / feature_steps + 0.5], no_weights, feature_steps
-    weights, scales = _in_blocks(layer.recurrent.reshape(layer.bias.size, -1) / LARGEST_FEATURE)
+    recurrent = layer.recurrent.reshape(layer.bias.size, -1)
+    weights, scales = _in_blocks(recurrent / np.float32(LARGEST_FEATURE))
     halves = np.array([[0.5], [0.5], [1], [0.5]], np.float32)
     numbers = np.array([layer.steps, scales.reshape(4, -1), layer.bias]) * halves
     return numbers, weights, 1 / LARGEST_FEATURE

@@ -140,7 +140,8 @@ def _lstm(table: Any, numbers: Floats, weights: Any, one: Pass, texts: _Texts) -
 def _tanh(x: Floats) -> Floats:
     x = x.clip(-3.625, 3.625)
     square = x * x
-    return x * ((square + 105) * square + 945) / ((15 * square + 420) * square + 945)
+    ratio: Floats = x * ((square + 105) * square + 945) / ((15 * square + 420) * square + 945)
+    return ratio
 
 
 def _matrix(weights: NDArray[np.int16], inputs: int, outputs: int) -> NDArray[np.float64]:

@@ -69,7 +69,7 @@ class Tables:
 
     def __post_init__(self) -> None:
         kinds = self.table.dtype, self.numbers.dtype, self.weights.dtype
-        if kinds != (np.int8, np.float32, np.int16) or self.table.ndim != 2:
+        if kinds != tuple(map(np.dtype, ["int8", "float32", "int16"])) or self.table.ndim != 2:
             raise ValueError("the network's tables have the wrong types")
         if not np.isfinite(self.numbers).all():
             raise ValueError("the network has a weight that is not finite")
