@@ -32,7 +32,11 @@ local fixed(epochs, rate, embedding_rate) = {
       grad_norm:: null,
       optimizer: { type: 'lazy_adam', parameter_groups: [[['^embedder.weight'], { lazy: true }]] },
     };
-    { warm_start_trainer+: lazy, trainer+: lazy },
+    {
+      warm_start_trainer+: lazy,
+      // Without aggregation it is the warm start's, with that one's rates.
+      trainer+: if super.trainer.optimizer.type == 'lazy_adam' then {} else lazy,
+    },
 
   // Data
 

@@ -12,7 +12,7 @@ from benchmarks.harness.scores import accuracy
 from benchmarks.harness.timing import speeds
 from benchmarks.speed.entries import SAMPLE
 
-_BYTES, _WORDS = 200_000, 2400
+_BYTES, _WORDS = 200_000, 2000
 
 
 def small_contenders(run: Run) -> dict[str, Contender]:

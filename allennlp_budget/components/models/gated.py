@@ -46,9 +46,7 @@ class BudgetedGated(WordModel):
         self._directions = [torch.nn.Linear(dim, 2 * self._size) for _ in range(2)]
         self.gates = torch.nn.ModuleList(self._directions)
         with torch.no_grad():
-            for (
-                gates
-            ) in self._directions:  # Their memories start from short to long.
+            for gates in self._directions:  # Their memories start from short to long.
                 gates.bias[: self._size] = torch.linspace(0.3, 2.5, self._size)
                 gates.bias[self._size :] = 0
         self.dropout = torch.nn.Dropout(dropout)
