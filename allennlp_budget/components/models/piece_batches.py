@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,18 +37,7 @@ def run_in_batches(
     model: ReadsPieces, network: Callable[..., Tensor], encodings: Sequence[Encoding]
 ) -> Tensor:
     """`network` takes what `logits_of` takes, and gives a row for each example."""
-    transformer = model.transformer
-    if transformer.training and transformer.device.type == "cpu" and _has_matrix_unit():
-        with torch.autocast("cpu", torch.bfloat16):  # Training takes under half the time.
-            return _run(model, network, batches_for(model, encodings)).float()
     return _run(model, network, batches_for(model, encodings))
-
-
-@cache
-def _has_matrix_unit() -> bool:
-    """Say whether the processor has AMX for bfloat16. An old torch cannot tell."""
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
-    return bool(capabilities.get("amx_bf16"))
 
 
 def mean_state(states: Tensor, mask: Tensor) -> Tensor:
