@@ -14,7 +14,7 @@ from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.locating import archive_at, export_at
 from allennlp_budget.inference.streaming import output_batches, predict_texts
-from allennlp_budget.inference.tables import columns_of, lines_of, listed
+from allennlp_budget.inference.tables import columns_of, lines_of, listed, with_one_type
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.schema.prediction import Prediction
@@ -95,7 +95,10 @@ class Classifier:
         )
         records = [self._engine.record_of(line, settings) for line in lines_of(batch)]
         batches = output_batches(self._engine, records, settings, spans)
-        return columns_of(batch, [line for lines in batches for line in lines])
+        outputs = [line for lines in batches for line in lines]
+        if top_k or explain:
+            outputs = [with_one_type(line, bool(top_k)) for line in outputs]
+        return columns_of(batch, outputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An export travels with its files, so that another machine needs no copy of them."""

@@ -7,13 +7,14 @@ from tests.manual import ROOT
 # Each may import only itself and those before it.
 WITHOUT_TORCH = [
     *("errors", "extras", "collector", "atomic", "cores", "quiet", "buffers"),
-    *("schema", "core", "data", "inference", "evaluation", "fitting", "serving"),
+    *("schema", "core", "data", "inference", "evaluation", "fitting", "corpora", "serving"),
 ]
 COMPONENTS = "readers", "modules", "selectors", "baselines", "models", "predictors", "archive"
 ORDER = [
     *WITHOUT_TORCH,
     *(f"components.{each}" for each in COMPONENTS),
     *("training", "export", "api", "runs", "commands", "plugin", "estimator", "runtime"),
+    "datatrove",
 ]
 LIGHT = f"""
 import importlib, pkgutil, sys

@@ -1,8 +1,9 @@
 """Label each text of DATA, in order, on standard output."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from itertools import repeat
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import UNSET
@@ -17,10 +18,16 @@ from allennlp_budget.commands.data_arguments import (
     options_of,
 )
 from allennlp_budget.commands.output_lines import ranked, write_csv, write_json
-from allennlp_budget.commands.promise_arguments import add_promise_arguments, settings_in
-from allennlp_budget.data.dataset import STANDARD_INPUT, Dataset, open_dataset
+from allennlp_budget.commands.settings_arguments import (
+    add_dial_arguments,
+    add_promise_arguments,
+    settings_in,
+)
+from allennlp_budget.data.dataset import Dataset, open_dataset
+from allennlp_budget.data.opening import STANDARD_INPUT
+from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.errors import InputError, located
-from allennlp_budget.schema.checks import checked_count, checked_fraction
+from allennlp_budget.schema.checks import checked_count
 from allennlp_budget.schema.records import Record, id_of
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.settings import LINE_SETTINGS, Settings
@@ -36,13 +43,8 @@ T = TypeVar("T")
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
-    parser.add_argument("data", metavar="DATA", nargs="?", default=STANDARD_INPUT, help=DATA_HELP)
-    parser.add_argument(
-        "--budget", type=_budget, metavar="B|auto", help="the share of words to read"
-    )
-    parser.add_argument("--vocab-size", type=int, metavar="N", help="know only the best N words")
-    parser.add_argument("--max-words", type=int, metavar="N", help="read at most N words of a text")
-    parser.add_argument("--selector", metavar="NAME", help="one of the model's selectors")
+    parser.add_argument("data", metavar="DATA", nargs="*", default=[STANDARD_INPUT], help=DATA_HELP)
+    add_dial_arguments(parser)
     add_promise_arguments(parser)
     parser.add_argument("--top-k", type=int, metavar="K", help="give only the K likeliest labels")
     parser.add_argument("--explain", action="store_true", help="give the words behind each answer")
@@ -60,21 +62,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from allennlp_budget.api import open_engine
 
-    checked_fraction(1 if args.budget in (None, "auto") else args.budget, "--budget")
     checked_count(1 if args.threads is None else args.threads, "--threads")
     settings = settings_in(args)
     check_places(args)
     engine = open_engine(args.model, args.threads)
     engine.cascade(settings)  # Bad ones are refused before any wait for input.
     options = options_of(args, None, engine.columns)
-    with open_dataset(args.data, options, wants_label=False) as dataset, collector_relaxed():
-        say(described(dataset))
-        batches = _answers(dataset, engine, settings, args)
+    with collector_relaxed(), closing(_datasets(args.data, options)) as datasets:
+        first = next(datasets)
+        batches = (
+            batch
+            for dataset in chain([first], datasets)
+            for batch in _answers(dataset, engine, settings, args)
+        )
         if args.format == "csv":
-            _write_table(batches, dataset, engine, settings, args.spans)
+            _write_table(batches, first, engine, settings, args.spans)
         else:
             write_json(batches)
-        say_notes(dataset)
+
+
+def _datasets(places: list[str], options: ReadOptions) -> Generator[Dataset, None, None]:
+    """Open each in turn, and say how it was read."""
+    for place in places:
+        with open_dataset(place, options, wants_label=False, is_streamed=True) as dataset:
+            say(described(dataset))
+            yield dataset
+            say_notes(dataset)
 
 
 def _answers(
@@ -108,13 +121,6 @@ def _write_table(
         lines = (list(map(ranked, each)) for each in lines)
         example = ranked(example)
     write_csv(lines, example, bool(dataset.layout.columns and dataset.layout.columns.id))
-
-
-def _budget(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
 
 
 def _bursts(items: Iterator[T], has_caught_up: Callable[[], bool] | None) -> Iterator[Iterator[T]]:

@@ -1,9 +1,11 @@
 """The flags that say how to read DATA, which every command shares."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ActionsContainer
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from more_itertools import always_iterable
 
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.data.unpacking import split_place
@@ -17,11 +19,28 @@ if TYPE_CHECKING:
     from allennlp_budget.schema.tasks import Task
 
 MODEL_HELP = "an exported folder, a model.tar.gz, or the folder that holds one"
-DATA_HELP = "a file, a folder, ARCHIVE!FILE, WORKBOOK!SHEET, JSON!KEY, or - for standard input"
+DATA_HELP = (
+    "a file, a folder of shards or of classes, ARCHIVE!FILE, WORKBOOK!SHEET, JSON!KEY, "
+    "or - for standard input"
+)
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading DATA (each is found from the data unless given)")
+    add_text_column(group)
+    group.add_argument(
+        "--label-column",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the same; repeat it for labels or targets that are spread over several columns",
+    )
+    group.add_argument("--task", choices=TASKS)
+    group.add_argument("--label-separator", metavar="TEXT", help="between the labels of one cell")
+    add_table_arguments(group)
+
+
+def add_text_column(group: _ActionsContainer) -> None:
     group.add_argument(
         "--text-column",
         action="append",
@@ -29,22 +48,30 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="a name, a path such as data.text, or a number from 1; repeat it to join columns",
     )
+
+
+def add_table_arguments(group: _ActionsContainer) -> None:
     group.add_argument(
-        "--label-column",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="the same; repeat it for a column of 0 and 1 to each label, or for several targets",
+        "--header", metavar="LINE", help="the line with the columns' names, as in 3 or 1-2, or none"
     )
-    group.add_argument("--task", choices=TASKS)
+    group.add_argument("--separator", metavar="CHARACTER", help="between cells; or tab, or none")
     group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
 
 
 def options_of(
     args: Namespace, task: str | None = None, remembered: ColumnNames = NO_NAMES
 ) -> ReadOptions:
-    columns = tuple(args.text_column), tuple(args.label_column)
-    return ReadOptions(*columns, args.task or task, args.encoding, remembered)
+    flags = vars(args)
+    return ReadOptions(
+        tuple(args.text_column),
+        tuple(flags.get("label_column", ())),
+        flags.get("task") or task,
+        args.encoding,
+        remembered,
+        header=args.header,
+        separator=args.separator,
+        label_separator=flags.get("label_separator"),
+    )
 
 
 def for_task(options: ReadOptions, task: "Task") -> ReadOptions:
@@ -54,11 +81,13 @@ def for_task(options: ReadOptions, task: "Task") -> ReadOptions:
 
 def check_places(args: Namespace) -> None:
     """Of MODEL and DATA, before the one takes its time to load."""
-    model, (data, _) = Path(args.model).expanduser(), split_place(args.data)
-    if is_model(data) and not is_model(model):
-        raise InputError(f"{args.data} is the model; give it first, and {args.model} after it")
-    if is_model(model) and args.data != "-" and not data.exists():
-        raise InputError(f"{args.data}: No such file or directory")
+    model = Path(args.model).expanduser()
+    for place in always_iterable(args.data):
+        data, _ = split_place(place)
+        if is_model(data) and not is_model(model):
+            raise InputError(f"{place} is the model; give it first, and {args.model} after it")
+        if is_model(model) and place != "-" and not data.exists():
+            raise InputError(f"{place}: No such file or directory")
 
 
 def read_all(

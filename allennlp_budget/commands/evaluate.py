@@ -15,7 +15,7 @@ from allennlp_budget.commands.data_arguments import (
     read_all,
 )
 from allennlp_budget.commands.evaluation_text import evaluation_text
-from allennlp_budget.commands.promise_arguments import add_promise_arguments, settings_in
+from allennlp_budget.commands.settings_arguments import add_promise_arguments, settings_in
 from allennlp_budget.errors import InputError
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.rows import Row

@@ -1,6 +1,5 @@
 """Show how DATA is understood: its format, columns, rows and labels."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import Any
@@ -10,7 +9,7 @@ from allennlp_budget.commands.data_arguments import DATA_HELP, add_data_argument
 from allennlp_budget.data.dataset import Dataset, open_dataset
 from allennlp_budget.errors import shown
 from allennlp_budget.schema.records import Record
-from allennlp_budget.schema.rows import Row
+from allennlp_budget.schema.rows import Row, json_text
 
 _EXAMPLES = 3
 _LABELS_SHOWN = 30
@@ -25,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     with open_dataset(args.data, options_of(args)) as dataset:
         summary = _summary(dataset)
-        print(json.dumps(summary, ensure_ascii=False) if args.json else _text(dataset, summary))
+        print(json_text(summary) if args.json else _text(dataset, summary))
 
 
 def _summary(dataset: Dataset) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from allennlp_budget.commands import (
     configs,
     evaluate,
     export,
+    filter,
     inspect,
     report,
     serve,
@@ -22,6 +23,8 @@ from allennlp_budget.commands import (
 )
 from allennlp_budget.commands.console import say
 from allennlp_budget.errors import InputError, is_out_of_memory
+
+_COMMANDS = inspect, train, evaluate, classify, filter, report, export, serve, words, configs
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,7 +36,7 @@ def parser_of() -> argparse.ArgumentParser:
     parser = _Parser(prog="allennlp-budget", description=__doc__)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in inspect, train, evaluate, classify, report, export, serve, words, configs:
+    for module in _COMMANDS:
         name, summary = module.__name__.rpartition(".")[2], module.__doc__
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=module.run)
@@ -54,8 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     quiet.users_packages[:] = vars(args).get("include_package", [])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    status = None
     try:
-        args.run(args)
+        status = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has what it wants. Python would flush again on its way out.
@@ -74,7 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         say("allennlp-budget: out of memory; try fewer or shorter texts, or a smaller model")
         return 1
-    return 0
+    return status or 0
 
 
 if __name__ == "__main__":

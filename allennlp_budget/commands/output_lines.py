@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from allennlp_budget.inference.streaming import Answers
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _NUMBERS_BY_NAME = "probs", "value"
 _CELL = "\0"  # Its place in a template.
@@ -107,7 +108,12 @@ def _numbers(values: list[Any]) -> Cells:
 
 
 def _csv_cell(value: object) -> str:
-    """A spreadsheet takes a leading apostrophe to mean text, and never a formula."""
+    """A spreadsheet takes a leading apostrophe to mean text, and never a formula.
+
+    Control characters are spelt out, since a terminal would obey them.
+    """
+    if isinstance(value, str):
+        value = _CONTROL.sub(lambda match: repr(match[0])[1:-1], value)
     if isinstance(value, str) and _FORMULA.match(value) and not _PLAIN_NUMBER.fullmatch(value):
         value = f"'{value}"
     if value is None or (isinstance(value, str) and value.isalnum()):

@@ -19,7 +19,11 @@ _CLASS_NAMES = {
     *("class", "category", "subcategory", "intent", "topic", "tag", "type", "code", "group"),
     *("department", "queue", "cluster", "section"),
 }
-_PARTS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
+_PARTS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["test", "testing"], "test"),
+    **dict.fromkeys(["dev", "val", "valid", "validation"], "validation"),
+}
 PAIR_NAMES = ("premise", "hypothesis"), ("sentence1", "sentence2"), ("sentence a", "sentence b")
 
 
@@ -59,7 +63,17 @@ def is_class_name(name: str) -> bool:
 
 
 def is_part_name(name: str) -> bool:
-    return not _PARTS.isdisjoint(plain_name(name).split())
+    return bool(parts_named_in(name))
+
+
+def parts_named_in(name: str) -> set[str]:
+    """Give those of "train", "validation" and "test" that a name or a path speaks of."""
+    return {_PARTS[word] for word in re.findall("[a-z]+", plain_name(name)) if word in _PARTS}
+
+
+def stem_of(name: str) -> str:
+    """Give a name without its number. "Code 1", "code2" and "Code (3)" are all "code"."""
+    return plain_name(name).rstrip("0123456789 ")
 
 
 def is_id_name(name: str) -> bool:

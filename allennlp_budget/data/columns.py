@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from allennlp_budget.data import column_names as known
-from allennlp_budget.data.label_sets import mark_of
+from allennlp_budget.data.chats import ASSISTANT, USER, is_chat
+from allennlp_budget.data.label_sets import are_strays, mark_of
 from allennlp_budget.data.numbers import is_number
 from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.data.paths import as_columns
 from allennlp_budget.data.probs import NAME, looks_like_probs
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.labels import MULTILABEL, REGRESSION
@@ -29,6 +31,10 @@ class Columns:
     probs: str | None = None
     """The column of a teacher's probabilities. It may be the label's too."""
     weight: str | None = None
+    labels_are_names: bool = False
+    """Whether each of several label columns holds a label, and not a mark or a number."""
+    remarks: tuple[str, ...] = ()
+    """Of other columns that would have done."""
 
     @property
     def label(self) -> str | None:
@@ -61,7 +67,23 @@ class _Profile:
     @property
     def has_marks(self) -> bool:
         """Whether it says only yes and no. A rare label's may say nothing in a sample."""
-        return all(mark_of(value) != "other" for value in set(self.values))
+        others = sum(mark_of(value) == "other" for value in self.values)
+        return are_strays(others, len(self.values))
+
+    @property
+    def is_free_text(self) -> bool:
+        return bool(self.values) and self.is_varied and self.is_prose and not self.is_nested
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether it has a few short values, which repeat."""
+        return len(set(self.values)) > 1 and not self.is_varied and not self.is_prose
+
+    @property
+    def has_names(self) -> bool:
+        """Whether most of its values are neither marks nor numbers."""
+        names = [each for each in self.values if mark_of(each) == "other" and not is_number(each)]
+        return 2 * len(names) > len(self.values)
 
     @property
     def is_counter(self) -> bool:
@@ -71,12 +93,17 @@ class _Profile:
         return numbers == sorted(set(numbers))
 
 
-def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: bool) -> Columns:
+def choose_columns(rows: Sequence[Row], options: ReadOptions, wants_label: bool) -> Columns:
     """Go by the user's choice, then by names, then by content. Stop where two would do."""
+    sample = as_columns(rows, options.mentioned)
     names = list(dict.fromkeys(name for row in sample for name in row))
     profiles = [_profile(name, [row.get(name) for row in sample]) for name in names]
     options = _with_remembered(options, names, wants_label)
-    labels = list(dict.fromkeys(_named(name, names) for name in options.label_columns))
+    options = _with_chat_roles(options, rows, names, wants_label)
+    labels = list(
+        dict.fromkeys(e for name in options.label_columns for e in _all_named(name, names))
+    )
+    remarks = []
     label = labels[0] if labels else None
     by_plain = {known.plain_name(name): name for name in names}
     probs = _probs(profiles, label, options.task) if wants_label else None
@@ -92,6 +119,11 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: boo
         texts = [by_plain[name] for name in pair]
     else:
         texts = _texts([each for each in profiles if each.name not in labels], names)
+        rivals = [e.name for e in profiles if e.name not in (*texts, *labels) and e.is_free_text]
+        if rivals and "text" not in by_plain:
+            remarks.append(
+                f"other columns of prose are not read: {_listed(rivals)}; see --text-column"
+            )
     if both := [name for name in labels if name in texts]:
         raise InputError(f"the column {shown(both[0])} cannot be both the text and the label")
     others = [each for each in profiles if each.name not in texts]
@@ -102,10 +134,36 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions, wants_label: boo
         if probs in names:  # Beside them, only its name makes a column the label.
             possible = _best_named(possible, known.LABEL_NAMES[:2])
         marked = [] if probs in names or options.task == REGRESSION else _marked(unused)
-        labels = _labels(possible, marked, len(sample), options.task)
+        labels = _labels(possible, marked, options.task)
+        rivals = [e.name for e in possible if e.name not in labels and e.has_classes]
+        if labels and rivals and "label" not in by_plain:
+            remarks.append(
+                f"other columns could be the label: {_listed(rivals)}; see --label-column"
+            )
         labels = labels or [name for name in names if name == probs]
     id_name = by_plain.get("id") or next(iter(ids), None)
-    return Columns(tuple(texts), tuple(labels), id_name, is_pair, probs, weight)
+    if not any(id_name in row for row in rows):  # A nested id is something else's.
+        id_name = None
+    chosen = [each for each in profiles if each.name in labels and each.values]
+    are_names = len(labels) > 1 and options.task != REGRESSION and any(e.has_names for e in chosen)
+    return Columns(
+        tuple(texts), tuple(labels), id_name, is_pair, probs, weight, are_names, tuple(remarks)
+    )
+
+
+def _with_chat_roles(
+    options: ReadOptions, rows: Sequence[Row], names: list[str], wants_label: bool
+) -> ReadOptions:
+    """In a chat the user's turn is the text, and the assistant's is the label."""
+    chats = [key for key in rows[0] if is_chat(rows[0][key])]
+    if len(chats) != 1 or "text" in names:
+        return options
+    is_answer = wants_label and not any(known.rank_of(e, known.LABEL_NAMES) == 0 for e in names)
+    return replace(
+        options,
+        text_columns=options.text_columns or (f"{chats[0]}.{USER}",),
+        label_columns=options.label_columns or (f"{chats[0]}.{ASSISTANT}",) * is_answer,
+    )
 
 
 def _with_remembered(options: ReadOptions, names: list[str], wants_label: bool) -> ReadOptions:
@@ -138,6 +196,16 @@ def _probs(profiles: list[_Profile], label: str | None, task: str | None) -> str
 def _profile(name: str, values: list[object]) -> _Profile:
     cells = [str(each).strip() for each in values if each is not None]
     return _Profile(name, list(filter(None, cells)), any(type(e) in (list, dict) for e in values))
+
+
+def _all_named(wanted: str, names: list[str]) -> list[str]:
+    """A name that the header repeats, as Jira's "Labels", stands for all those columns."""
+    repeats = [name for name in names if _without_place(name) == wanted]
+    return repeats if repeats and wanted not in names else [_named(wanted, names)]
+
+
+def _without_place(name: str) -> str:
+    return re.sub(r" \(\d+\)$", "", name)
 
 
 def _named(wanted: str, names: list[str]) -> str:
@@ -194,22 +262,32 @@ def _marked(profiles: list[_Profile]) -> list[str]:
     return [each.name for each in (filled if writes_no else found)] if filled[1:] else []
 
 
-def _labels(profiles: list[_Profile], marked: list[str], rows: int, task: str | None) -> list[str]:
+def _labels(profiles: list[_Profile], marked: list[str], task: str | None) -> list[str]:
+    """Only a whole name such as "label" or "category" decides among several that would do."""
     possible = [each for each in profiles if not each.is_counter and not each.is_prose]
-    possible = [each for each in possible if len(each.values) > rows / 2] or possible
-    repeating = [e for e in possible if not e.is_varied and len(set(e.values)) > 1]
+    repeating = [each for each in possible if each.has_classes]
     named = _best_named(profiles, known.LABEL_NAMES)
-    found = [each.name for each in named or repeating or possible]
+    # A nested field's own name counts as a whole one: "meta.label".
+    ranks = [known.rank_of(each.name.rpartition(".")[2], known.LABEL_NAMES) for each in named]
+    is_decided = 0 in ranks or 2 in ranks
+    found = named if is_decided else [e for e in profiles if e in named or e in repeating]
+    found = [each for each in found if len(set(each.values)) > 1] or found or possible
+    names = [each.name for each in found]
     is_unnamed = all(each.name in marked for each in named)
-    are_all_marked = (set(found) <= set(marked) and len(found) > 1) or not (named or repeating)
+    are_all_marked = (set(names) <= set(marked) and len(names) > 1) or not (named or repeating)
     if marked and ((task == MULTILABEL and is_unnamed) or are_all_marked):
         return marked
-    if len(found) > 1:
+    # "Code 2" goes with "Code 1", however few rows have it.
+    stems = {known.stem_of(name) for name in names} - {""}
+    if not is_decided:
+        names = [e.name for e in profiles if e.name in names or known.stem_of(e.name) in stems]
+    if len(names) > 1:
+        choices = list(dict.fromkeys(map(_without_place, names)))
         raise InputError(
-            f"the label could be in any of {_listed(found)}; choose with --label-column, which "
+            f"the label could be in any of {_listed(choices)}; choose with --label-column, which "
             "can be repeated for several labels or targets"
         )
-    return found
+    return names
 
 
 def _best_named(profiles: list[_Profile], groups: tuple[set[str], ...]) -> list[_Profile]:

@@ -1,34 +1,28 @@
 """The one way in to users' files, for the commands and for the dataset readers."""
 
-import shutil
-import sys
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from io import BufferedReader
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
 
-from allennlp_budget.data import folders, imdb, parquet, workbook
 from allennlp_budget.data.column_names import is_class_name
-from allennlp_budget.data.formats import text_layout
-from allennlp_budget.data.labelling_tools import records_layout
 from allennlp_budget.data.labels import Labels
 from allennlp_budget.data.layout import Layout
-from allennlp_budget.data.lines import Source
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.numbers import weight_of
+from allennlp_budget.data.opening import STANDARD_INPUT, Opener
 from allennlp_budget.data.options import ReadOptions
-from allennlp_budget.data.other_formats import READ, check_is_read
+from allennlp_budget.data.other_formats import READ
 from allennlp_budget.data.probs import agreeing, probs_of
-from allennlp_budget.data.unpacking import is_packed, is_parquet, is_workbook, split_place, unpacked
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, REGRESSION, Label, Probs
 from allennlp_budget.schema.records import WEIGHT
 from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, PAIR, Row, check_text_size
 
-STANDARD_INPUT = "-"
+_COMPOUND = re.compile(r"\w#\w")
+_COMPOUNDS = "labels such as a#b kept as one class (for two, give --task multilabel)"
 _EMPTY_CELLS = "empty cells taken to mean that no label applies (other texts are for --unlabelled)"
 
 
@@ -41,7 +35,7 @@ class Dataset:
         self.name = name
         self._known_labels = known_labels
         self.layout = layout
-        self.notes = Notes(layout.unit)
+        self.notes = Notes(layout.unit, layout.remarks)
         columns = layout.columns
         has_only_probs = columns and columns.probs and columns.probs == columns.label
         self._has_codes = bool(columns and columns.label and is_class_name(columns.label))
@@ -67,7 +61,7 @@ class Dataset:
 
     def rows(self) -> Numbered:
         """Every row's number and record. Labels are not checked."""
-        self.notes = Notes(self.layout.unit)
+        self.notes = Notes(self.layout.unit, self.layout.remarks)
         for number, record in self.layout.records(self.notes):
             text = record.get("text")
             if not (isinstance(text, str) and 0 < len(text) <= MAX_TEXT_CHARACTERS):
@@ -122,6 +116,8 @@ class Dataset:
                 continue
             if is_respelled:
                 self.notes.add("labels joined with one that differs only in case or form", number)
+            if isinstance(label, str) and _COMPOUND.search(label):
+                self.notes.add(_COMPOUNDS, number)
             if label == () and isinstance(given, str) and not given.strip():
                 self.notes.add(_EMPTY_CELLS, number)
             if record.get(WEIGHT) == 0:
@@ -188,44 +184,18 @@ def _label(record: Row) -> object:
 
 
 @contextmanager
-def open_dataset(place: str, options: ReadOptions, wants_label: bool = True) -> Iterator[Dataset]:
-    """`place` is a file, a folder, "-" for standard input, or `FILE!PART`."""
+def open_dataset(
+    place: str, options: ReadOptions, wants_label: bool = True, is_streamed: bool = False
+) -> Iterator[Dataset]:
+    """`place` is a file, a folder, "-" for standard input, or `FILE!PART`.
+
+    Data that `is_streamed` is never held whole, and so may unpack to any size.
+    """
     name = "standard input" if place == STANDARD_INPUT else place
     with TemporaryDirectory(prefix="allennlp-budget-") as folder:
-        layout = _layout(place, options, wants_label, Path(folder), name)
+        layout = Opener(options, wants_label, is_streamed, Path(folder)).layout(place, name)
         if options.columns and layout.columns is None:
             raise InputError(
                 f"{name}: it was read as {layout.format}, which has no columns to choose"
             )
         yield Dataset(name, layout, options.task, options.known_labels)
-
-
-def _layout(
-    place: str, options: ReadOptions, wants_label: bool, scratch: Path, name: str
-) -> Layout:
-    path, inner = split_place(place)
-    is_stdin = place == STANDARD_INPUT
-    if is_stdin or (path.exists() and not path.is_file() and not path.is_dir()):
-        stream = cast(BufferedReader, sys.stdin.buffer) if is_stdin else path.open("rb")
-        # Labels take two passes, and an archive needs seeking.
-        if not wants_label and not is_packed(stream.peek()):
-            return text_layout(Source(stream, name, options.encoding), options, wants_label)
-        path = scratch / "input"
-        with path.open("wb") as copy:
-            shutil.copyfileobj(stream, copy)
-    if inner.startswith("aclImdb/"):  # Unpacking its 25,000 files would take long.
-        return imdb.layout(Path(f"{path}!{inner}"))
-    if path.is_file():
-        check_is_read(path, wants_label, name)
-    found = unpacked(path, inner, scratch / "unpacked", name)
-    part = inner if found == path else ""
-    if found.is_dir():
-        return folders.layout(found, options.encoding, name)
-    check_is_read(found, wants_label, name)
-    if is_workbook(found):
-        return workbook.table(found, part, options.mentioned, name).chosen(
-            options, wants_label, name
-        )
-    if is_parquet(found) and not part:
-        return records_layout(parquet.table(found, name), options, wants_label, name)
-    return text_layout(Source(found, name, options.encoding), options, wants_label, part)

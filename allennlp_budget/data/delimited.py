@@ -6,18 +6,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, tee
+from itertools import chain, islice, tee
+from operator import itemgetter
 from typing import Any
 
 from more_itertools import consume
 
 from allennlp_budget.data.column_names import is_known_name, is_text_name
+from allennlp_budget.data.lines import Sample
 from allennlp_budget.data.notes import Notes
 from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, check_text_size
 
 Rows = Iterator[tuple[int, list[str]]]
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_SAMPLE_ROWS = 400
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 
 
@@ -27,8 +30,21 @@ class Dialect:
     quote: str = '"'
     width: int | None = None
 
+    def sample_rows(self, sample: Sample) -> list[tuple[int, list[str]]]:
+        """Give the first rows, without one that the end of the sample has cut inside its quotes."""
+        rows = self.spanning_rows(sample.lines, Notes(), is_cut=sample.is_cut)
+        return [(number, cells) for number, _, cells in islice(rows, _SAMPLE_ROWS)]
+
     def rows(self, lines: Iterable[str], notes: Notes, name: str = "") -> Rows:
-        """A row whose quotes do not parse is read as one line, with those quotes as text."""
+        return map(itemgetter(0, 2), self.spanning_rows(lines, notes, name))
+
+    def spanning_rows(
+        self, lines: Iterable[str], notes: Notes, name: str = "", is_cut: bool = False
+    ) -> Iterator[tuple[int, int, list[str]]]:
+        """Give each row's first line, its last line, and its cells.
+
+        A row whose quotes do not parse is read as one line, with those quotes as text.
+        """
         csv.field_size_limit(2 * MAX_TEXT_CHARACTERS)
         separator, quote = self.separator, self.quote
         padded, escaped = f"{separator} {quote}", f"\\{quote}"
@@ -37,14 +53,16 @@ class Dialect:
             if number == 1 and _EXCEL_HINT.fullmatch(line):
                 continue
             if quote not in line:
-                yield number, line.rstrip("\n").split(separator)
+                yield number, number, line.rstrip("\n").split(separator)
                 continue
             for escape in (None, "\\") if escaped in line else (None,):
                 used = [line]
                 fed = chain((line,), self._following(used, numbered, name, number))
                 try:
                     cells = next(csv.reader(fed, _rules(separator, quote, escape, padded in line)))
-                except csv.Error:
+                except csv.Error as error:
+                    if is_cut and "end of data" in str(error) and not self._look_alike(used):
+                        return
                     continue
                 fits = self.width in (len(cells), None) or not any(cells[self.width :])
                 if fits and (len(used) == 1 or not self._are_rows(used)):
@@ -55,7 +73,7 @@ class Dialect:
             if len(used) > 1:
                 notes.add("rows that span several lines", number)
                 consume(numbered, len(used) - 1)
-            yield number, cells
+            yield number, number + len(used) - 1, cells
 
     def _following(
         self, used: list[str], rest: Iterator[tuple[int, str]], name: str, number: int
@@ -74,6 +92,11 @@ class Dialect:
         lines = [line for line in lines if line.strip()]
         fewest = 2 if self.separator == "\t" else 3
         return len(lines) >= fewest and all(map(self._is_whole_row, lines))
+
+    def _look_alike(self, lines: list[str]) -> bool:
+        """Say whether most of several lines have the same number of separators, and some."""
+        [(count, times)] = Counter(line.count(self.separator) for line in lines).most_common(1)
+        return count > 0 and times > max(2, len(lines) / 2)
 
     def _is_whole_row(self, line: str) -> bool:
         """Whether it has a row's separators. One with a space after it is more likely prose."""
@@ -111,9 +134,9 @@ def is_punctuation(dialect: Dialect, lines: Sequence[str]) -> bool:
     return dialect.separator in ",;" and not is_named and not any(map(bare.search, lines))
 
 
-def is_table(dialect: Dialect, lines: Sequence[str]) -> bool:
+def is_table(dialect: Dialect, sample: Sample) -> bool:
     """Lines of prose can each have a comma by chance. A table has a header, tabs, or labels."""
-    rows = [cells for _, cells in dialect.rows(lines, Notes()) if len(cells) == dialect.width]
+    rows = [cells for _, cells in dialect.sample_rows(sample) if len(cells) == dialect.width]
     if dialect.width == 1 or not rows:
         return False
     if dialect.separator == "\t" or any(sum(map(is_known_name, row)) > 1 for row in rows[:10]):
@@ -130,21 +153,23 @@ def is_lone_header(line: str) -> bool:
     return is_text_name(line.strip().strip('"')) and not set(line) & set(SEPARATORS)
 
 
-def dialect_of(lines: Sequence[str]) -> Dialect:
+def dialect_of(sample: Sample, given: str | None = None) -> Dialect:
     """The separator and quote under which the first lines look most like a table.
 
     `csv.Sniffer` goes by counts of characters, which the commas and quotes of prose defeat.
     """
+    lines = sample.lines[:_SAMPLE_ROWS]
     first = next((line for line in lines if line.strip()), "")
     # Under a header of one name, commas are the texts' own; unless a fuller header follows.
     least_fit = 1.0 if is_lone_header(first) else 0.6
     hint = _EXCEL_HINT.fullmatch(first)
-    best, best_fit = ONE_COLUMN, (0.0, least_fit, 1)
-    for separator in [hint[1]] if hint else SEPARATORS:
+    given = given or (hint[1] if hint else None)
+    best, best_fit = ONE_COLUMN, (0.0, 0.0 if given else least_fit, 1)
+    for separator in [given] if given else SEPARATORS:
         wrapped = re.compile(rf"(?:^|{re.escape(separator)})'.*'(?:$|{re.escape(separator)})")
         is_single = sum(bool(wrapped.search(line)) for line in lines)
         for quote in "\"'" if is_single else '"':
-            rows = [row for _, row in Dialect(separator, quote).rows(lines, Notes()) if any(row)]
+            rows = [row for _, row in Dialect(separator, quote).sample_rows(sample) if any(row)]
             widths = Counter(len(row) for row in rows if len(row) > 1)
             if not widths:
                 continue

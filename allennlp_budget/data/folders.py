@@ -9,22 +9,28 @@ from allennlp_budget.data.column_names import is_part_name
 from allennlp_budget.data.layout import Layout
 from allennlp_budget.data.lines import Source, read_lines
 from allennlp_budget.data.notes import Notes, Numbered
+from allennlp_budget.data.shards import Shards
 from allennlp_budget.data.unpacking import contents
 from allennlp_budget.errors import InputError, shown
 
-_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".zip", ".parquet"}
 
-
-def layout(folder: Path, encoding: str | None, name: str) -> Layout:
+def published_layout(folder: Path) -> Layout | None:
+    """Recognise the folder of a public corpus."""
     if (folder / "seq.in").exists():
         return Layout("seq.in and label", lambda _: _intents(folder))
-    if imdb.is_part(folder):
-        return imdb.layout(folder)
-    found = contents(folder)
-    parts = [e.name for e in found if e.stem.isalpha() and is_part_name(e.stem.lower())]
-    tables = [each.name for each in found if each.suffix.lower() in {*_TABLES, ".gz"}]
-    if len(parts) > 1 or (tables and not any(each.is_dir() for each in found)):
-        raise InputError(f"{name}: it holds several sets, {shown(tables or parts)}; name one")
+    return imdb.layout(folder) if imdb.is_part(folder) else None
+
+
+def texts_layout(shards: Shards, encoding: str | None, name: str) -> Layout:
+    folder = shards.folder
+    parts = [e.name for e in contents(folder) if e.stem.isalpha() and is_part_name(e.stem.lower())]
+    if len(parts) > 1:
+        raise InputError(f"{name}: it holds several sets, {shown(parts)}; name one")
+    for path in shards.files:
+        if path.parent != folder:
+            raise InputError(
+                f"{name}/{shards.name_of(path)}: each file here must be one text, and not a table"
+            )
     return Layout("a folder of texts", lambda notes: _texts(folder, notes, encoding, name), "file")
 
 
@@ -36,8 +42,6 @@ def _texts(folder: Path, notes: Notes, encoding: str | None, name: str) -> Numbe
         if has_classes and len(inner.parts) == 1:
             notes.add(f"files outside the class folders left out, such as {inner}", number)
             continue
-        if path.suffix.lower() in _TABLES:
-            raise InputError(f"{name}/{inner}: each file here must be one text, and not a table")
         text = Source(path, f"{name}/{inner}", encoding).whole()
         label = {"label": inner.parts[0]} if has_classes else {}
         yield number, {"id": inner.as_posix(), "text": text, **label}

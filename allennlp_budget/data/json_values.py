@@ -21,11 +21,17 @@ _MAX_VALUE_CHARACTERS = 10 * MAX_TEXT_CHARACTERS
 
 def table(source: Source, suffix: str, part: str = "") -> Table:
     name, head = source.name, source.head
-    is_named = suffix == ".jsonl" and len(head) > 1 and head[0].strip() not in "[{"
+    is_named = suffix in (".jsonl", ".ndjson") and len(head) > 1 and head[0].strip() not in "[{"
     if not part and (is_named or _is_lines(head)):
-        return Table("JSON Lines", lambda _: _lines(source.lines(), name), keeps_others=True)
+        return Table(
+            "JSON Lines", lambda _: _lines(source.lines(), name), is_nested=True, keeps_others=True
+        )
     return Table(
-        "JSON", lambda _: _document(source.pieces(), name, part), "item", keeps_others=True
+        "JSON",
+        lambda _: _document(source.pieces(), name, part),
+        "item",
+        is_nested=True,
+        keeps_others=True,
     )
 
 

@@ -5,6 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+from more_itertools import always_iterable
+
+from allennlp_budget.data.column_names import stem_of
 from allennlp_budget.data.literals import LONGEST_CELL, literal_in
 from allennlp_budget.data.numbers import is_number
 from allennlp_budget.errors import InputError, located, shown
@@ -17,6 +20,7 @@ _SEPARATORS = ";|\n,"
 _STAND_INS = "\ufdd0\ufdd1\ufdd2\ufdd3"
 _HIDE, _SHOW = str.maketrans(_SEPARATORS, _STAND_INS), str.maketrans(_STAND_INS, _SEPARATORS)
 _ANY_SEPARATOR = re.compile(f"([{_SEPARATORS}])")
+_HASH = re.compile(r"(?<=\w)#(?=\w)")  # Not that of "C#".
 _ITEM = r"""'[^']*'|"[^"]*"|-?[\d.]+|True|False"""
 # So many pairs of numbers, all rising, are lists and no decimals.
 _ENOUGH_PAIRS = 12
@@ -34,6 +38,27 @@ def mark_of(value: object) -> str:
     """ "yes", "no", "" for an empty cell, or "other"."""
     text = re.sub(r"^([01])[.,]0+$", r"\1", "" if value is None else str(value).strip().lower())
     return "yes" if text in _YES else "no" if text in _NO else "" if text in _EMPTY else "other"
+
+
+def are_strays(count: int, total: int) -> bool:
+    """Say whether so few values that are no marks are faults, such as a row of totals."""
+    return count == 0 or (total > 4 and count <= max(1, total / 50))
+
+
+def names_in(cells: Cells) -> list[Any] | None:
+    """Give the labels of several columns that each hold one, or None if all are empty.
+
+    Numbered columns, such as "Code 1" and "Code 2", share their labels. Otherwise a label gets its
+    column's name, since "high" under "urgency" is not "high" under "impact".
+    """
+    are_alike = len(set(map(stem_of, cells))) == 1
+    found = [
+        name if are_alike else f"{column}: {name}"
+        for column, cell in cells.items()
+        for name in map(spelling, always_iterable(cell, base_type=(str, dict)))
+        if name
+    ]
+    return found or None
 
 
 def spelling(value: Any) -> str | None:
@@ -55,11 +80,13 @@ class LabelSets:
         self._counts: Counter[Hashable] = Counter()
         self._separator, self._others = "", ""
         self._known: set[str] = set()
-        self._is_hot = self._writes_no = False
+        self._is_hot = self._writes_no = self._splits_hashes = False
 
     def note(self, place: str, value: Any) -> None:
         key: Any = value if type(value) is str else (type(value), repr(value))
-        if isinstance(value, dict):  # A regression's targets are all one kind.
+        if isinstance(value, dict) and not _is_choices(
+            value
+        ):  # A regression's targets are all one kind.
             marks = tuple(map(mark_of, value.values()))
             key = (dict,) if "other" in marks else (tuple(value), marks)
         self._values.setdefault(key, (place, value))
@@ -68,7 +95,9 @@ class LabelSets:
     def task(self, given: str | None) -> str | None:
         """The task, if these labels must be read as sets. Otherwise they are plain, or targets."""
         self._keep_whole(self._listed_with_separators())
+        self._splits_hashes = given == MULTILABEL and self._has_hashes_between_labels()
         found = [(place, self._opened(value)) for place, value in self._values.values()]
+        _check_plain(found)
         lists = [(place, value) for place, value in found if isinstance(value, list)]
         marks = [value for _, value in found if isinstance(value, dict)]
         cells = {value.strip(): place for place, value in found if isinstance(value, str)}
@@ -76,8 +105,15 @@ class LabelSets:
         self._is_hot = _are_hot(lists, given)
         self._writes_no = any(mark_of(e) == "no" for own in marks for e in own.values())
         self._choose_separator(cells, {*cells, *map(str, singles)}, given, bool(lists))
-        has_marks = bool(marks) and all(_are_marks(each, given) for each in marks)
+        strays = sum(
+            self._counts[key]
+            for key, (_, value) in self._values.items()
+            if isinstance(self._opened(value), dict) and not _are_marks(value, given)
+        )
+        are_columns = all(isinstance(each, Cells) for each in marks)
+        has_marks = bool(marks) and are_strays(strays, self._counts.total() * are_columns)
         has_lists = any(len(own) > 1 or isinstance(own, Chosen) for _, own in lists)
+        has_lists |= any(_is_choices(value) for _, value in self._values.values())
         if given != MULTILABEL and not (has_marks or has_lists or self._separator):
             return None
         for place, value in self._values.values():
@@ -120,6 +156,13 @@ class LabelSets:
         self._names.update(map(label_key, names))
         self._most_inside = max(map(len, map(_ANY_SEPARATOR.findall, self._names)), default=0)
 
+    def _has_hashes_between_labels(self) -> bool:
+        """doccano and ATIS write "a#b". Some of those parts must also be labels on their own."""
+        cells = [value for _, value in self._values.values() if isinstance(value, str)]
+        singles = {*self._names, *map(label_key, cells)}
+        parts = (part for cell in cells if _HASH.search(cell) for part in _HASH.split(cell))
+        return not singles.isdisjoint(map(label_key, parts))
+
     def _listed_with_separators(self) -> list[str]:
         """An item of a list is one label, so the same words are one in another row's cell too."""
         values = (self._opened(value) for _, value in self._values.values())
@@ -132,6 +175,15 @@ class LabelSets:
     def _opened(self, value: Any) -> Any:
         """The list that a cell holds, or else the cell with stand-ins."""
         own = _as_list(value) if isinstance(value, str) and not self._is_name(value) else value
+        if _is_choices(own):
+            return list(always_iterable(own["choices"]))
+        if (
+            self._splits_hashes
+            and isinstance(own, str)
+            and _HASH.search(own)
+            and not self._is_name(own)
+        ):
+            return _HASH.split(own)
         if not (isinstance(own, str) and self._most_inside):
             return own
         pieces, start = _ANY_SEPARATOR.split(own), 0  # The separators are at the odd places.
@@ -147,6 +199,7 @@ class LabelSets:
         if strange := [name for name, mark in marks.items() if mark == "other"]:
             raise InputError(
                 f"{shown(strange[0])} must be 0 or 1 to be a label, not {shown(cells[strange[0]])}"
+                "; if these are numbers to predict, give --task regression"
             )
         if self._writes_no and not any(marks.values()):  # Elsewhere a "no" is written out.
             return None
@@ -171,6 +224,24 @@ class LabelSets:
             pieces = (e for cell in singles for e in cell.split(self._separator or _SEPARATORS))
             self._known = {*map(label_key, pieces), *(e.translate(_HIDE) for e in self._names)}
             self._others = _SEPARATORS if self._separator or has_lists else " "
+
+
+def _is_choices(value: Any) -> bool:
+    """Label Studio's tables write several choices so, and a single one as it is."""
+    return isinstance(value, dict) and list(value) == ["choices"]
+
+
+def _check_plain(labels: list[tuple[str, Any]]) -> None:
+    """Stop at a label that is a structure, whose text would otherwise pass for a class."""
+    for place, value in labels:
+        has_objects = isinstance(value, list) and any(isinstance(each, dict) for each in value)
+        if has_objects or (
+            isinstance(value, str) and re.match(r"""\s*\{\s*["'].*["']\s*:""", value)
+        ):
+            raise InputError(
+                f"{place}: the label {shown(value)} has fields of its own; name one by its path, "
+                "as in --label-column COLUMN.FIELD"
+            )
 
 
 def _separates(separator: str, cells: dict[str, str], known: set[str], task: str | None) -> bool:
@@ -227,6 +298,8 @@ def _are_hot(lists: list[tuple[str, list[Any]]], task: str | None) -> bool:
     if len({len(own) for _, own in full}) != 1 or len(full[0][1]) < 2:
         return False
     items = [each for _, own in full for each in own]
+    if all(isinstance(each, str) and each.strip() in ("0", "1", "0.0", "1.0") for each in items):
+        return True
     if not all(isinstance(each, int | float) for each in items):
         return False
     if all(each in (0, 1) for each in items):
@@ -240,7 +313,7 @@ def _are_hot(lists: list[tuple[str, list[Any]]], task: str | None) -> bool:
     return False
 
 
-def _as_list(value: str) -> str | list[Any]:
+def _as_list(value: str) -> Any:
     """A cell may hold a list as JSON, Python or NumPy writes one."""
     if len(value) >= LONGEST_CELL:
         return value
@@ -249,6 +322,8 @@ def _as_list(value: str) -> str | list[Any]:
         return value
     if not re.sub(rf"{_ITEM}|\s", "", text[1:-1]):
         text = f"[{', '.join(re.findall(_ITEM, text))}]"
-    if isinstance(found := literal_in(text), list | tuple | set):
+    if _is_choices(found := literal_in(text)):
+        return found
+    if isinstance(found, list | tuple | set):
         return sorted(found, key=str) if isinstance(found, set) else list(found)
     return text[1:-1].split(",") if re.fullmatch(r"\[[^][]*\]", text) else value

@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from msgspec import UNSET
+
+from allennlp_budget.data.chats import USER, is_chat, turns_of
 from allennlp_budget.data.column_names import is_id_name
 from allennlp_budget.data.columns import Columns, choose_columns
-from allennlp_budget.data.label_sets import Cells
+from allennlp_budget.data.label_sets import Cells, names_in
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.data.options import ReadOptions
-from allennlp_budget.data.paths import as_columns, value_at
+from allennlp_budget.data.paths import value_at
 from allennlp_budget.errors import InputError, located, shown
-from allennlp_budget.schema.records import WEIGHT
-from allennlp_budget.schema.rows import PAIR, Row
+from allennlp_budget.schema.records import WEIGHT, keys_of
+from allennlp_budget.schema.rows import Row
 
 SAMPLE_ROWS = 400
 _SAMPLE_CELL_CHARACTERS = 400
@@ -35,6 +38,9 @@ class Layout:
     """For a stream: whether its next row has yet to arrive."""
     text_blocks: Callable[[], Iterator[list[str]]] | None = None
     """If a row is nothing but a text: the same rows, many at a time."""
+    is_empty: bool = False
+    remarks: Sequence[str] = ()
+    """What the user should know of the whole, such as columns that were passed over."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,8 @@ class Table(Layout):
 
     keeps_others: bool = False
     """Whether a record also keeps the fields that were not chosen."""
+    is_nested: bool = False
+    """Whether a field can hold a list or an object, as a labelling tool's export does."""
     label: str | None = None
     """The column that the format itself makes the label's."""
     names: Sequence[str] = ()
@@ -57,14 +65,24 @@ class Table(Layout):
         if self.label and not options.label_columns:
             options = replace(options, label_columns=(self.label,))
         with located(name):
-            columns = choose_columns(as_columns(sample, options.mentioned), options, wants_label)
-        if not any(columns.id in row for row in sample):  # A nested id is something else's.
-            columns = replace(columns, id=None)
-        return Layout(self.format, lambda n: self._renamed(columns, n, name), self.unit, columns)
+            columns = choose_columns(sample, options, wants_label)
+        return Layout(
+            self.format,
+            lambda notes: self._renamed(columns, options.label_separator, notes, name),
+            self.unit,
+            columns,
+            has_caught_up=self.has_caught_up,
+            remarks=[*self.remarks, *columns.remarks],
+        )
 
-    def _renamed(self, columns: Columns, notes: Notes, name: str) -> Numbered:
+    def _renamed(
+        self, columns: Columns, separator: str | None, notes: Notes, name: str
+    ) -> Numbered:
         only, label = columns.texts[0] if len(columns.texts) == 1 else None, columns.label
-        paths = [e for e in (*columns.texts, *columns.labels, columns.weight or "") if "." in e]
+        paths = [e for e in (*columns.labels, columns.weight or "") if "." in e]
+        chats = [
+            each.removesuffix(f".{USER}") for each in columns.texts if each.endswith(f".{USER}")
+        ]
         for number, row in self.records(notes):
             if paths:
                 row = row | {path: value_at(row, path) for path in paths}
@@ -72,18 +90,20 @@ class Table(Layout):
                 record: Row = {"text": text}
             else:
                 try:
-                    texts = [_text(row, each) for each in columns.texts]
+                    texts = texts_in(row, columns)
                 except InputError as error:
                     raise InputError(f"{name}, {self.unit} {number}: {error}") from None
-                record = (
-                    dict(zip(PAIR, texts, strict=True))
-                    if columns.is_pair
-                    else {"text": "\n".join(texts)}
-                )
+                record = dict(zip(keys_of(columns.is_pair), texts, strict=True))
+                if any(
+                    is_chat(own := value_at(row, key)) and turns_of(own, USER)[1:] for key in chats
+                ):
+                    notes.add("chats of which only the last exchange is used", number)
             if label is not None:
-                record["label"] = row.get(label)
+                record["label"] = _split(row.get(label), separator)
             elif columns.labels:
                 record["label"] = Cells((each, row.get(each)) for each in columns.labels)
+                if columns.labels_are_names:
+                    record["label"] = names_in(record["label"])
             if columns.probs is not None:
                 record["probs"] = row.get(columns.probs)
             if columns.weight is not None:
@@ -93,17 +113,32 @@ class Table(Layout):
             yield number, row | record if self.keeps_others else record
 
 
+def texts_in(row: Row, columns: Columns) -> list[str]:
+    """Give a row's one text, or a pair's two."""
+    texts = [_text(row, each) for each in columns.texts]
+    return texts if columns.is_pair else ["\n".join(texts)]
+
+
 def _text(row: Row, name: str) -> str:
     other = {"text": "sentence", "sentence": "text"}.get(name, name)
-    if name not in row and other not in row:
+    text = row.get(name, row.get(other, UNSET))
+    if text is UNSET and "." in name and any(name.startswith(f"{key}.") for key in row):
+        text = value_at(row, name)
+    if text is UNSET:
         raise InputError(f"expected a string under {shown(name)}, but got {shown(row)}")
-    text = row[name if name in row else other]
     if isinstance(text, list | dict):
-        raise InputError(f"{shown(name)} must be a string, not {shown(text)}")
+        raise InputError(
+            f"{shown(name)} must be a string, not {shown(text)}; give a path as --text-column"
+        )
     # pandas writes an empty cell as null or NaN, and a text such as "1984" as a number.
     if text is None or (isinstance(text, float) and math.isnan(text)):
         return ""
     return text if isinstance(text, str) else json.dumps(text)
+
+
+def _split(label: object, separator: str | None) -> object:
+    is_list = separator is not None and isinstance(label, str) and separator in label
+    return str(label).split(separator) if is_list else label
 
 
 def _first(rows: Iterator[Row], has_caught_up: Callable[[], bool] | None) -> Iterator[Row]:

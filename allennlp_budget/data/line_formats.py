@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from allennlp_budget.data.delimited import Dialect
 from allennlp_budget.data.notes import Notes, Numbered
 from allennlp_budget.errors import InputError
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
-_BEFORE_TAB = re.compile(r"(__label__\S+ )*__label__\S+ ?\t")
 _SICK_COLUMNS = {
     "pair_ID": "id",
     "sentence_A": "premise",
@@ -26,33 +26,37 @@ def plain_lines(lines: Iterator[str]) -> Numbered:
         yield number, {"text": line.removesuffix("\n")}
 
 
-def is_fasttext(lines: Sequence[str]) -> bool:
-    """Of lines that are not blank. A quoted text may take several."""
-    count = sum(bool(_LABEL.search(line)) for line in lines)
-    return count > len(lines) / 2 or (bool(_BEFORE_TAB.match(lines[0])) and has_tabs(lines))
+def fasttext_separator(lines: Sequence[str]) -> str | None:
+    """Give what stands between the labels and the text, or None if these are not fastText's lines.
+
+    A file that was written as a table has another than a space, and may quote a text over lines.
+    """
+    labelled = [line for line in lines if "__label__" in line]
+    for separator in "\t,;|":
+        label = rf'__label__[^\s"{separator}]+'
+        start = re.compile(rf'("?)({label} )*{label}\1 ?[{separator}]')
+        if start.match(lines[0]) and all(map(start.match, labelled)):
+            return separator
+    count = sum(bool(_LABEL.search(line)) for line in labelled)
+    return " " if count > len(lines) / 2 else None
 
 
-def has_tabs(lines: Sequence[str]) -> bool:
-    """Whether it was written as a table, as for Flair."""
-    return all(_BEFORE_TAB.match(line) for line in lines if _LABEL.search(line))
-
-
-def fasttext_table(lines: Iterator[str], notes: Notes) -> Numbered:
-    rows = Dialect("\t", width=2).rows(lines, notes)
-    return _labelled(((number, "\t".join(cells)) for number, cells in rows), notes)
-
-
-def fasttext_lines(lines: Iterator[str], notes: Notes) -> Numbered:
-    return _labelled(enumerate(lines, start=1), notes)
-
-
-def _labelled(rows: Iterator[tuple[int, str]], notes: Notes) -> Numbered:
+def fasttext(lines: Iterator[str], separator: str, notes: Notes) -> Numbered:
+    rows: Iterator[tuple[int, str]] = enumerate(lines, start=1)
+    if separator != " ":
+        table = Dialect(separator, width=2).rows(lines, notes)
+        rows = ((number, _as_line(cells, separator)) for number, cells in table)
     for number, line in rows:
         if line.strip():
             labels = list(dict.fromkeys(_LABEL.findall(line)))
             yield number, {"text": _LABEL.sub("", line).strip(), "label": labels}
         else:
             notes.add("empty rows left out", number)
+
+
+def _as_line(cells: list[str], separator: str) -> str:
+    labels = list(takewhile(lambda cell: cell.strip().startswith("__label__"), cells))
+    return " ".join([*labels, separator.join(cells[len(labels) :])])
 
 
 def is_pair_table(header: str) -> bool:

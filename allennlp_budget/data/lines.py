@@ -2,19 +2,29 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from functools import cached_property
-from itertools import chain, count, islice, tee
+from itertools import chain, count, tee
 from pathlib import Path
 from select import select
+from typing import NamedTuple
 
+from allennlp_budget.data.compression import opened
 from allennlp_budget.data.decoding import Decoder
-from allennlp_budget.data.unpacking import check_gzip_size, opened, reading
+from allennlp_budget.data.unpacking import reading
 from allennlp_budget.schema.rows import check_text_size
 
-_HEAD_CHARACTERS = 2**19
+_CHUNK_BYTES = 2**17
+_SAMPLE_CHARACTERS = 2**19
 _HEAD_LINES = 400
+
+
+class Sample(NamedTuple):
+    lines: list[str]
+    """They are whole, unless the very first is longer than a sample."""
+    is_cut: bool
+    """Whether more may follow."""
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
@@ -25,34 +35,35 @@ class Source:
     """A path can be read many times. So can a stream, which is held in memory until `release`."""
 
     def __init__(
-        self, origin: Path | io.BufferedIOBase, name: str, encoding: str | None = None
+        self,
+        origin: Path | io.BufferedIOBase,
+        name: str,
+        encoding: str | None = None,
+        errors: str = "strict",
     ) -> None:
         self.name = name
         self.path = origin if isinstance(origin, Path) else None
-        self.decoder = Decoder(encoding, name)
+        self.decoder = Decoder(encoding, name, errors)
         self._origin = origin
         self._stream = self._read()
         self._is_held = True
         self._pieces_read = self._pieces_given = 0
         self._block, self._block_end = io.StringIO(), 0
-        if self.path:
-            check_gzip_size(self.path, name)
 
     @cached_property
-    def head(self) -> list[str]:
-        """The first lines, which are whole unless the very first is longer than the head.
-
-        Of a stream that pauses, they are those that have arrived.
-        """
-        text = ""
+    def sample(self) -> Sample:
+        """Its start. Of a stream that pauses, that is what has arrived."""
+        text, is_cut = "", False
         for piece in self.pieces():
             text += piece
-            if len(text) > _HEAD_CHARACTERS or ("\n" in text.lstrip() and self._is_idle(0.1)):
-                text = text[: text.rfind("\n") + 1] or text
+            if len(text) > _SAMPLE_CHARACTERS or ("\n" in text.lstrip() and self._is_idle(0.1)):
+                text, is_cut = text[: text.rfind("\n") + 1] or text, True
                 break
-        return list(
-            islice(chain.from_iterable(map(_lines, _blocks([text], self.name))), _HEAD_LINES)
-        )
+        return Sample(list(chain.from_iterable(map(_lines, _blocks([text], self.name)))), is_cut)
+
+    @property
+    def head(self) -> list[str]:
+        return self.sample.lines[:_HEAD_LINES]
 
     def release(self) -> None:
         """The next reading of a stream is its last, and keeps nothing."""
@@ -106,7 +117,14 @@ class Source:
         with reading(self.name):
             origin = self._origin
             with opened(origin) if isinstance(origin, Path) else nullcontext(origin) as file:
-                yield from self.decoder.pieces(file)
+                read = file.read if self.path else file.read1  # A stream's line must not wait.
+                yield from self.decoder.pieces(_chunks(read, file))
+
+
+def _chunks(read: Callable[[int], bytes], file: io.BufferedIOBase) -> Iterator[bytes]:
+    while chunk := read(_CHUNK_BYTES):
+        is_whole = chunk.isascii() or chunk.endswith((b"\n", b"\0"))  # No accent is cut in two.
+        yield chunk if is_whole else chunk + file.readline(_CHUNK_BYTES)
 
 
 def _lines(block: str) -> io.StringIO:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from allennlp_budget.data.compression import inner_suffix
 from allennlp_budget.errors import InputError
 
 READ = "CSV, TSV, xlsx, Parquet, JSON, fastText's lines, or a folder of text files for each class"
@@ -27,7 +28,7 @@ _TEXT = {
 
 def check_is_read(path: Path, wants_label: bool, name: str) -> None:
     """Where no label is needed, any text has lines to classify."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = inner_suffix(path)
     for kind, suffixes in (_BINARY | _TEXT if wants_label else _BINARY).items():
         if suffix in suffixes.split():
             raise InputError(f"{name}: this is {kind}, which we do not read; save it as {READ}")

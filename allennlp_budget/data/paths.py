@@ -3,13 +3,23 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from allennlp_budget.data.chats import ROLES, is_chat, last_turn
+from allennlp_budget.data.literals import literal_in
 from allennlp_budget.schema.rows import Row
 
 _DEEPEST = 8
 
 
 def value_at(value: Any, path: str) -> Any:
-    """None if it is absent. In a list, a number picks an item from 0, and a name looks in each."""
+    """Give None if it is absent.
+
+    In a list, a number picks an item from 0, and a name looks in each. In a chat, a role picks its
+    last turn. A table's cell may hold the nested value as JSON.
+    """
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        value = literal_in(value)
+    if path in ROLES and is_chat(value):
+        return last_turn(value, path)
     if isinstance(value, dict) and path in value:  # A key may have dots of its own.
         return value[path]
     first, _, rest = path.partition(".")
@@ -28,7 +38,8 @@ def value_at(value: Any, path: str) -> Any:
 def as_columns(sample: Sequence[Row], given: Sequence[str]) -> list[Row]:
     """With a column for each nested field, and for each path that is `given`.
 
-    An object of numbers alone stays whole: it is a label's probabilities, or several targets.
+    An object of numbers alone stays whole: it is a label's probabilities, or several targets. So
+    do Label Studio's `choices`.
     """
     paths = [name for name in given if any(value_at(row, name) is not None for row in sample)]
     return [
@@ -39,9 +50,12 @@ def as_columns(sample: Sequence[Row], given: Sequence[str]) -> list[Row]:
 def _leaves(row: Row, prefix: str) -> Iterator[tuple[str, Any]]:
     for key, value in row.items():
         is_nested = isinstance(value, dict) and prefix.count(".") < _DEEPEST
-        if (
+        if is_chat(value):
+            yield from ((f"{prefix}{key}.{role}", last_turn(value, role)) for role in ROLES)
+        elif (
             is_nested
             and key not in ("label", "probs", "id")
+            and list(value) != ["choices"]
             and not all(map(_is_number, value.values()))
         ):
             yield from _leaves(value, f"{prefix}{key}.")

@@ -1,25 +1,22 @@
-"""Finding the data inside gzip, tar and zip files, and inside folders."""
+"""Finding the data inside tar and zip files, and inside folders."""
 
-import gzip
-import io
-import lzma
 import re
 import shutil
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from allennlp_budget.data.compression import DAMAGE, compression_in, compression_of, opened
 from allennlp_budget.errors import InputError, shown
 
 MAX_UNPACKED_BYTES = 2 * 2**30
 """Past this, a file is far more likely a mistake than data."""
 
-_GZIP, _ZIP, _PARQUET = b"\x1f\x8b", (b"PK\3\4", b"PK\5\6"), b"PAR1"
-_DAMAGE = tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError
+_ZIP, _PARQUET = (b"PK\3\4", b"PK\5\6"), b"PAR1"
+_DAMAGE = *DAMAGE, tarfile.TarError, zipfile.BadZipFile, RuntimeError
 _SYSTEM_FILE = re.compile(r"\..*|~\$.*|__MACOSX|thumbs\.db|desktop\.ini|icon\r", re.IGNORECASE)
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying)(\.\w+)?", re.IGNORECASE)
 
@@ -42,19 +39,18 @@ def reading(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error.strerror or error}") from None
 
 
-def opened(path: Path) -> io.BufferedIOBase:
-    """A file's bytes, with any gzip undone."""
-    return gzip.open(path) if _starts_with(path, _GZIP) else path.open("rb")
-
-
-def check_gzip_size(path: Path, name: str) -> None:
+def check_unpacked_size(path: Path, name: str) -> None:
+    """Refuse a compressed file that is too large to hold. It is unpacked, and nothing is kept."""
     with reading(name), opened(path) as file:
-        if isinstance(file, gzip.GzipFile):
-            _check_size(file.seek(MAX_UNPACKED_BYTES + 1), name)  # It stops at the end.
+        size = 0
+        while compression_of(path) and (chunk := file.read(2**24)):
+            check_size(size := size + len(chunk), name)
 
 
 def is_packed(head: bytes) -> bool:
-    return head.startswith((_GZIP, *_ZIP, _PARQUET + b"\x15")) or head[257:262] == b"ustar"
+    """Say whether these are the first bytes of a format that cannot be read from a pipe."""
+    is_archive = head.startswith((*_ZIP, _PARQUET + b"\x15")) or head[257:262] == b"ustar"
+    return is_archive or compression_in(head) is not None
 
 
 def is_hidden(name: str) -> bool:
@@ -83,7 +79,7 @@ def is_workbook(path: Path) -> bool:
 def unpacked(path: Path, inner: str, scratch: Path, name: str) -> Path:
     """The file or folder with the data: `path` itself, or what it holds, unpacked in `scratch`."""
     with reading(name):
-        if not path.is_dir() and (_starts_with(path, _ZIP) or tarfile.is_tarfile(path)):
+        if not path.is_dir() and (_starts_with(path, _ZIP) or _is_tar(path)):
             members = _zipped(path, name) if _starts_with(path, _ZIP) else tarred(path, name)
             if is_workbook(path):
                 next(members)  # Which checks its size.
@@ -103,6 +99,11 @@ def unpacked(path: Path, inner: str, scratch: Path, name: str) -> Path:
     return path
 
 
+def _is_tar(path: Path) -> bool:
+    with opened(path) as file:
+        return file.read(262)[257:] == b"ustar"
+
+
 def _starts_with(path: Path, magic: bytes | tuple[bytes, ...]) -> bool:
     with path.open("rb") as file:
         return file.read(8).startswith(magic)
@@ -110,7 +111,7 @@ def _starts_with(path: Path, magic: bytes | tuple[bytes, ...]) -> bool:
 
 def _zipped(path: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
     with zipfile.ZipFile(path) as archive:
-        _check_size(sum(each.file_size for each in archive.infolist()), name)
+        check_size(sum(each.file_size for each in archive.infolist()), name)
         for member in archive.infolist():
             if not member.filename.endswith(("/", "\\")):
                 yield member.filename.replace("\\", "/"), archive.open(member)
@@ -118,12 +119,13 @@ def _zipped(path: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
 
 def tarred(path: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
     size = 0
-    with tarfile.open(path) as archive:
+    with opened(path) as packed, tarfile.open(fileobj=packed, mode="r:") as archive:
         for member in archive:
-            _check_size(size := size + member.size + tarfile.BLOCKSIZE, name)
+            check_size(size := size + member.size + tarfile.BLOCKSIZE, name)
             if member.isfile() and (file := archive.extractfile(member)):
                 yield member.name, file
-        check_whole(archive)
+        while rest := packed.read(2**24):  # The checksum comes after the tar's own end.
+            check_size(size := size + len(rest), name)
 
 
 def check_whole(archive: tarfile.TarFile) -> None:
@@ -142,9 +144,9 @@ def _unpack(members: Iterator[tuple[str, IO[bytes]]], inner: str, scratch: Path)
                 shutil.copyfileobj(file, copy)
 
 
-def _check_size(size: int, name: str) -> None:
+def check_size(size: int, name: str) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise InputError(
             f"{name}: it unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GiB; "
-            "unpack it yourself"
+            "unpack it yourself, or split it into shards"
         )

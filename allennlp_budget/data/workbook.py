@@ -1,20 +1,23 @@
 """An xlsx file's sheet, as rows of cells."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
+
+from more_itertools import rlocate
 
 from allennlp_budget.data.delimited import Rows
 from allennlp_budget.data.grid import Grid
 from allennlp_budget.data.layout import SAMPLE_ROWS, Table
-from allennlp_budget.errors import InputError, shown
+from allennlp_budget.data.options import ReadOptions
+from allennlp_budget.errors import InputError, located, shown
 
 
-def table(path: Path, sheet: str, given: Sequence[str], name: str) -> Table:
-    """`given` are the column names that the user has mentioned."""
+def table(path: Path, sheet: str, options: ReadOptions, name: str) -> Table:
     title = _title(path, sheet, name)
 
     def rows(width: int) -> Rows:
@@ -24,7 +27,9 @@ def table(path: Path, sheet: str, given: Sequence[str], name: str) -> Table:
 
     head = list(islice(rows(0), SAMPLE_ROWS))
     width = max((len(cells) for _, cells in head), default=1)
-    grid = Grid.of([(n, cells + [""] * (width - len(cells))) for n, cells in head], given)
+    with located(name):
+        padded = [(number, cells + [""] * (width - len(cells))) for number, cells in head]
+        grid = Grid.of(padded, options, unit="row")
     return Table(f"xlsx, sheet {title}", lambda n: grid.records(rows(width), n, name), "row")
 
 
@@ -68,14 +73,20 @@ def _opened(path: Path, name: str) -> Iterator[Any]:
 
 
 def _rows(sheet: Any) -> Rows:
+    """Give the rows down to the last that has a value. Formatting can reach a million further."""
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Some programs store a wrong size.
-    for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-        cells = [unescape(_text(value)).replace("\r\n", "\n") for value in values]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield number, cells
+    last = 0
+    for number, values in filter(itemgetter(1), enumerate(sheet.iter_rows(values_only=True), 1)):
+        if values.count(None) < len(values):
+            width = 1 + next(rlocate(values, lambda value: value is not None))
+            cells = [unescape(_text(value)).replace("\r\n", "\n") for value in values[:width]]
+            while cells and not cells[-1]:
+                cells.pop()
+            yield from ((empty, []) for empty in range(last + 1, number))
+            yield number, cells
+            last = number
 
 
 def _text(value: object) -> str:

@@ -19,7 +19,7 @@ from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.stages.network import NetworkStage
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.inference.whole_texts import IS_COMPILED, WholeTexts
-from allennlp_budget.schema.prediction import Prediction, mark_unread, predictions_of
+from allennlp_budget.schema.prediction import Prediction, logits_behind, mark_unread, predictions_of
 from allennlp_budget.schema.records import Spans
 from allennlp_budget.schema.settings import AUTO, Settings
 from allennlp_budget.schema.tasks.output_fields import OutputFields
@@ -105,6 +105,16 @@ class Cascade:
             for row, prediction in zip(left, others, strict=True):
                 predictions[row] = prediction
         return predictions
+
+    def deciding_logits(self, texts: tuple[str, ...]) -> Logits:
+        """Give the logits from which `answer` takes each example's answer."""
+        if self.whole_texts is None:
+            return np.array(list(map(logits_behind, self.run(self._read(texts), False))))
+        logits, _, _, left = self.whole_texts.run(texts)
+        if left:
+            others = self.run(self._read([texts[row] for row in left]), False)
+            logits[left] = list(map(logits_behind, others))
+        return np.asarray(logits)
 
     def as_html(self, texts: Sequence[str], prediction: Prediction) -> str:
         return as_html(self._lexicon, texts, prediction)

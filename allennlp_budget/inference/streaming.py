@@ -34,7 +34,7 @@ def predict_texts(
     if len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= engine.batch_characters:
         return engine.answer(texts, settings, with_spans)
     with collector_paused():
-        parts = _in_order(
+        parts = in_order(
             lambda part: engine.answer(part, settings, with_spans),
             _parts(texts, 1 + engine.task.pairs, engine.batch_characters),
             engine.batches_at_once,
@@ -63,7 +63,7 @@ def answered_blocks(
     engine: Engine, blocks: Iterable[list[str]], settings: Settings, with_spans: bool
 ) -> Iterator[Answers]:
     """Do the same for single texts that have nothing else, and so need no record."""
-    return _in_order(
+    return in_order(
         lambda texts: (engine.answer(texts, settings, with_spans), None),
         (part for each in blocks for part in _parts(tuple(each), 1, engine.batch_characters)),
         engine.batches_at_once,
@@ -84,14 +84,14 @@ def _answered(
     with_spans: bool,
 ) -> Iterator[U]:
     engine.cascade(settings)  # Bad settings are refused even if there is no record.
-    return _in_order(
+    return in_order(
         lambda batch: answer(batch, settings, with_spans),
         _batches(records, engine.batch_characters),
         engine.batches_at_once,
     )
 
 
-def _in_order(work: Callable[[T], U], batches: Iterator[T], threads: int) -> Iterator[U]:
+def in_order(work: Callable[[T], U], batches: Iterator[T], threads: int) -> Iterator[U]:
     """Memory holds two batches for each thread, however many there are."""
     firsts = list(islice(batches, min(2, threads)))
     if len(firsts) < 2:

@@ -45,6 +45,19 @@ def columns_of(batch: Any, outputs: Sequence[Row]) -> dict[str, Any]:
     return kept | {key: [output.get(key) for output in outputs] for key in keys}
 
 
+def with_one_type(output: Row, has_top_k: bool) -> Row:
+    """Give an output line whose fields Arrow can hold as they are.
+
+    Arrow gives all of a list's items one type, and all of a column's dicts the same keys.
+    """
+    typed = dict(output)
+    if has_top_k:
+        typed["probs"] = [{"label": name, "prob": prob} for name, prob in output["probs"].items()]
+    for key in output.keys() & {"evidence", "premise_evidence", "hypothesis_evidence"}:
+        typed[key] = [dict(zip(("start", "end", "weight"), e, strict=True)) for e in output[key]]
+    return typed
+
+
 def _names(batch: Any) -> Any:
     return getattr(batch, "column_names", None) or getattr(batch, "keys", lambda: None)()
 

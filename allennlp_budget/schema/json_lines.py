@@ -1,16 +1,16 @@
 """Predictions as JSON Lines: the fields of `output_line`, with no dict built on the way."""
 
-import json
-
 import cython
 import msgspec
+
+from allennlp_budget.schema.rows import json_text
 
 if cython.compiled:
     from cython.cimports.allennlp_budget.schema.prediction import _Slots
 else:
     from allennlp_budget.schema.prediction import _Slots
 
-_json = cython.declare(object, json.JSONEncoder(ensure_ascii=False).encode)
+_json = cython.declare(object, json_text)
 _UNSET = cython.declare(object, msgspec.UNSET)
 _REMEMBERED_COUNTS = cython.declare(cython.Py_ssize_t, 2**16)
 

@@ -3,6 +3,8 @@ import io
 import json
 import re
 
+import pytest
+
 from allennlp_budget.commands.output_lines import write_csv
 from tests.corpus import write_lines
 
@@ -35,3 +37,11 @@ def test_a_csv_has_each_number_under_its_own_label(capsys):
         ['{"a": [1, "=,"]}', "'=x", "1e-9", "0.75", "[[0, 1]]", ""],
         [str(2**70), "é", "0.5", "0.5", "[]", "linear"],
     ]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_no_id_can_steer_the_terminal(run, export_path, tmp_path, form):
+    data = write_lines(tmp_path / "a.jsonl", [{"id": "a\x1b[2J\x9b2J\rb", "text": "superb"}])
+    output = run("classify", export_path, data, "--format", form)
+    assert output.replace("\r\n", "").replace("\n", "").isprintable()
+    assert (r"a\x1b[2J\x9b2J\rb" if form == "csv" else r"a\u001b[2J\u009b2J\rb") in output

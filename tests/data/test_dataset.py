@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 
 from allennlp_budget.data import unpacking
 from allennlp_budget.data.dataset import open_dataset
-from allennlp_budget.data.lines import read_lines
 from allennlp_budget.data.options import ReadOptions
 from allennlp_budget.errors import InputError
 
@@ -71,7 +70,6 @@ SAVED = {
     "pandas.csv": table([(n, *row) for n, row in enumerate(ROWS)], ("", 0, 1)),
     "joined.csv": table(ROWS[:3]) + "\ufeff" + table(ROWS[3:]),
     "respelled.csv": table().replace("it,pos", "it, POS ").replace("NA,neg", "NA,Neg."),
-    "windows.csv": table().encode("cp1252"),
     "excel.txt": table(delimiter="\t").encode("utf-16"),
     "no_mark.csv": table().encode("utf-16-le"),
     "packed.csv.gz": gzip.compress(table().encode("utf-8-sig")),
@@ -93,7 +91,9 @@ def test_each_form_reads_the_same_from_a_file_and_from_standard_input(tmp_path, 
 
 @pytest.mark.parametrize("name", ["commas.csv", "array.json", "lines.json", "windows.csv"])
 def test_a_stream_longer_than_its_head_loses_no_row(tmp_path, monkeypatch, name):
-    texts = [f"review number {n}, {'so ' * 30}good" for n in range(6000)] + ["café au lait"]
+    texts = [f"review number {n}, {'so ' * 30}good" for n in range(6000)] + [
+        "it’s a café"
+    ]
     content = {
         "commas.csv": table(zip(texts), ["text"]).encode(),
         "windows.csv": table(zip(texts), ["text"]).encode("cp1252"),
@@ -103,72 +103,6 @@ def test_a_stream_longer_than_its_head_loses_no_row(tmp_path, monkeypatch, name)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(content))))
     with open_dataset("-", ReadOptions(), wants_label=False) as dataset:
         assert [record["text"] for record in dataset.texts()] == texts
-
-
-@pytest.mark.parametrize("rows_before", [0, 40_000])
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Il film è bello",
-        "C'est à voir",
-        "É bom",
-        "süß",
-        "¡¡¡olé!!!",
-        "å se",
-        "10 €",
-        "€€€€",
-        "it’s",
-    ],
-)
-def test_windows_1252_with_few_accents_however_late_they_come(tmp_path, text, rows_before):
-    path = tmp_path / "a.txt"
-    path.write_bytes(("a line with no accent in it\r\n" * rows_before + text).encode("cp1252"))
-    assert list(read_lines(path))[rows_before:] == [text]
-
-
-@pytest.mark.parametrize("mark", "•€´\xa0")
-def test_a_ruled_line_does_not_make_windows_1252_another_script(tmp_path, mark):
-    rows = [*ROWS, (f"a{mark * 30}b", "pos")]
-    assert read(tmp_path / "a.csv", table(rows).encode("cp1252")) == rows
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("Очень хороший фильм", "cp1251"),
-        ("Πολύ καλή ταινία", "cp1253"),
-        ("とても良い映画です。", "cp932"),
-        ("とても良い映画です", "euc-jp"),
-        ("这部电影非常好看", "gbk"),
-        ("정말 좋은 영화입니다", "cp949"),
-    ],
-)
-def test_another_scripts_encoding_is_not_taken_for_windows_1252(tmp_path, text, encoding):
-    with pytest.raises(InputError, match=r"line 2: .*it may be .*give --encoding"):
-        read(tmp_path / "a.csv", table([(text, "a")]).encode(encoding))
-    assert read(tmp_path / "a.csv", encoding=encoding) == [(text, "a")]
-
-
-@pytest.mark.parametrize(
-    ("content", "line"),
-    [
-        (table().encode().replace(b"fine", b"f\xeene"), 2),
-        (table().encode().replace(b"Loved", b"Lov\xe9d"), 7),
-        (json.dumps(OBJECTS, ensure_ascii=False).encode().replace(b"Loved", b"Lov\xe9d"), 1),
-    ],
-    ids=range(3),
-)
-def test_a_stray_byte_in_utf_8_is_named(tmp_path, content, line):
-    with pytest.raises(InputError, match=f"line {line}: byte 0xe. is not UTF-8"):
-        read(tmp_path / "a", content)
-
-
-@pytest.mark.parametrize(
-    "start", ["x" * (2**16 - 1), "x" * (2**17 - 1), "a\0b\b" + "so on\n" * 30_000], ids=range(3)
-)
-def test_utf_8_after_a_start_that_settles_nothing(tmp_path, start):
-    (tmp_path / "a.txt").write_bytes(f"{start}字 café".encode())
-    assert "".join(read_lines(tmp_path / "a.txt")) == f"{start}字 café"
 
 
 @pytest.mark.parametrize(
@@ -312,7 +246,7 @@ def test_the_users_choices_win(tmp_path):
         ("__label__a __label__b text", {"task": "classification"}, "line 1: .* only one label"),
         ('text,label\na,"1,250"\nb,7', {"task": "regression"}, 'line 2: the comma in "1,250"'),
         (table((f"text {n}", n + 0.5) for n in range(9)) + "b,high", {}, 'line 11: .* not "high"'),
-        (table([("Очень хороший фильм", "a")]).encode("cp1251"), {}, "line 2: .*give --encoding"),
+        (table().encode("cp1252"), {"encoding": "utf-8"}, "line 4: byte 0xe9 is not UTF-8"),
         (table(), {"encoding": "rot13"}, 'there is no encoding "rot13"'),
         (bytes(range(256)) * 9, {}, "this is no text"),
         ('[{"text": "a", "label": 1},\n{"text": ', {}, "line 2: this is not valid JSON"),

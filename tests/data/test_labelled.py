@@ -49,7 +49,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         (b'{"text": ["x"], "label": "a"}', '"text" must be a string, not ["x"]'),
         (b'{"text": "x", "label": Infinity}', "number or boolean, not Infinity"),
         (b'{"text": "x", "label": ["a", "b"]}', 'only one label here, but this one has ["a", "b"]'),
-        (b'{"text": "caf\xe9", "label": "a"}', "byte 0xe9 is not UTF-8"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, line, cause):

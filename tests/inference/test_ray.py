@@ -42,6 +42,19 @@ def test_map_batches_gives_what_classify_gives(ray, run, export_path, tmp_path):
             assert row == line | {"text": lines[row["id"]]["text"]}
 
 
+def test_evidence_keeps_whole_offsets_and_top_k_gains_no_label(ray, export_path):
+    lines, model = planted(20, seed=2), load(export_path)
+    settings = {"top_k": 1, "explain": True}
+    rows = ray.data.from_items(lines, override_num_blocks=1).map_batches(model, fn_kwargs=settings)
+    wanted = model.predict([line["text"] for line in lines], **settings)
+    for row, prediction in zip(rows.take_all(), wanted, strict=True):
+        assert row["probs"] == [
+            {"label": row["label"], "prob": pytest.approx(*prediction.probs.values())}
+        ]
+        words = [row["text"][each["start"] : each["end"]] for each in row["evidence"]]
+        assert words == [row["text"][start:end] for start, end, _ in prediction.evidence] != []
+
+
 def test_the_manual_s_example(ray, export_path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(export_path, tmp_path / "exports" / "mine")

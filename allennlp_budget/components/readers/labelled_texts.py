@@ -53,8 +53,11 @@ class LabelledTextsReader(DatasetReader):
         a list of them, or target → number. The model follows its reader.
     text_columns : `list[str]`, optional
     label_column : `str` or `list[str]`, optional
+    label_separator : `str`, optional
+    header : `int` or `str`, optional
+    separator : `str`, optional
     encoding : `str`, optional
-        Each of these three is found from the file, unless it is given.
+        Each of these is found from the file, unless it is given.
     weight_column : `str`, optional
         How much each text counts in training.
     """
@@ -66,6 +69,9 @@ class LabelledTextsReader(DatasetReader):
         label_column: Any = None,
         encoding: Optional[str] = None,
         weight_column: Optional[str] = None,
+        label_separator: Optional[str] = None,
+        header: Any = None,
+        separator: Optional[str] = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(
@@ -73,7 +79,16 @@ class LabelledTextsReader(DatasetReader):
         )
         labels = tuple(map(str, always_iterable(label_column)))
         texts, self.task = tuple(text_columns or ()), task
-        self._options = ReadOptions(texts, labels, task, encoding, weight_column=weight_column)
+        self._options = ReadOptions(
+            texts,
+            labels,
+            task,
+            encoding,
+            weight_column=weight_column,
+            header=None if header is None else str(header),
+            separator=separator,
+            label_separator=label_separator,
+        )
         self._format: Format | None = None
         self._tokenizer = WordTokenizer()
         self._take_model_labels()  # An archive's folder is gone by the time that a file is read.

@@ -1,0 +1,1 @@
+"""`allennlp-budget filter`: score each row of many shards, and keep the best."""
