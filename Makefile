@@ -32,7 +32,7 @@ benchmark: demo
 benchmark-%: $(READY)
 	$(BIN)/python -m benchmarks.$(subst -,_,$*) $(ARGS)
 
-benchmark-speed benchmark-labels: benchmark-%: $(READY)
+benchmark-speed benchmark-labels benchmark-corpora: benchmark-%: $(READY)
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[peers]'
 	$(BIN)/python -m benchmarks.$* $(ARGS)
 
@@ -55,6 +55,6 @@ $(READY): $(INSTALLED) setup.py $(shell grep -rlE '^(import cython|cdef )' --inc
 
 $(INSTALLED): setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[train,serve,parquet,datatrove,ray,benchmarks,demo,dev]'
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[train,serve,parquet,datatrove,endpoint,ray,benchmarks,demo,dev]'
 	$(BIN)/pip install --quiet --no-deps allennlp==2.10.1 allennlp-models==2.10.1 fairscale==0.4.6
 	touch $@

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from allennlp_budget.errors import InputError
     from allennlp_budget.estimator import BudgetClassifier
     from allennlp_budget.inference.word_list import WordList, load_word_list
+    from allennlp_budget.labelling import LabelledCorpus, label_corpus
     from allennlp_budget.schema.prediction import Prediction
 
 allennlp_budget_startup.install()  # Python reads no .pth file from a folder on PYTHONPATH.
@@ -19,8 +20,10 @@ __all__ = [
     "BudgetClassifier",
     "Classifier",
     "InputError",
+    "LabelledCorpus",
     "Prediction",
     "WordList",
+    "label_corpus",
     "load",
     "load_word_list",
 ]
@@ -29,6 +32,8 @@ _MODULES = {
     "BudgetClassifier": "estimator",
     "Classifier": "api",
     "InputError": "errors",
+    "label_corpus": "labelling",
+    "LabelledCorpus": "labelling",
     "load": "api",
     "Prediction": "schema.prediction",
     "WordList": "inference.word_list",

@@ -13,12 +13,22 @@ COMPONENTS = "readers", "modules", "selectors", "baselines", "models", "predicto
 ORDER = [
     *WITHOUT_TORCH,
     *(f"components.{each}" for each in COMPONENTS),
-    *("training", "export", "api", "runs", "commands", "plugin", "estimator", "runtime"),
+    *(
+        "training",
+        "export",
+        "api",
+        "runs",
+        "labelling",
+        "commands",
+        "plugin",
+        "estimator",
+        "runtime",
+    ),
     "datatrove",
 ]
 LIGHT = f"""
 import importlib, pkgutil, sys
-for name in {[*WITHOUT_TORCH, "api", "runs", "estimator", "export.run", "commands"]}:
+for name in {[*WITHOUT_TORCH, "api", "runs", "labelling", "estimator", "export.run", "commands"]}:
     package = importlib.import_module("allennlp_budget." + name)
     for module in pkgutil.walk_packages(getattr(package, "__path__", []), package.__name__ + "."):
         importlib.import_module(module.name)

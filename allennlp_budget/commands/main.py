@@ -16,6 +16,7 @@ from allennlp_budget.commands import (
     export,
     filter,
     inspect,
+    label,
     report,
     serve,
     train,
@@ -24,7 +25,19 @@ from allennlp_budget.commands import (
 from allennlp_budget.commands.console import say
 from allennlp_budget.errors import InputError, is_out_of_memory
 
-_COMMANDS = inspect, train, evaluate, classify, filter, report, export, serve, words, configs
+_COMMANDS = (
+    inspect,
+    train,
+    evaluate,
+    report,
+    classify,
+    filter,
+    label,
+    export,
+    serve,
+    words,
+    configs,
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,7 +54,7 @@ def parser_of() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=module.run)
         module.add_arguments(command)
-        if module not in (inspect, configs):
+        if module not in (inspect, label, configs):
             command.add_argument(
                 "--include-package",
                 action="append",

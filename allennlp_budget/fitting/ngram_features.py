@@ -59,10 +59,10 @@ class NgramFeatures:
         self.words = np.flatnonzero(self.orders == 1)
         """The entry of each row of the vocabulary after the padding."""
 
-        index = NgramIndex(self.keys)
-        self.held = self._matrix(*index.features(texts.values, texts.lengths, unknown))
+        self._index = NgramIndex(self.keys)
+        self.held = self.held_by(texts, unknown)
         """(texts, entries): 1 where a text holds an entry."""
-        self.brings = self._brought(index, spellings)
+        self.brings = self._brought(spellings)
         """(entries, entries): 1 for an entry itself, and for a word's characters."""
         self.counts = self.counts_in(self.held)
         self.idf = np.log((1 + len(texts)) / (1 + np.minimum(self.counts, len(texts)))) + 1
@@ -70,6 +70,10 @@ class NgramFeatures:
         """Which entries count in their words' rows alone, and are never stored by themselves."""
         self.vectors = None if vectors is None else self._centred(vectors[1:])
         """The vector of each of `words`."""
+
+    def held_by(self, texts: Packed, unknown_spellings: Packed | None) -> csr_matrix:
+        """Give what `held` would be for any texts over the same vocabulary."""
+        return self._matrix(*self._index.features(texts.values, texts.lengths, unknown_spellings))
 
     def counts_in(self, held: csr_matrix) -> Matrix:
         """Give how often some rows of `held` hold each entry, or a word that brings it."""
@@ -80,9 +84,9 @@ class NgramFeatures:
         starts = np.append(0, lengths.cumsum())
         return csr_matrix((ones, entries.astype(np.int32), starts), (len(lengths), len(self.keys)))
 
-    def _brought(self, index: NgramIndex, spellings: Packed) -> csr_matrix:
+    def _brought(self, spellings: Packed) -> csr_matrix:
         no_words = np.zeros(len(spellings), np.int64)
-        characters, lengths_by_row = index.features(no_words[:0], no_words, spellings)
+        characters, lengths_by_row = self._index.features(no_words[:0], no_words, spellings)
         lengths = np.zeros(len(self.keys), np.int64)
         lengths[self.words] = lengths_by_row[1:]
         return self._matrix(characters, lengths) + identity(len(self.keys), np.float32, "csr")

@@ -115,7 +115,16 @@ TABLES: dict[str, Callable[[], str]] = {
         ["clinc150"],
         ["accuracy", "answers", "error", "auroc", "strange_answers"],
     ),
-    "labeller": partial(beside, "promises/labeller", SHORT_SETS, ["saved", "error"]),
+    "calls": partial(beside, "corpora/calls", ["snips", *TRAINING_SETS[:3]], ["called", "error"]),
+    "calls-broken": partial(beside, "corpora/promise", ["ag_news", "atis"], ["broken", "called"]),
+    "calls-cost": partial(beside, "corpora/cost", ["imdb"], ["called", "seconds", "peak_mb"]),
+    "calls-real": partial(beside, "corpora/real", ["sst"], ["called", "bound", "error"]),
+    "filter": partial(
+        beside,
+        "corpora/filter",
+        ["imdb"],
+        ["megabytes", "mb_per_second", "over_datatrove", "peak_mb", "accuracy"],
+    ),
     "overload": partial(
         beside,
         "promises/overload",

@@ -57,9 +57,17 @@ def tfidf(cache: Cache, data: str) -> Contender:
 
 
 def fasttext(
-    cache: Cache, data: str, most_bytes: int | None = None, has_few_rows: bool = False
+    cache: Cache,
+    data: str,
+    most_bytes: int | None = None,
+    has_few_rows: bool = False,
+    splits: bool = True,
 ) -> Contender:
-    """With `most_bytes`, it is pruned, retrained and quantised to fit."""
+    """With `most_bytes`, it is pruned, retrained and quantised to fit.
+
+    Unless it `splits`, it learns from texts as they are, which is how datatrove gives them.
+    """
+    line_of = fasttext_line if splits else lambda text: " ".join(text.split())
     # Few texts for each of many labels take far longer to learn.
     is_slow = data == "clinc150" or has_few_rows
     grid = ((15, 50, 150), (0.2, 0.6, 1.0)) if is_slow else ((5, 15), (0.2, 0.6))
@@ -70,7 +78,7 @@ def fasttext(
         trainings = [examples(cache, data, FEW)] if has_few_rows else _trainings(cache, data)
         for train, (epochs, rate) in product(trainings, product(*grid)):
             with NamedTemporaryFile("w", encoding="utf-8") as file:
-                file.writelines(f"__label__{e.label} {fasttext_line(e.text)}\n" for e in train)
+                file.writelines(f"__label__{e.label} {line_of(e.text)}\n" for e in train)
                 file.flush()
                 own = {"epoch": epochs, "lr": rate, "thread": 1, "verbose": 0}
                 model = train_supervised(file.name, dim=20, wordNgrams=2, seed=_SEED, **own)
@@ -80,10 +88,11 @@ def fasttext(
 
     def make(path: Path) -> None:
         valid = examples(cache, data, "validation")
-        best = max(candidates(), key=lambda m: accuracy(fasttext_labels(m)(texts_of(valid)), valid))
+        lines = list(map(line_of, texts_of(valid)))
+        best = max(candidates(), key=lambda m: accuracy(fasttext_labels(m, False)(lines), valid))
         best.save_model(str(path))
 
-    name = f"{data}{'-few' * has_few_rows}-fasttext.{'ftz' if most_bytes else 'bin'}"
+    name = f"{data}{'-few' * has_few_rows}{'-raw' * (not splits)}-fasttext.{'ftz' if most_bytes else 'bin'}"
     return Contender("fasttext", cache.file("peers", name, make))
 
 

@@ -4,7 +4,6 @@ from benchmarks import promises
 from benchmarks.harness.run import Table, main
 from benchmarks.promises.abstaining import abstaining
 from benchmarks.promises.hard_cases import hard_cases
-from benchmarks.promises.labeller import labeller
 from benchmarks.promises.overload import overload
 from benchmarks.promises.splits import splits
 
@@ -13,7 +12,6 @@ TABLES = {
     "splits": Table(splits, ["imdb", *SHORT_SETS, "goemotions"], [13]),
     "hard_cases": Table(hard_cases, ["ag_news"], [0]),
     "abstaining": Table(abstaining, ["clinc150"], [13]),
-    "labeller": Table(labeller, SHORT_SETS, [3], "model-labelled"),
     "overload": Table(overload, ["sst"], [3]),
 }
 

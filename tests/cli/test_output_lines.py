@@ -33,7 +33,7 @@ def test_an_id_with_half_a_surrogate_pair_is_kept(run, export_path, tmp_path):
 def test_a_csv_has_each_number_under_its_own_label(capsys):
     write_csv(iter([LINES]), {key: each for key, each in LINES[1].items() if key != "id"}, False)
     assert list(csv.reader(io.StringIO(capsys.readouterr().out))) == [
-        ["id", "label", "probs:=x", "probs:é\0", "spans", "stage"],
+        ["id", "label", "probs:=x", r"probs:é\x00", "spans", "stage"],
         ['{"a": [1, "=,"]}', "'=x", "1e-9", "0.75", "[[0, 1]]", ""],
         [str(2**70), "é", "0.5", "0.5", "[]", "linear"],
     ]

@@ -91,9 +91,7 @@ def test_each_form_reads_the_same_from_a_file_and_from_standard_input(tmp_path, 
 
 @pytest.mark.parametrize("name", ["commas.csv", "array.json", "lines.json", "windows.csv"])
 def test_a_stream_longer_than_its_head_loses_no_row(tmp_path, monkeypatch, name):
-    texts = [f"review number {n}, {'so ' * 30}good" for n in range(6000)] + [
-        "it’s a café"
-    ]
+    texts = [f"review number {n}, {'so ' * 30}good" for n in range(6000)] + ["it’s a café"]
     content = {
         "commas.csv": table(zip(texts), ["text"]).encode(),
         "windows.csv": table(zip(texts), ["text"]).encode("cp1252"),

@@ -61,9 +61,7 @@ def test_train_evaluate_and_classify_take_them(run, tmp_path, monkeypatch):
         write_shard(tmp_path / "new" / f"{n}.jsonl.bz2", lines(new[n : n + 20])) for n in (0, 20)
     )
     run("train", tmp_path / "data", "-o", tmp_path / "model", "--linear")
-    assert (
-        json.loads(run("evaluate", tmp_path / "model", tmp_path / "new", "--json"))["examples"] == 40
-    )
+    assert json.loads(run("evaluate", tmp_path / "model", tmp_path / "new", "--json"))["rows"] == 40
     monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 100)  # A stream has no such limit.
     output = run("classify", tmp_path / "model", tmp_path / "new")
     assert [json.loads(line)["id"] for line in output.splitlines()] == list(range(40))

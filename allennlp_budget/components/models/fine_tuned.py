@@ -51,9 +51,9 @@ class BudgetedFineTuned(PieceModel):
             if from_archive:
                 network = AutoModelForSequenceClassification.from_config(config)
             else:
-                network = _trained_classifier(source, model_name)
+                network = trained_classifier(source, model_name)
                 _check_task(vocab, config, model_name)
-                _adopt_labels(vocab, _names(config, labels, model_name), model_name)
+                _adopt_labels(vocab, label_names(config, labels, model_name), model_name)
         super().__init__(vocab, **kwargs)
         self.network = network.float()
         pieces = pieces_of(tokenizer, network, max_pieces, len(self.sides))
@@ -76,7 +76,7 @@ class BudgetedFineTuned(PieceModel):
         return logits
 
 
-def _trained_classifier(source: str, name: str) -> Any:
+def trained_classifier(source: str, name: str) -> Any:
     network, missing = loaded_with_weights(AutoModelForSequenceClassification, source)
     if missing:
         raise InputError(
@@ -100,7 +100,7 @@ def _check_task(vocab: Vocabulary, config: Any, name: str) -> None:
         raise InputError(f"{shown(name)} is for the task {shown(own)}, and not {shown(task.kind)}")
 
 
-def _names(config: Any, given: Sequence[str] | None, name: str) -> list[str]:
+def label_names(config: Any, given: Sequence[str] | None, name: str) -> list[str]:
     own = [str(config.id2label[row]) for row in range(config.num_labels)]
     names = own if given is None else [str(each).strip() for each in given]
     if len(names) != len(own) or len(set(map(label_key, filter(None, names)))) != len(own):

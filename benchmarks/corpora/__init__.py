@@ -1,0 +1,1 @@
+"""Whole corpora: `filter` beside datatrove, and `label` beside BARGAIN."""
