@@ -57,6 +57,7 @@ class Classifier:
         selector: str | None = None,
         max_drop: float | None = None,
         max_error: float | Mapping[str, float] | None = None,
+        min_recall: Mapping[str, float] | None = None,
         top_k: int | None = None,
         explain: bool = False,
         spans: bool = True,
@@ -66,12 +67,13 @@ class Classifier:
         `max_drop` takes the cheapest policy that is certified to lose no more points of accuracy.
         Under `max_error` the label is None where the model abstains, so that no more than this
         percentage of its answers, or of a label's, is wrong; of several labels, it leaves out the
-        unsure ones. It is faster without `spans`.
+        unsure ones. `min_recall` is label → percent: that label is given wherever it takes to catch
+        so many of its texts.
         """
         if type(texts) is not list:
             texts = listed(texts, "predict")
         settings = settings_of(
-            budget, max_words, vocab_size, selector, max_drop, max_error, top_k, explain
+            budget, max_words, vocab_size, selector, max_drop, max_error, top_k, explain, min_recall
         )
         return predict_texts(self._engine, self._checked(tuple(texts)), settings, spans)
 
@@ -85,13 +87,14 @@ class Classifier:
         selector: str | None = None,
         max_drop: float | None = None,
         max_error: float | Mapping[str, float] | None = None,
+        min_recall: Mapping[str, float] | None = None,
         top_k: int | None = None,
         explain: bool = False,
         spans: bool = False,
     ) -> dict[str, Any]:
         """For Ray Data's `map_batches`: a batch's columns, with those of `classify` added."""
         settings = Settings(
-            budget, max_words, vocab_size, selector, max_drop, max_error, top_k, explain
+            budget, max_words, vocab_size, selector, max_drop, max_error, top_k, explain, min_recall
         )
         records = [self._engine.record_of(line, settings) for line in lines_of(batch)]
         batches = output_batches(self._engine, records, settings, spans)

@@ -76,7 +76,7 @@ class BudgetFilter(BaseFilter):  # type: ignore[misc]
         engine = self._scorer.engine
         if engine.task.pairs:
             raise InputError("a document is one text, and this model takes pairs")
-        scores = self._scorer.table(tuple([doc.text for doc in batch]))
+        scores = self._scorer.scores(self._scorer.logits(tuple([doc.text for doc in batch])))
         if self.save_labels_in_metadata:
             keys = [f"__label__{name}" for name in engine.task.names]
             for doc, row in zip(batch, scores.tolist(), strict=True):

@@ -30,14 +30,16 @@ from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import AUTO, Settings
 from allennlp_budget.schema.tasks import task_over
 
+_PROMISES = "max_drop", "max_error", "min_recall"
+
 
 class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`allennlp-budget train` as a scikit-learn estimator on raw texts.
 
-    `budget`, `vocab_size`, `max_words`, `selector`, `max_drop` and `max_error` apply at prediction,
-    and can be changed without refitting. The others are those of the command, and `config="linear"`
-    is its `--linear`. For several labels, `y` is a matrix of 0 and 1, or a list of labels for each
-    text; `predict` gives the same form.
+    `budget`, `vocab_size`, `max_words`, `selector`, `max_drop`, `max_error` and `min_recall` apply
+    at prediction, and can be changed without refitting. The others are those of the command, and
+    `config="linear"` is its `--linear`. For several labels, `y` is a matrix of 0 and 1, or a list
+    of labels for each text; `predict` gives the same form.
     """
 
     _form: Form = "one"
@@ -51,6 +53,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         selector: str | None = None,
         max_drop: float | None = None,
         max_error: float | Mapping[Any, float] | None = None,
+        min_recall: Mapping[Any, float] | None = None,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
         config: str | None = None,
         vectors: str | None = None,
@@ -64,6 +67,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.selector = selector
         self.max_drop = max_drop
         self.max_error = max_error
+        self.min_recall = min_recall
         self.class_weight = class_weight
         self.config = config
         self.vectors = vectors
@@ -74,7 +78,8 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> "BudgetClassifier":
         if self.budget != AUTO:
             checked_fraction(self.budget)
-        is_promising = Settings(max_drop=self.max_drop, max_error=self.max_error).promise
+        promises = {name: getattr(self, name) for name in _PROMISES}
+        is_promising = Settings(**promises).promise
         texts, targets = _texts(X), Targets.of(y)
         if not texts or len(texts) != len(targets.codes):
             raise InputError(f"X has {len(texts)} texts, and y has {len(targets.codes)} labels")
@@ -158,20 +163,20 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _answers(self, X: Iterable[str]) -> list[Prediction]:
         check_is_fitted(self)
-        max_error = self.max_error
-        if isinstance(max_error, Mapping):
-            names = dict(zip(self.classes_.tolist(), self._names, strict=True))
-            max_error = {names.get(label, label): each for label, each in max_error.items()}
-        is_promising = self.max_drop is not None or max_error is not None
+        names = dict(zip(self.classes_.tolist(), self._names, strict=True))
+        promises = {name: getattr(self, name) for name in _PROMISES}
+        for name, given in promises.items():
+            if isinstance(given, Mapping):
+                promises[name] = {names.get(label, label): each for label, each in given.items()}
+        is_promising = any(each is not None for each in promises.values())
         return self._model.predict(
             _texts(X),
             None if is_promising and self.budget == 1 else self.budget,
             vocab_size=self.vocab_size,
             max_words=self.max_words,
             selector=self.selector,
-            max_drop=self.max_drop,
-            max_error=max_error,
             spans=False,
+            **promises,
         )
 
     def __sklearn_tags__(self) -> Any:
@@ -188,7 +193,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(dict.fromkeys(["max_drop", "max_error", "class_weight"]) | state)
+        super().__setstate__(dict.fromkeys([*_PROMISES, "class_weight"]) | state)
         if "archive_" in state and "_model" not in state:
             with TemporaryDirectory() as folder:
                 Path(folder, ARCHIVE).write_bytes(state["archive_"])

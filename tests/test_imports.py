@@ -31,7 +31,8 @@ import importlib, pkgutil, sys
 for name in {[*WITHOUT_TORCH, "api", "runs", "labelling", "estimator", "export.run", "commands"]}:
     package = importlib.import_module("allennlp_budget." + name)
     for module in pkgutil.walk_packages(getattr(package, "__path__", []), package.__name__ + "."):
-        importlib.import_module(module.name)
+        if not module.name.endswith(".connections"):  # It extends a class of the extra `serve`.
+            importlib.import_module(module.name)
 print(*sys.modules)
 """
 

@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from allennlp_budget import quiet
 from allennlp_budget.commands.console import printable, say
 from allennlp_budget.commands.data_arguments import (
@@ -23,6 +25,7 @@ from allennlp_budget.commands.data_arguments import (
 from allennlp_budget.commands.settings_arguments import (
     add_dial_arguments,
     add_max_drop,
+    add_min_recall,
     settings_in,
 )
 from allennlp_budget.cores import usable_cores
@@ -46,9 +49,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("data", metavar="DATA", nargs="+", help="JSON Lines, CSV or Parquet, or folders of them")
     add("-o", "--output", metavar="DIR", type=Path, required=True, help="for the rows that pass")
     add("--label", metavar="NAME", help="the label whose probability is the score, or a target")
-    rule = parser.add_mutually_exclusive_group().add_argument
+    rules = parser.add_mutually_exclusive_group()
+    rule = rules.add_argument
     rule("--min-score", type=float, metavar="P", help="keep the rows that score at least this")
     rule("--top", type=float, metavar="PERCENT", help="keep the best of the whole corpus")
+    add_min_recall(rules)
     add("--rejected", metavar="DIR", type=Path, help="for the other rows")
     add("--score-field", metavar="NAME", default="score", help="the default is score")
     add("--threads", type=int, metavar="N", help="the default is all cores")
@@ -75,7 +80,10 @@ def run(args: Namespace) -> int:
     engine = open_engine(cores)
     engine.cascade(settings)
     with located("--label"):
-        column = column_of(engine, args.label)
+        caught = [label for label, _ in settings.min_recall or ()]
+        column = column_of(
+            engine, caught[0] if args.label is None and len(caught) == 1 else args.label
+        )
     _check_rule(args, engine)
     corpus = corpus_in(paths)
     options = options_of(args, None, engine.columns)
@@ -142,11 +150,12 @@ def _description(args: Namespace, paths: list[Path], plan: "Plan", engine: "Engi
         "--label": engine.task.names[plan.output_column],
         "--min-score": args.min_score,
         "--top": args.top,
+        "--min-recall": sorted(plan.settings.min_recall or ()),
         "--rejected": args.rejected and digest_of(args.rejected.resolve()),
         "--score-field": args.score_field,
         "--text-column": plan.columns.texts,
         "way of reading": [args.header, args.separator, args.encoding],
-        "setting of the model": repr(plan.settings),
+        "setting of the model": repr(structs.replace(plan.settings, min_recall=None)),
     }
 
 

@@ -23,6 +23,13 @@ _LIMITS = {
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("--host", default="127.0.0.1", help="the default is this machine alone")
+    parser.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a name under which it is reached, such as a proxy's; can be repeated",
+    )
     parser.add_argument("--port", type=int, default=8000, help="the default is 8000; 0 is any")
     parser.add_argument("--threads", type=int, metavar="N", help="the default is all cores")
     parser.add_argument(
@@ -43,6 +50,8 @@ def run(args: Namespace) -> None:
     from allennlp_budget.api import open_engine
     from allennlp_budget.serving.app import app_of
     from allennlp_budget.serving.bending import Bending
+    from allennlp_budget.serving.connections import ImpatientProtocol, limit_connections
+    from allennlp_budget.serving.hosts import Hosts
 
     checked_percent(args.under_load or 0, "--under-load")
     limits = {n: checked_count(getattr(args, n), f"--{n.replace('_', '-')}") for n in _LIMITS}
@@ -55,9 +64,13 @@ def run(args: Namespace) -> None:
                 bending = Bending(engine, args.under_load, args.max_queue)
             if not bending.has_choice:
                 say(f"No cheaper policy is certified within {args.under_load:g} points")
-        app = app_of(engine, Limits(**limits), bending)
+        host, port = listener.getsockname()[:2]
+        app = app_of(engine, Limits(**limits), bending, Hosts.of(host, args.allow_host))
+        limit_connections()
         config = uvicorn.Config(
             app,
+            http=ImpatientProtocol,
+            ws="none",
             log_level="error",
             access_log=False,
             lifespan="off",
@@ -67,7 +80,6 @@ def run(args: Namespace) -> None:
         # uvicorn finishes the requests in flight, and then passes the signal on to this handler.
         signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
         listener.listen(config.backlog)
-        host, port = listener.getsockname()[:2]
         say(f"Serving {args.model}; stop it with Ctrl-C")
         print(f"http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
         server.run([listener])

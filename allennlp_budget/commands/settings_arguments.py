@@ -1,6 +1,6 @@
 """The flags for a prediction's settings, which several commands share."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ActionsContainer
 
 from allennlp_budget.errors import InputError, shown
 from allennlp_budget.schema.checks import checked_fraction
@@ -33,18 +33,37 @@ def add_promise_arguments(parser: ArgumentParser) -> None:
         metavar="PERCENT|LABEL=PERCENT",
         help="abstain, so that no more of the answers is wrong; repeat it for several labels",
     )
+    add_min_recall(parser)
+
+
+def add_min_recall(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--min-recall",
+        action="append",
+        metavar="LABEL=PERCENT",
+        help="give that label wherever it takes to catch so many of its texts; can be repeated",
+    )
 
 
 def settings_in(args: Namespace) -> Settings:
     if vars(args).get("budget") not in (None, AUTO):
         checked_fraction(args.budget, "--budget")
-    parts = [each.rpartition("=") for each in vars(args).get("max_error") or ()]
-    errors = {label if sign else None: _percent(number) for label, sign, number in parts}
-    if len(errors) < len(parts) or (None in errors and len(errors) > 1):
-        raise InputError(
-            f"--max-error takes one number, or one for each label, not {shown(args.max_error)}"
-        )
-    return Settings.among(vars(args) | {"max_error": errors.get(None, errors or None)})
+    errors = _percents(args, "max_error")
+    recalls = _percents(args, "min_recall")
+    if None in recalls:
+        raise InputError("--min-recall needs a label and a percent, such as spam=90")
+    promises = {"max_error": errors.get(None, errors or None), "min_recall": recalls or None}
+    return Settings.among(vars(args) | promises)
+
+
+def _percents(args: Namespace, name: str) -> dict[str | None, float]:
+    """Give a repeated flag's percents by their labels. One without a label is under None."""
+    given, flag = vars(args).get(name) or (), f"--{name.replace('_', '-')}"
+    parts = [each.rpartition("=") for each in given]
+    found = {label if sign else None: _percent(number, flag) for label, sign, number in parts}
+    if len(found) < len(parts) or (None in found and len(found) > 1):
+        raise InputError(f"{flag} takes one number, or one for each label, not {shown(given)}")
+    return found
 
 
 def _budget(text: str) -> float | str:
@@ -54,10 +73,8 @@ def _budget(text: str) -> float | str:
         return text
 
 
-def _percent(text: str) -> float:
+def _percent(text: str, flag: str) -> float:
     try:
         return float(text.removesuffix("%"))
     except ValueError:
-        raise InputError(
-            f"--max-error needs a number, such as 2 or spam=1, not {shown(text)}"
-        ) from None
+        raise InputError(f"{flag} needs a number, such as 2 or spam=1, not {shown(text)}") from None

@@ -1,6 +1,6 @@
 """The linear stage's model: a weight for each n-gram that a text holds."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from allennlp_budget.core.packed import Packed
 from allennlp_budget.schema.tasks.task import Logits
 
 MAX_ROWS: int = 2**ROW_BITS
+_WORDS_AT_ONCE = 2**15
 
 
 class NgramModel:
@@ -59,31 +60,53 @@ class NgramModel:
 
         `spellings` has each word's. An n-gram's weight is shared equally among its words.
         """
-        size, rows = len(texts.values), np.arange(len(texts)).repeat(texts.lengths)
-        found = [(~spellings.values.astype(np.int64), np.arange(size).repeat(spellings.lengths))]
-        runs, positions = np.zeros(size, np.int64), np.arange(size) - texts.starts[rows]
-        for back in range(MAX_ORDER):
-            ends = np.flatnonzero(positions >= back)
-            runs[ends] |= texts.values[ends - back] << back * ROW_BITS
-            found += [(runs[ends], ends - each) for each in range(back + 1)]
-        keys, words = map(np.concatenate, zip(*found, strict=True))
+        size = len(texts.values)
         if not len(self.keys):
             return np.zeros(size)
-        entries = self._order[self.keys.searchsorted(keys, sorter=self._order) % len(self.keys)]
-        entries, words = (each[self.keys[entries] == keys] for each in (entries, words))
-        held, places, parts = np.unique(
-            rows[words] * len(self.keys) + entries, return_inverse=True, return_counts=True
-        )
+        # Memory holds the n-grams of only one part of the words at a time, so each is found twice.
+        parts = [range(at, min(size, at + _WORDS_AT_ONCE)) for at in range(0, size, _WORDS_AT_ONCE)]
+        find = lru_cache(maxsize=1)(partial(self._held_in, texts, spellings))
+        held, counts = np.zeros(0, np.int64), np.zeros(0)
+        for part in parts:
+            new, _ = find(part)
+            held, places = np.unique(np.append(held, new), return_inverse=True)
+            counts = np.bincount(places, np.append(counts, np.ones(len(new))))
         owners, entries = np.divmod(held, len(self.keys))
         if len(self.bias) == 1 and not self.gives_one_number:
             directions = directions[:, 1:] - directions[:, :1]
         masses = np.bincount(owners, self.masses[entries], len(texts))
         sums = [
-            np.einsum("el,el->e", self.weights[entries[part]], directions[owners[part]])
-            for part in np.array_split(np.arange(len(held)), 1 + len(held) // 4096)
+            np.einsum("el,el->e", self.weights[entries[some]], directions[owners[some]])
+            for some in np.array_split(np.arange(len(held)), 1 + len(held) // 4096)
         ]
-        shares = np.concatenate(sums) / np.sqrt(np.maximum(masses[owners], 1e-30)) / parts
-        return np.asarray(np.bincount(words, shares[places], size), np.float64)
+        shares = np.concatenate(sums) / np.sqrt(np.maximum(masses[owners], 1e-30)) / counts
+        by_word = np.zeros(size)
+        for part in parts:
+            new, words = find(part)
+            np.add.at(by_word, words, shares[held.searchsorted(new)])
+        return by_word
+
+    def _held_in(
+        self, texts: Packed, spellings: Packed, part: range
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Give each known n-gram that ends in these words, once for each of its words; and those.
+
+        An n-gram is its text's row times the number of n-grams, plus its own place.
+        """
+        places = np.arange(part.start, part.stop)
+        rows = texts.ends.searchsorted(places, "right")
+        positions = places - texts.starts[rows]
+        spelt = spellings.take(places)
+        found = [(~spelt.values.astype(np.int64), places.repeat(spelt.lengths))]
+        runs = np.zeros(len(places), np.int64)
+        for back in range(MAX_ORDER):
+            ends = np.flatnonzero(positions >= back)
+            runs[ends] |= texts.values[places[ends] - back] << back * ROW_BITS
+            found += [(runs[ends], places[ends] - each) for each in range(back + 1)]
+        keys, words = map(np.concatenate, zip(*found, strict=True))
+        entries = self._order[self.keys.searchsorted(keys, sorter=self._order) % len(self.keys)]
+        entries, words = (each[self.keys[entries] == keys] for each in (entries, words))
+        return texts.ends.searchsorted(words, "right") * len(self.keys) + entries, words
 
     @cached_property
     def _order(self) -> NDArray[np.int64]:

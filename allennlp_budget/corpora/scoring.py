@@ -10,6 +10,7 @@ from allennlp_budget.errors import InputError, shown
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.labels import known_spelling
 from allennlp_budget.schema.settings import Settings
+from allennlp_budget.schema.tasks.task import Logits
 
 Scores = NDArray[np.float64]
 
@@ -31,11 +32,20 @@ class Scorer:
     engine: Engine
     settings: Settings
 
-    def table(self, texts: tuple[str, ...]) -> Scores:
-        """Give (examples, outputs), with the numbers of `classify`. A pair's sides come in turn."""
-        task = self.engine.task
+    def logits(self, texts: tuple[str, ...]) -> Logits:
+        """Give (examples, outputs). A pair's two sides come in turn."""
         if not texts:
-            return np.zeros((0, len(task.names)))
-        logits = self.engine.cascade(self.settings).deciding_logits(texts)
+            return np.zeros((0, len(self.engine.task.names)), np.float32)
+        return self.engine.cascade(self.settings).deciding_logits(texts)
+
+    def scores(self, logits: Logits) -> Scores:
+        """Give the probabilities or values that `classify` would."""
+        task = self.engine.task
         values: Any = task.of_classes.probs(logits) if task.has_classes else task.answers(logits)
         return np.asarray(values, np.float64)
+
+    def are_given(self, logits: Logits) -> NDArray[np.bool_]:
+        """Say which labels each text is given."""
+        task = self.engine.task.of_classes
+        answers = task.answers(self.engine.cascade(self.settings).favoured(logits))
+        return task.one_hot(answers) > 0

@@ -18,7 +18,7 @@ from allennlp_budget.data.other_formats import READ
 from allennlp_budget.data.probs import agreeing, probs_of
 from allennlp_budget.errors import InputError, located, shown
 from allennlp_budget.schema.labels import CLASSIFICATION, MULTILABEL, REGRESSION, Label, Probs
-from allennlp_budget.schema.records import WEIGHT
+from allennlp_budget.schema.records import WEIGHT, RowPlace
 from allennlp_budget.schema.rows import MAX_TEXT_CHARACTERS, PAIR, Row, check_text_size
 
 _COMPOUND = re.compile(r"\w#\w")
@@ -88,10 +88,11 @@ class Dataset:
         if record is None:
             raise InputError(f"{self.name}: the file holds no texts")
 
-    def labelled(self, others: list[Row] | None = None) -> Iterator[Row]:
+    def labelled(self, others: list[Row] | None = None, has_places: bool = False) -> Iterator[Row]:
         """The rows that have a label, with that label clean. The rest go to `others`.
 
         If the data has a teacher's probabilities, each of these rows has `probs`.
+        With `has_places`, a row that has no id gets a `RowPlace` as one.
         """
         labels, first, rows = self.labels, None, 0
         for number, record in self.rows():
@@ -125,6 +126,8 @@ class Dataset:
                 continue
             clean = record | {"label": label}
             clean.pop("probs", None)
+            if has_places and clean.get("id") in (None, ""):
+                clean["id"] = RowPlace(f"{self.layout.unit} {number}")
             if self._has_probs and labels.task != REGRESSION:
                 clean["probs"] = self._agreeing(number, label, probs)
             yield clean

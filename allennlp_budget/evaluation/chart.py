@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-LEFT, RIGHT, TOP, BOTTOM = 50, 400, 10, 220
+LEFT, RIGHT, TOP, BOTTOM = 62, 400, 10, 220
 
 Range = tuple[float, float]
 

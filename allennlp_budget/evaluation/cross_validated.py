@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from allennlp_budget.evaluation.abstaining import curve_of
 from allennlp_budget.evaluation.by_label import by_label
+from allennlp_budget.evaluation.promise_costs import curve_of
 from allennlp_budget.schema.cross_validation_format import StoredCrossValidation
 from allennlp_budget.schema.tasks.class_task import ClassTask
 from allennlp_budget.schema.tasks.task import Logits

@@ -14,6 +14,7 @@ from allennlp_budget.core.fingerprints import fingerprint
 from allennlp_budget.core.parts import LINEAR
 from allennlp_budget.errors import shown
 from allennlp_budget.evaluation.by_label import by_label
+from allennlp_budget.evaluation.promise_costs import cost_of_promise
 from allennlp_budget.evaluation.seen import check_enough_new, new_rows
 from allennlp_budget.evaluation.timing import Job, Speed, speeds
 from allennlp_budget.inference.engine import Engine
@@ -58,14 +59,13 @@ class Evaluator:
 
     def __init__(self, engine: Engine, given: Sequence[Record]) -> None:
         self.engine = engine
-        self.places = new_rows(given, engine.seen)
-        """Those of its records among the given ones."""
-        self.seen = len(given) - len(self.places)
-        check_enough_new(len(self.places), self.seen)
-        self.records = records = [given[place] for place in self.places]
+        self.records = records = [given[row] for row in new_rows(given, engine.seen)]
+        self.seen = len(given) - len(records)
+        check_enough_new(len(records), self.seen)
         self.distinct = len({fingerprint(record.texts) for record in records})
         labels = [record.label for record in records]
         self.truths, self.unseen = engine.task.codes(labels), engine.task.unseen(labels)
+        self._logits_by_policy: dict[str, Logits] = {}
         engine.predict(records[:32])  # The first call is slow, and should not be timed.
 
     def __len__(self) -> int:
@@ -87,10 +87,12 @@ class Evaluator:
         task, start = self.engine.task, time.perf_counter()
         predictions, given = self._answers(settings, self.records)
         seconds, logits = time.perf_counter() - start, np.array([*map(logits_behind, predictions)])
-        stages, answers = Counter(each.stage for each in predictions), task.answers(logits)
+        cascade = self.engine.cascade(settings)
+        stages = Counter(each.stage for each in predictions)
+        answers = task.answers(cascade.favoured(logits))
         figures = {"budget": settings.budget} | task.scores(answers, self.truths, self.distinct)
         figures |= task.further_scores(logits, self.truths)
-        names = [step.stage.name for step in self.engine.cascade(settings).policy]
+        names = [step.stage.name for step in cascade.policy]
         if settings.budget == AUTO:
             figures["stages"] = {name: stages[name] / len(self) for name in names}
         # Under auto a prediction counts what a network read. The linear stage reads every word.
@@ -98,12 +100,16 @@ class Evaluator:
         counts = map(attrgetter("words_total" if reads_all else "words_read"), predictions)
         figures["words_read"] = sum(counts) / len(self)
         figures[_SPEED] = len(self) / seconds
-        if settings.max_error is not None:
-            own = list(map(task.classes_of, given))
-            wrong = sum(map(len, map(set.difference, own, self.outcomes)))
-            figures["answered"] = sum(map(bool, own)) / len(self)
-            figures["error"] = wrong / max(1, sum(map(len, own)))
+        figures |= cost_of_promise(cascade, task, logits, self.truths)
         return Measurement(settings, figures, task.measure(answers, self.truths), logits, given)
+
+    def under(self, promise: Settings) -> Row:
+        """Give what a `max_error` or a `min_recall` costs. A policy reads the texts only once."""
+        cascade = self.engine.cascade(promise)
+        key = repr([(step.stage.name, step.weights, step.threshold) for step in cascade.policy])
+        if key not in self._logits_by_policy:
+            self._logits_by_policy[key] = self.at(promise).logits
+        return cost_of_promise(cascade, self.engine.task, self._logits_by_policy[key], self.truths)
 
     @cached_property
     def outcomes(self) -> list[set[str]]:

@@ -5,15 +5,15 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 import numpy as np
 from tqdm import tqdm
 
-from allennlp_budget.evaluation.abstaining import curve_of, promises_of
+from allennlp_budget.core.tables.network import TableNetwork
 from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Measurement, Trial
 from allennlp_budget.evaluation.mistakes import Mistake, mistakes_in
-from allennlp_budget.evaluation.recommendation import LARGEST_DROP, recommended
+from allennlp_budget.evaluation.promise_costs import certified
+from allennlp_budget.evaluation.recommendation import LARGEST_DROP, most_accurate, recommended
 from allennlp_budget.evaluation.seen import new_rows
 from allennlp_budget.evaluation.timing import Job
 from allennlp_budget.inference.engine import Engine
@@ -26,6 +26,9 @@ CONTROLS = {"first": "First words", "random": "Random words"}
 _CONTROL_BUDGETS = 0.05, 0.1, 0.2, 0.3, 0.5
 _VOCAB_SIZES = 30, 100, 300, 1000, 3000, 10_000
 _MISTAKES, _MISTAKES_OF_A_TRANSFORMER, _MISTAKES_FOR_A_LABEL = 60, 15, 4
+_FAR_FASTER = 4
+_MOST_ERROR = 50
+_RECALLS, _RECALL_LABELS = (80, 90, 95, 99), 4
 _EXAMPLES_OF_EACH_KIND = 3
 _EXAMPLE_CHARACTERS = 1200
 
@@ -48,15 +51,29 @@ class Findings:
     autos: list[Trial]
     """Each of the frontier's policies, from the most accurate on."""
     peer: Trial | None
+    best: Trial
+    """The most accurate policy."""
     advice: Trial
     controls: dict[str, list[Row]]
     by_vocab_size: list[Row]
-    abstaining: list[Row]
-    promises: list[Row]
+    max_errors: list[Row]
+    min_recalls: list[Row]
+    """What each of some certified promises does here."""
     by_label: Row
     mistakes: list[Mistake]
     wrong_texts: int
     examples: list[Example]
+
+    @property
+    def is_speed_a_choice(self) -> bool:
+        """Whether a faster setting would be felt. If not, the mistakes matter more."""
+        is_far_faster = self.advice.speed.median >= _FAR_FASTER * self.best.speed.median
+        return self.advice is not self.best and (is_far_faster or not self._is_looked_up)
+
+    @property
+    def _is_looked_up(self) -> bool:
+        parts = self.engine.parts
+        return parts.transformer is None and isinstance(parts.word_network, TableNetwork | None)
 
 
 def gather(evaluator: Evaluator, train: Sequence[Record] = ()) -> Findings:
@@ -88,7 +105,9 @@ def gather(evaluator: Evaluator, train: Sequence[Record] = ()) -> Findings:
         bar.update()
         most = _MISTAKES_OF_A_TRANSFORMER if engine.pieces else _MISTAKES
         mistakes, wrong_texts = mistakes_in(evaluator, whole, most, _MISTAKES_FOR_A_LABEL)
-        promises = promises_of(evaluator) if task.has_classes else []
+        by_label = evaluator.by_label(whole) if task.has_classes else {}
+        max_errors = _max_errors(evaluator)
+        min_recalls = _min_recalls(evaluator, by_label.get("labels", {}))
     budgets, autos = tried[: len(BUDGETS)], tried[len(BUDGETS) :][: len(policies)]
     careful = [each for each in autos if _is_careful(each.settings)]
     return Findings(
@@ -99,14 +118,13 @@ def gather(evaluator: Evaluator, train: Sequence[Record] = ()) -> Findings:
         budgets=budgets,
         autos=autos,
         peer=tried[-1] if peers else None,
+        best=most_accurate(task, budgets, careful),
         advice=recommended(task, budgets, careful, evaluator.distinct),
         controls={name: [*own, whole.figures] for name, own in by_control.items()},
         by_vocab_size=[*by_size, whole.figures | {"vocab_size": dials.full_size}],
-        abstaining=curve_of(task.of_classes, whole.logits, evaluator.truths)
-        if task.has_classes
-        else [],
-        promises=promises,
-        by_label=evaluator.by_label(whole) if task.has_classes else {},
+        max_errors=max_errors,
+        min_recalls=min_recalls,
+        by_label=by_label,
         mistakes=mistakes,
         wrong_texts=wrong_texts,
         examples=_examples(evaluator, budgets),
@@ -124,6 +142,35 @@ def _policies(evaluator: Evaluator) -> list[Settings]:
     return [found[bound] for bound in sorted(found)]
 
 
+def _max_errors(evaluator: Evaluator) -> list[Row]:
+    """Give each whole percent from the strictest that is certified, until all is answered."""
+    rows: list[Row] = []
+    promises = (Settings(max_error=percent) for percent in range(1, _MOST_ERROR + 1))
+    for promise in certified(evaluator.engine, promises):
+        rows.append(evaluator.under(promise) | {"max_error": promise.max_error})
+        if rows[-1]["answered"] > 0.995:
+            break
+    return rows
+
+
+def _min_recalls(evaluator: Evaluator, labels: Row) -> list[Row]:
+    """Give the round recalls that are certified for the labels that are missed most."""
+    found: list[list[Row]] = []
+    for label in sorted(labels, key=lambda name: labels[name]["recall"]):
+        promises = (Settings(min_recall={label: percent}) for percent in _RECALLS)
+        rows = [
+            evaluator.under(each)["caught"][label] | {"label": label, "min_recall": percent}
+            for each in certified(evaluator.engine, promises if labels[label]["support"] else ())
+            for _, percent in each.min_recall
+        ]
+        # A promise that changes no answer is worth showing only if it is the highest.
+        changing = [row for row in rows if row["recall"] > labels[label]["recall"]]
+        found += [changing or rows[-1:]] * bool(rows)
+        if len(found) == _RECALL_LABELS:
+            break
+    return [row for rows in found for row in rows]
+
+
 def _is_careful(settings: Settings) -> bool:
     return settings.max_drop is not None and settings.max_drop <= LARGEST_DROP
 
@@ -131,9 +178,7 @@ def _is_careful(settings: Settings) -> bool:
 def _peers(evaluator: Evaluator, train: Sequence[Record]) -> list[tuple[Trial, Job]]:
     """The one that `train` prints, if it can be fitted here."""
     task, records = evaluator.engine.task, evaluator.records
-    if not train or find_spec("sklearn") is None:
-        return []
-    if new_rows(train, evaluator.engine.seen):  # They are another model's texts.
+    if not train or new_rows(train, evaluator.engine.seen):  # They are another model's texts.
         return []
     from allennlp_budget.evaluation.baseline import baseline_of, texts_in
     from allennlp_budget.evaluation.plain_linear import linear_answers

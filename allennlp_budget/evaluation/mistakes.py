@@ -2,14 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from allennlp_budget.evaluation.evaluator import Evaluator, Measurement
 from allennlp_budget.inference.marking import strong_evidence
 from allennlp_budget.schema.prediction import Prediction
+from allennlp_budget.schema.records import RowPlace
 from allennlp_budget.schema.tasks import Task
 
 _EVIDENCE_WORDS = 5
@@ -17,17 +20,23 @@ _EVIDENCE_WORDS = 5
 
 @dataclass(frozen=True)
 class Mistake:
-    row: int
-    """Its place among the labelled texts, from 0."""
     id: Any
     texts: tuple[str, ...]
     truth: str
     answer: str
     confidence: float | None
     """In the surest label that it should not have given, if it gave one."""
-    labels: set[str]
-    """Those that it got wrong, either way."""
+    missed: set[str]
+    """The text's labels that it did not give."""
+    wrongly_given: set[str]
     prediction: Prediction
+
+    @property
+    def place(self) -> str:
+        """Where its file has it."""
+        if isinstance(self.id, RowPlace):
+            return self.id[:1].upper() + self.id[1:]
+        return "" if self.id is UNSET else f"Id {str(self.id)[:80]}"
 
     @property
     def strong_spans(self) -> list[Any]:
@@ -43,36 +52,49 @@ class Mistake:
 def mistakes_in(
     evaluator: Evaluator, measured: Measurement, most: int, for_each_label: int = 0
 ) -> tuple[list[Mistake], int]:
-    """The surest, and then so many for each label; and how many texts it gets wrong in all.
+    """Give the surest mistakes, and how many texts it gets wrong in all.
 
-    A regression's are its largest errors.
+    With `for_each_label`, each label also gets so many, and each of its commonest confusions one.
+    A regression's mistakes are its largest errors.
     """
     task, records = evaluator.engine.task, evaluator.records
     wrong, sureness = [set[str]()] * len(records), measured.measures
     if task.has_classes:
         wrong, sureness = _by_class(evaluator, measured)
     rows = [row for row in (-sureness).argsort(kind="stable").tolist() if sureness[row] > 0]
+    given = list(map(task.classes_of, measured.given))
+    pairs = [list(product(own - given[row], own & given[row])) for row, own in enumerate(wrong)]
+    lacking = _commonest_confusions(pairs) if for_each_label else set()
     chosen, counts = list[int](), Counter[str]()
     for place, row in enumerate(rows):
         is_wanted = any(counts[each] < for_each_label for each in wrong[row])
-        if place < most or (is_wanted and len(chosen) < most * (1 + for_each_label)):
+        has_room = len(chosen) < most * (1 + for_each_label)
+        if place < most or (is_wanted and has_room) or not lacking.isdisjoint(pairs[row]):
             chosen.append(row)
             counts.update(wrong[row])
+            lacking.difference_update(pairs[row])
 
     def is_claim(row: int) -> bool:
-        return not wrong[row].isdisjoint(task.classes_of(measured.given[row]))
+        return not wrong[row].isdisjoint(given[row])
 
     settings = replace(measured.settings, explain=True)
     predictions = evaluator.engine.predict([records[row] for row in chosen], settings)
     return [
         Mistake(
-            *(evaluator.places[row], records[row].id, records[row].texts),
+            *(records[row].id, records[row].texts),
             in_words(task.spelled(records[row].label)),
             *(in_words(measured.given[row]), float(sureness[row]) if is_claim(row) else None),
-            *(wrong[row], prediction),
+            *(wrong[row] - given[row], wrong[row] & given[row], prediction),
         )
         for row, prediction in zip(chosen, predictions, strict=True)
     ], len(rows)
+
+
+def _commonest_confusions(pairs: list[list[tuple[str, str]]]) -> set[tuple[str, str]]:
+    """Give the first that a table of confusions has for each true label, and for each answer."""
+    counts = Counter(chain.from_iterable(pairs))
+    rarest_first = sorted(counts, key=lambda pair: (-counts[pair], pair))[::-1]
+    return {pair for side in (0, 1) for pair in {e[side]: e for e in rarest_first}.values()}
 
 
 def in_words(label: Any) -> str:

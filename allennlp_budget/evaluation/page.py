@@ -1,12 +1,12 @@
 """The report as HTML. The template escapes every value, and no script is given a user's text."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from msgspec import UNSET
 
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.evaluation import chart as frame
@@ -16,7 +16,7 @@ from allennlp_budget.evaluation.findings import Findings
 from allennlp_budget.evaluation.mistakes import answer_of, in_words
 from allennlp_budget.evaluation.timing import ROUNDS
 from allennlp_budget.inference.engine import Engine
-from allennlp_budget.inference.marking import Runs, by_side, runs_of
+from allennlp_budget.inference.marking import Runs, by_side, excerpt, runs_of
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.schema.tasks import Task
 
@@ -30,10 +30,12 @@ class Names:
     """The command, less its setting."""
     export: str | None
     """The command, if the model is an archive."""
+    reads_standard_input: bool = False
+    old_model: str | None = None
 
 
-def render(findings: Findings, names: Names) -> str:
-    """Give the page of a model that was measured on new texts."""
+def render(findings: Findings, names: Names, against: Row | None = None) -> str:
+    """Give the page of a model that was measured on new texts, and perhaps `against` another."""
     engine, task = findings.engine, findings.engine.task
     stages = engine.frontier.stages if engine.frontier else {}
     used = {name for e in findings.autos for name, share in e.figures["stages"].items() if share}
@@ -48,14 +50,16 @@ def render(findings: Findings, names: Names) -> str:
         stages=[each for name, each in stages.items() if name in used],
         numbers={name: at for at, name in enumerate(findings.by_label.get("labels", ()))},
         frontier_chart=_frontier(findings),
-        abstaining_chart=_abstaining(findings.abstaining, findings.promises),
+        against=against,
+        abstaining_chart=_abstaining(findings.max_errors),
+        excerpt=excerpt,
+        quoted=shlex.quote,
         dial_charts=_dials(findings),
         frame=frame,
         flag=_flag,
         marked=partial(_marked, engine.lexicon),
         in_words=in_words,
         answer_of=partial(answer_of, task),
-        no_id=UNSET,
     )
 
 
@@ -120,20 +124,18 @@ def _frontier(findings: Findings) -> Chart:
     return Chart(f"{score.title} against speed", SPEED, score, dict(series))
 
 
-def _abstaining(by_confidence: Sequence[Row], promised: Sequence[Row] = ()) -> Chart | None:
-    if not by_confidence:
-        return None
-    curve = [
-        Point(f"At least {each['confidence']:.1%} sure", each["answered"], each["error"])
-        for each in by_confidence
-    ]
-    promises = [
-        Point(f"--max-error {each['max_error']}", each["answered"], each["error"])
-        for each in promised
-    ]
+def _abstaining(rows: Sequence[Row]) -> Chart | None:
+    """Chart what some values of `max_error` give or, failing those, the surest answers."""
+
+    def name_of(row: Row) -> str:
+        if "max_error" in row:
+            return f"--max-error {row['max_error']:g}"
+        return f"The surest {row['answered']:.0%}"
+
+    points = [Point(name_of(row), row["answered"], row["error"]) for row in rows]
     axes = Axis("Texts answered", is_share=True), Axis("Wrong answers", is_share=True)
-    series: dict[str, Sequence[Point]] = {"By confidence": curve, "Promised": promises}
-    return Chart("Wrong answers against texts answered", *axes, series)
+    title = "Wrong answers against texts answered"
+    return Chart(title, *axes, {title: points}) if points[1:] else None
 
 
 def _dials(findings: Findings) -> list[Chart]:

@@ -14,15 +14,22 @@ _Z = 1.645
 _RULE_OF_THREE = 3
 
 
+def most_accurate(task: Task, budgets: Sequence[Trial], autos: Sequence[Trial]) -> Trial:
+    """Give budget 1, or the frontier's first policy if that does better. Costs are against it."""
+    firsts = [each for each in autos[:1] if each.settings.max_drop == 0]
+    sign = 1 if task.sign == "+" else -1
+    return max([budgets[-1], *firsts], key=lambda each: sign * each.figures[task.metric])
+
+
 def recommended(
     task: Task, budgets: Sequence[Trial], autos: Sequence[Trial], distinct_texts: int
 ) -> Trial:
-    """`budgets` rise to the whole text, which is the answer if nothing else is clearly faster.
+    """Give the most accurate policy, unless another is clearly faster. `budgets` rise to 1.
 
-    It is the most careful of `autos` that is at least half as fast as any. Failing those, it is
+    That is the most careful of `autos` that is at least half as fast as any. Failing those, it is
     the least budget from which all larger ones stay close, on enough texts to show that.
     """
-    whole = budgets[-1]
+    whole = most_accurate(task, budgets, autos)
 
     def is_faster(each: Trial) -> bool:
         speed = each.speed

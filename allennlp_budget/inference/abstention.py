@@ -23,13 +23,26 @@ RISK = 0.05
 _LEVELS = np.arange(HIGHEST_LEVEL, LOWEST_LEVEL - 1, -1)
 _PERCENTS = [*(tenths / 10 for tenths in range(1, 100)), *range(10, 101)]
 _MOST_ANSWERS = 10**5
-_MORE = "give more with --valid, to `train` or to `export`"
+_MOST_GROWTH = 30  # Nobody labels so many times the texts that certify now.
+MORE_ROWS = "give labelled rows as --valid, to `train` or to `export`"
 
 Levels = NDArray[np.int64]
 
 
 def levels_of(claims: Claims) -> Levels:
     return np.asarray(np.floor(10 * claims.log_odds).clip(LOWEST_LEVEL, HIGHEST_LEVEL), np.int64)
+
+
+def place_of(name: str, labels: Sequence[str], setting: str) -> int:
+    if (label := known_spelling(name, labels)) not in labels:
+        raise InputError(f"{setting} names {shown(name)}, which is not among {shown(labels)}")
+    return labels.index(label)
+
+
+def rounded_up(rows: float) -> int:
+    """Keep two digits."""
+    step: int = 10 ** max(0, len(str(ceil(rows))) - 2)
+    return ceil(rows / step) * step
 
 
 def least_levels(
@@ -44,12 +57,10 @@ def least_levels(
         found[:] = answers.least_level(max_error, "")
         return found
     for name, percent in sorted(max_error):
-        if (label := known_spelling(name, labels)) not in labels:
-            raise InputError(f"max_error names {shown(name)}, which is not among {shown(labels)}")
-        place = labels.index(label)
+        place = place_of(name, labels, "max_error")
         of_label = [each[each[:, 0] == place] for each in tables]
         own = _Answers(of_label, texts, risk / len(max_error))
-        found[place] = max(found[place], own.least_level(percent, f" for {shown(label)}"))
+        found[place] = max(found[place], own.least_level(percent, f" for {shown(labels[place])}"))
     return found
 
 
@@ -78,7 +89,7 @@ class _Answers:
             place += 1
         if place == first:
             raise InputError(
-                f"max_error {percent:g}{whose} cannot be certified: {self._what_can(percent)}; "
+                f"max_error {percent:g}{whose} cannot be certified: {self._what_can(percent)}. "
                 f"{self._what_would(percent)}"
             )
         # Of the levels that give the same answers here, the highest keeps out most strange texts.
@@ -96,13 +107,13 @@ class _Answers:
 
     def _rules_out(self, wrong: float, given: int, percent: float) -> bool:
         size = self._clustering
-        return _rules_out(ceil(wrong / size), int(given / size), percent, self._risk)
+        return rules_out(ceil(wrong / size), int(given / size), percent, self._risk)
 
     def _what_can(self, percent: float) -> str:
         if not self._texts:
             return "no validation texts were left to certify anything"
         least = next(e for e in _PERCENTS if e > percent and self._passes(self._first(e), e))
-        return f"its {self._texts:,} certifying texts allow {least:g}"
+        return f"the lowest error that the model can promise is {least:g}%"
 
     def _what_would(self, percent: float) -> str:
         """If more texts fared as these did. Without any, if the model made no mistake."""
@@ -112,16 +123,16 @@ class _Answers:
         def is_enough(answers: int) -> bool:
             return self._rules_out(answers * wrong / max(1, given), answers, percent)
 
-        if wrong and not is_enough(_MOST_ANSWERS):
-            return (
-                f"{wrong:,} of its {given:,} surest answers were wrong, so it takes a better model "
-                "or cleaner labels, more than it takes rows"
-            )
         answers = bisect_left(range(_MOST_ANSWERS), True, key=is_enough)
-        rows = ceil(answers * max(1, self._texts) / max(1, given) / CERTIFYING_SHARE)
-        step = 10 ** max(0, len(str(rows)) - 2)
+        rows = rounded_up(answers * max(1, self._texts) / max(1, given) / CERTIFYING_SHARE)
+        if wrong and (answers == _MOST_ANSWERS or rows > _MOST_GROWTH * self._texts):
+            return (
+                f"The model is too weak for that: {wrong / given:.1%} of its {given:,} surest "
+                "answers were wrong. It needs more training texts or cleaner labels, rather than "
+                "more validation rows"
+            )
         about = "about" if given and answers < _MOST_ANSWERS else "at least"
-        return f"it would take {about} {ceil(rows / step) * step:,} validation rows; {_MORE}"
+        return f"More rows would help: it takes {about} {rows:,} to validate; {MORE_ROWS}"
 
 
 def _totals(counts: Levels) -> Failures:
@@ -130,7 +141,7 @@ def _totals(counts: Levels) -> Failures:
     return Failures(wrong.astype(int), given.astype(int))
 
 
-def _rules_out(wrong: int, given: int, percent: float, risk: float) -> bool:
+def rules_out(wrong: int, given: int, percent: float, risk: float) -> bool:
     """Whether, with more than `percent` wrong, so few mistakes have a chance of at most `risk`."""
     if percent >= 100:
         return True

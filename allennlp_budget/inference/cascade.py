@@ -12,6 +12,7 @@ from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.lexicon import Lexicon
 from allennlp_budget.core.tables.network import TableNetwork
 from allennlp_budget.inference.abstention import Levels, levels_of
+from allennlp_budget.inference.catching import Catching
 from allennlp_budget.inference.deciding import unsure_rows, weighted_sum
 from allennlp_budget.inference.explaining import strongest
 from allennlp_budget.inference.marking import as_html
@@ -38,6 +39,9 @@ class Step:
 Policy = Sequence[Step]
 """The last step answers all that are left. At a fixed budget it is the only one that answers."""
 
+Rule = Levels | Catching | None
+"""The least level at which each label is given at all, or the labels that are to be caught."""
+
 NEVER = 1e9
 """A threshold that no lead reaches."""
 
@@ -58,10 +62,12 @@ class Cascade:
         lexicon: Lexicon,
         dials: Dials,
         settings: Settings,
-        least_levels: Levels | None = None,
+        rule: Rule = None,
     ) -> None:
         self.policy, self._task, self._lexicon, self._settings = policy, task, lexicon, settings
-        self._least_levels, self._names_stage = least_levels, settings.budget == AUTO
+        self.least_levels = None if isinstance(rule, Catching) else rule
+        self.catching = rule if isinstance(rule, Catching) else None
+        self._names_stage = settings.budget == AUTO
         self._unit = dials.cutting.unit
         self._cuts = task.of_classes.cuts if task.has_classes else None
         budgets = {step.stage.budget for step in policy}
@@ -94,12 +100,14 @@ class Cascade:
         logits, words, steps, left = self.whole_texts.run(texts)
         stage = self.policy[-1].stage.name if self._names_stage else None
         spans_of = self._spans_of if with_spans else None
-        fields = OutputFields(self._task, logits, texts, self, spans_of, self._settings.top_k)
+        favoured = self.catching and self.catching.favoured(logits)
+        top_k = self._settings.top_k
+        fields = OutputFields(self._task, logits, texts, self, spans_of, top_k, favoured)
         predictions = predictions_of(fields, words, words, stage)
         if self._names_stage and self.policy[0].stage.budget is None:
             mark_unread(predictions, steps, self.policy[0].stage.name)
-        if self._least_levels is not None:
-            self._abstain(predictions, logits, self._least_levels)
+        if self.least_levels is not None:
+            self._abstain(predictions, logits, self.least_levels)
         if left:
             others = self.run(self._read([texts[row] for row in left]), with_spans)
             for row, prediction in zip(left, others, strict=True):
@@ -115,6 +123,10 @@ class Cascade:
             others = self.run(self._read([texts[row] for row in left]), False)
             logits[left] = list(map(logits_behind, others))
         return np.asarray(logits)
+
+    def favoured(self, logits: Logits) -> Logits:
+        """Give the logits whose usual answers are this cascade's, before any abstention."""
+        return logits if self.catching is None else self.catching.favoured(logits)
 
     def as_html(self, texts: Sequence[str], prediction: Prediction) -> str:
         return as_html(self._lexicon, texts, prediction)
@@ -152,7 +164,8 @@ class Cascade:
             return self.run(batch, with_spans, logits, fragments)
         total = weighted_sum(step.weights, logits)
         spans_of = _spans_in(fragments) if with_spans else None
-        fields = OutputFields(self._task, total, batch.texts, self, spans_of, self._settings.top_k)
+        favoured, top_k = self.favoured(total), self._settings.top_k
+        fields = OutputFields(self._task, total, batch.texts, self, spans_of, top_k, favoured)
         predictions = predictions_of(
             fields,
             batch.per_example(batch.word_ids.lengths),
@@ -165,14 +178,14 @@ class Cascade:
             later = self.run(batch.take(rows), with_spans, [each[rows] for each in logits])
             for row, prediction in zip(unsure, later, strict=True):
                 predictions[row] = prediction
-        has_more = self._least_levels is not None or self._settings.explain
+        has_more = self.least_levels is not None or self._settings.explain
         if has_more and len(unsure) < len(batch):
             rows = np.delete(np.arange(len(batch)), unsure)
             answers = [predictions[row] for row in rows]
-            if self._least_levels is not None:
-                self._abstain(answers, total[rows], self._least_levels)
+            if self.least_levels is not None:
+                self._abstain(answers, total[rows], self.least_levels)
             if self._settings.explain:
-                self._explain(answers, step, batch.take(rows), total[rows])
+                self._explain(answers, step, batch.take(rows), favoured[rows])
         return predictions
 
     def _explain(self, answers: list[Prediction], step: Step, batch: Batch, total: Logits) -> None:

@@ -17,8 +17,7 @@ from allennlp_budget.core.parts import Parts
 from allennlp_budget.core.pieces import Pieces
 from allennlp_budget.core.scorer import Ranking
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.inference.abstention import Levels
-from allennlp_budget.inference.cascade import Cascade, Policy, together
+from allennlp_budget.inference.cascade import Cascade, Policy, Rule, together
 from allennlp_budget.inference.folder import Files
 from allennlp_budget.inference.frontier import Frontier
 from allennlp_budget.inference.stages.kinds import stages_at
@@ -82,11 +81,11 @@ class Engine:
         """Raises `InputError` for settings that this model lacks."""
         if (known := self._cascades.get(settings)) is not None:
             return known
-        policy, least_levels = self._policy(settings)
+        policy, rule = self._policy(settings)
         # A server's clients can ask for any number.
         if len(self._cascades) >= (_MOST_WITH_PIECES if self.dials.pieces else _MOST_CASCADES):
             self._cascades.clear()
-        made = Cascade(policy, self.task, self.lexicon, self.dials, settings, least_levels)
+        made = Cascade(policy, self.task, self.lexicon, self.dials, settings, rule)
         self._cascades[settings] = made
         return made
 
@@ -94,7 +93,7 @@ class Engine:
         """Give the policy of a fixed budget, in which no stage sees more than the fragment."""
         return together(stages_at(budget, self.parts, self.weights), list(self.weights.values()))
 
-    def _policy(self, settings: Settings) -> tuple[Policy, Levels | None]:
+    def _policy(self, settings: Settings) -> tuple[Policy, Rule]:
         budget = self.dials.budget.fraction if settings.budget is None else settings.budget
         asked = settings.promise or 'budget "auto"'
         if not self.task.has_classes and (settings.top_k or budget == AUTO):
@@ -110,7 +109,7 @@ class Engine:
             raise InputError(
                 f'budget must be "auto", or a number above 0 and at most 1, not {shown(budget)}'
             )
-        return self.frontier.for_settings(settings, self.dials, self.task.names)
+        return self.frontier.for_settings(settings, self.dials, self.task.of_classes)
 
     def record_of(self, row: Row, settings: Settings = NO_SETTINGS) -> Record:
         """An input line, with all that `predict` would refuse in it refused now."""

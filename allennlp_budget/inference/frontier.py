@@ -1,6 +1,6 @@
 """The policies that a model stores, and which of them a promise gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,9 @@ from msgspec import structs
 from allennlp_budget.core.dials import Dials
 from allennlp_budget.core.parts import Parts
 from allennlp_budget.errors import InputError, shown
-from allennlp_budget.inference.abstention import RISK, Levels, least_levels
-from allennlp_budget.inference.cascade import Policy, Step
+from allennlp_budget.inference.abstention import RISK, least_levels
+from allennlp_budget.inference.cascade import Policy, Rule, Step
+from allennlp_budget.inference.catching import catching_for
 from allennlp_budget.inference.stages.kinds import StoredStage, load_stage
 from allennlp_budget.inference.stages.stage import Stage
 from allennlp_budget.schema.formats import conforming
@@ -21,11 +22,14 @@ from allennlp_budget.schema.frontier_format import (
     StoredTally,
     unpacked,
 )
-from allennlp_budget.schema.settings import NO_SETTINGS, MaxError, Settings
+from allennlp_budget.schema.settings import NO_SETTINGS, Settings
+from allennlp_budget.schema.tasks.class_task import ClassTask
 
 USUAL_DROP = 0.5
 # A policy that abstains may give up this share of the error that it is allowed.
 _DROP_FOR_AN_ERROR = 0.1
+# It then answers fewer texts, which is worth it only for so many times the speed.
+_LEAST_SAVING = 4
 
 
 def unpacked_frontier(data: bytes) -> StoredFrontier[Any]:
@@ -77,29 +81,36 @@ class Frontier:
         return stored_dials(dials, settings) == self.stored.dials
 
     def for_settings(
-        self, settings: Settings, dials: Dials, labels: Sequence[str]
-    ) -> tuple[Policy, Levels | None]:
-        """And, if it is to abstain, the least level at which it gives each label."""
+        self, settings: Settings, dials: Dials, task: ClassTask
+    ) -> tuple[Policy, Rule]:
+        """Give the policy, and any thresholds at which it withholds labels or gives them."""
         if settings.promise:
             self._check_holds(settings, dials)
-        if settings.max_error is None:
+        if settings.max_error is None and settings.min_recall is None:
             return self.steps(self.within(settings.max_drop)), None
         if not self.stored.tallies:
             raise InputError(
-                "max_error needs labels, and this export was certified on texts without any; "
-                "export its archive again, with labelled texts as --valid"
+                f"{settings.promise} needs labels, and this export was certified on texts without "
+                "any; export its archive again, with labelled texts as --valid"
             )
-        tally, risk = self._tally(settings.max_error, settings.max_drop)
-        levels = least_levels(tally, settings.max_error, labels, self.stored.texts, risk)
+        tally, risk = self._tally(settings)
+        if settings.min_recall is not None:
+            return self.steps(tally.policy), catching_for(tally, settings.min_recall, task, risk)
+        levels = least_levels(tally, settings.max_error, task.names, self.stored.texts, risk)
         return self.steps(tally.policy), levels
 
-    def _tally(self, max_error: MaxError, max_drop: float | None) -> tuple[StoredTally, float]:
+    def _tally(self, settings: Settings) -> tuple[StoredTally, float]:
         """If the certifying texts have a say in which it is, each gets a share of the risk."""
-        tallies = self.stored.tallies
-        if max_drop is not None:
-            return [e for e in tallies if e.policy.max_drop <= max_drop][-1], RISK / len(tallies)
+        best, *others = tallies = self.stored.tallies
+        if settings.max_drop is not None:
+            within = [each for each in others if each.policy.max_drop <= settings.max_drop]
+            return [best, *within][-1], RISK / len(tallies)
+        if (max_error := settings.max_error) is None:
+            return best, RISK
         least = max_error if isinstance(max_error, float) else min(dict(max_error).values())
-        return [e for e in tallies if e.expected_drop <= _DROP_FOR_AN_ERROR * least][-1], RISK
+        careful = [each for each in others if each.expected_drop <= _DROP_FOR_AN_ERROR * least]
+        far_cheaper = [e for e in careful if _LEAST_SAVING * e.policy.cost <= best.policy.cost]
+        return [best, *far_cheaper][-1], RISK
 
     def _check_holds(self, settings: Settings, dials: Dials) -> None:
         if self.stored.dials is None:

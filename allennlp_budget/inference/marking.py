@@ -13,6 +13,7 @@ from allennlp_budget.schema.prediction import Prediction
 
 READ, EVIDENCE = 1, 2
 _NOTEBOOK_CHARACTERS = 2000
+_CUT = " […] "
 _STRONG = 0.2
 _MARK = '<mark style="background: #ffe58a; color: #111">{}</mark>'
 
@@ -36,6 +37,26 @@ def runs_of(text: str, lexicon: Lexicon, marks: Sequence[Any], most_characters: 
     parts.append((text[done:most_characters] + " […]" * (len(text) > most_characters), 0))
     joined = groupby((each for each in parts if each[0]), key=lambda each: each[1])
     return [("".join(part for part, _ in same), own) for own, same in joined]
+
+
+def excerpt(text: str, spans: Sequence[Sequence[float]], most_characters: int) -> Runs:
+    """Give a text with these spans marked. Of a long one, only the parts around them are kept."""
+    borders = sorted((int(start), int(end)) for start, end, *_ in spans)
+    if not borders:
+        return [(text[:most_characters] + _CUT * (len(text) > most_characters), 0)]
+    reach = len(text) if len(text) <= most_characters else most_characters // (2 * len(borders))
+    runs, done = [], 0
+    for start, end in [*borders, (len(text), len(text))]:
+        after, before = reach * (done > 0), reach * (end > start)
+        is_short = start - done <= after + before + len(_CUT)
+        gap = (
+            text[done:start]
+            if is_short
+            else text[done : done + after] + _CUT + text[start - before : start]
+        )
+        runs += [(gap, 0), (text[max(done, start) : min(end, start + most_characters)], 1)]
+        done = max(done, end)
+    return [run for run in runs if run[0]]
 
 
 def by_side(prediction: Prediction, name: str) -> list[Any]:

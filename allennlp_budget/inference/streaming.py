@@ -36,7 +36,7 @@ def predict_texts(
     with collector_paused():
         parts = in_order(
             lambda part: engine.answer(part, settings, with_spans),
-            _parts(texts, 1 + engine.task.pairs, engine.batch_characters),
+            _parts(texts, 1 + engine.task.pairs, _batch_size(engine, settings)),
             engine.batches_at_once,
         )
         return list(chain.from_iterable(parts))
@@ -65,7 +65,7 @@ def answered_blocks(
     """Do the same for single texts that have nothing else, and so need no record."""
     return in_order(
         lambda texts: (engine.answer(texts, settings, with_spans), None),
-        (part for each in blocks for part in _parts(tuple(each), 1, engine.batch_characters)),
+        (part for each in blocks for part in _parts(tuple(each), 1, _batch_size(engine, settings))),
         engine.batches_at_once,
     )
 
@@ -86,7 +86,7 @@ def _answered(
     engine.cascade(settings)  # Bad settings are refused even if there is no record.
     return in_order(
         lambda batch: answer(batch, settings, with_spans),
-        _batches(records, engine.batch_characters),
+        _batches(records, _batch_size(engine, settings)),
         engine.batches_at_once,
     )
 
@@ -98,13 +98,21 @@ def in_order(work: Callable[[T], U], batches: Iterator[T], threads: int) -> Iter
         yield from map(work, chain(firsts, batches))
         return
     pending: deque[Future[U]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         for batch in chain(firsts, batches):
             pending.append(pool.submit(work, batch))
             while pending and (len(pending) >= 2 * threads or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:  # After Ctrl-C, only the batches that have begun are finished.
+        pool.shutdown(cancel_futures=True)
+
+
+def _batch_size(engine: Engine, settings: Settings) -> int:
+    """Give a batch's characters. To explain an answer takes up to 34 more."""
+    return engine.batch_characters // (64 if settings.explain else 1)
 
 
 def _parts(texts: tuple[str, ...], sides: int, most_characters: int) -> Iterator[tuple[str, ...]]:

@@ -14,6 +14,12 @@ Level = Annotated[int, msgspec.Meta(ge=LOWEST_LEVEL, le=HIGHEST_LEVEL)]
 Counts = list[tuple[Index, Level, Index, Index]]
 """Each entry is a label's place, a level, and the numbers of such answers and of wrong ones."""
 
+LOWEST_CATCH_LEVEL = -300
+CatchLevel = Annotated[int, msgspec.Meta(ge=LOWEST_CATCH_LEVEL, le=HIGHEST_LEVEL)]
+Truths = list[tuple[Index, CatchLevel, list[int], Index]]
+"""Each entry is a true label's place, the level that the model gave it, the places of the labels
+that it found likelier instead (or -1, for over eight), and the number of such texts."""
+
 StageT = TypeVar("StageT")
 
 
@@ -33,6 +39,14 @@ class StoredPolicy(Stored):
     cost: float
 
 
+class StoredCatches(Stored):
+    """How likely a policy found the true labels, from which a `min_recall` gets its thresholds."""
+
+    certifying: Truths
+    copies: Truths
+    seen: Truths
+
+
 class StoredTally(Stored):
     """How a policy fared, from which a `max_error` gets its thresholds.
 
@@ -48,6 +62,7 @@ class StoredTally(Stored):
     clustering: Annotated[float, msgspec.Meta(ge=1)] = 1.0
     copy_counts: Counts = []  # noqa: RUF012
     seen_counts: Counts = []  # noqa: RUF012
+    catches: StoredCatches | None = None
 
 
 class StoredDials(Stored):

@@ -20,6 +20,10 @@ Spans = list[list[int]]
 """`[start, end)` offsets in a text."""
 
 
+class RowPlace(str):
+    """Stands in for the id of a row that has none: "line 143"."""
+
+
 class Record(Struct, frozen=True, gc=False):
     texts: tuple[str, ...]
     """One text, or a premise and a hypothesis."""

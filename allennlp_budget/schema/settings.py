@@ -17,7 +17,9 @@ from allennlp_budget.schema.checks import (
 
 AUTO: Final = "auto"
 
-MaxError = float | frozenset[tuple[str, float]]
+ByLabel = frozenset[tuple[str, float]]
+"""A percent for each of some labels."""
+MaxError = float | ByLabel
 """In percent: of all the answers, or of those that give a label."""
 
 
@@ -34,6 +36,8 @@ class Settings(Struct, frozen=True):
     """A `MaxError`, once it has been checked."""
     top_k: int | None = None
     explain: bool | None = None
+    min_recall: Any = None
+    """A `ByLabel`, once it has been checked."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.budget, str | None):
@@ -47,6 +51,11 @@ class Settings(Struct, frozen=True):
             )
         if not isinstance(self.explain, bool | None):
             raise InputError(f"explain must be true or false, not {shown(self.explain)}")
+        if self.max_error is not None and self.min_recall is not None:
+            raise InputError(
+                "give max_error or min_recall, and not both: the one withholds the unsure labels "
+                "that the other gives"
+            )
         if self.promise and self.budget not in (None, AUTO):
             raise InputError(
                 f'{self.promise} needs the budget "auto", or none, not {shown(self.budget)}'
@@ -59,6 +68,8 @@ class Settings(Struct, frozen=True):
         """The name of one that these settings ask for."""
         if self.max_error is not None:
             return "max_error"
+        if self.min_recall is not None:
+            return "min_recall"
         return None if self.max_drop is None else "max_drop"
 
     @classmethod
@@ -81,8 +92,16 @@ class Settings(Struct, frozen=True):
 def _checked_error(value: Any) -> MaxError:
     if not isinstance(value, Mapping | frozenset) or not value:
         return checked_percent(value, "max_error", allows_zero=False)
+    return _by_label(value, "max_error")
+
+
+def _by_label(value: Any, name: str) -> ByLabel:
+    if not isinstance(value, Mapping | frozenset) or not value:
+        raise InputError(
+            f'{name} must be label → percent, as in {{"spam": 90}}, not {shown(value)}'
+        )
     return frozenset(
-        (str(label), checked_percent(each, f"max_error for {shown(label)}", allows_zero=False))
+        (str(label), checked_percent(each, f"{name} for {shown(label)}", allows_zero=False))
         for label, each in dict(value).items()
     )
 
@@ -92,6 +111,7 @@ _CHECKS: dict[str, Any] = {
     "vocab_size": checked_size,
     "max_drop": lambda value: checked_percent(value, "max_drop"),
     "max_error": _checked_error,
+    "min_recall": lambda value: _by_label(value, "min_recall"),
     "top_k": lambda value: checked_count(value, "top_k"),
 }
 _ORDER = Settings.__struct_fields__

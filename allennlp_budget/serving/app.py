@@ -12,12 +12,14 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from allennlp_budget.errors import InputError
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.rows import Row
 from allennlp_budget.serving.batcher import Batcher
 from allennlp_budget.serving.bending import Bending
+from allennlp_budget.serving.hosts import ANY_HOST, Hosts, OwnSiteOnly
 from allennlp_budget.serving.jobs import Job, job_of
 from allennlp_budget.serving.limits import Limits, Refusal
 from allennlp_budget.serving.lingering import Lingering
@@ -31,8 +33,12 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_BRIEF_SECONDS = 0.02  # A quicker answer is not worth watching its client for.
 
-def app_of(engine: Engine, limits: Limits, bending: Bending | None = None) -> "Starlette":
+
+def app_of(
+    engine: Engine, limits: Limits, bending: Bending | None = None, hosts: Hosts = ANY_HOST
+) -> "Starlette":
     from starlette.applications import Starlette
     from starlette.exceptions import HTTPException
     from starlette.middleware import Middleware
@@ -48,7 +54,7 @@ def app_of(engine: Engine, limits: Limits, bending: Bending | None = None) -> "S
     ]
     return Starlette(
         routes=routes,
-        middleware=[Middleware(Lingering)],
+        middleware=[Middleware(Lingering), Middleware(OwnSiteOnly, hosts)],
         exception_handlers={HTTPException: _no_route},
     )
 
@@ -58,12 +64,13 @@ class _Service:
         self._engine, self._limits, self._batcher = engine, limits, Batcher(engine, bending)
         self._page = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         self._queue = 0
+        self._run = uuid4().hex  # By this the page knows of a restart.
         stages = list(engine.frontier.stages) if engine.frontier else []
         self._metrics = Metrics(stages, lambda: self._queue)
 
     @cached_property
     def _model_view(self) -> Row:
-        return model_view(self._engine, self._limits)
+        return model_view(self._engine, self._limits) | {"run": self._run}
 
     async def page(self, _: "Request") -> "Response":
         from starlette.responses import HTMLResponse
@@ -73,6 +80,8 @@ class _Service:
     async def view(self, request: "Request") -> "Response":
         if request.method != "POST":
             return _json(self._model_view)
+        if request.headers.get("budget-run", self._run) != self._run:
+            return _json({"error": "the server has been restarted"}, 409)
         return await self._answered(
             request, lambda job: asyncio.to_thread(text_view, self._engine, job)
         )
@@ -120,11 +129,11 @@ class _Service:
         self._queue += 1
         try:
             job = job_of(await self._body(request), self._engine, self._limits)
-            return _json(await answer(job))
+            return _json(await _while_connected(request, answer(job)))
         except InputError as error:
             return _json({"error": str(error)}, getattr(error, "status", 400))
         except ClientDisconnect:
-            return _json({"error": "the body ended early"}, 400)
+            return _json({"error": "the client has gone"}, 400)
         except asyncio.CancelledError:  # A second Ctrl-C, or the end of the wait after SIGTERM.
             return _json({"error": "the server is stopping"}, 503)
         except Exception as error:
@@ -153,6 +162,24 @@ class _Service:
             return await asyncio.wait_for(read(), seconds)
         except asyncio.TimeoutError:
             raise Refusal(408, f"the body did not arrive within {seconds:g} seconds") from None
+
+
+async def _while_connected(request: "Request", answering: Awaitable[Row]) -> Row:
+    """Give the answer, but stop working on it if the client goes. The body must have been read."""
+    from starlette.requests import ClientDisconnect
+
+    work = asyncio.ensure_future(answering)
+    try:
+        await asyncio.wait([work], timeout=_BRIEF_SECONDS)
+        if not work.done():
+            gone = asyncio.ensure_future(request.receive())
+            work.add_done_callback(lambda _: gone.cancel())
+            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+        if not work.done():
+            raise ClientDisconnect
+        return work.result()
+    finally:
+        work.cancel()
 
 
 async def _no_route(_: "Request", error: Any) -> "Response":

@@ -74,6 +74,9 @@ class Batcher:
     async def _work(self) -> None:
         loop = asyncio.get_running_loop()
         while self._waiting:
+            self._waiting = deque(each for each in self._waiting if not each.future.done())
+            if not self._waiting:  # Their clients have gone.
+                return
             parts = self._next_batch()
             outcomes = await loop.run_in_executor(self._thread, self._timed, parts)
             for (request, _), outcome in zip(parts, outcomes, strict=True):

@@ -97,7 +97,7 @@ def _ours(corpus: Corpus, percent: float, seed: int) -> Outcome:
 def _proxy(corpus: Corpus, share: float, seed: int) -> tuple[Places, Guesses]:
     sample = np.random.default_rng(seed).permutation(len(corpus.rows))
     sample = sample[: int(share * len(sample))]
-    return sample, corpus.guesser.guesses(sample, corpus.labels[sample], None)
+    return sample, corpus.guesser.guesses(sample, corpus.labels[sample])
 
 
 def _bargain(

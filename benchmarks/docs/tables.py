@@ -108,6 +108,13 @@ TABLES: dict[str, Callable[[], str]] = {
         ["broken", "answers"],
         "Max error",
     ),
+    "splits-recall": partial(
+        crossed,
+        "promises/splits",
+        ["imdb", "ag_news", "goemotions"],
+        ["broken", "recall", "false_alarms"],
+        "Min recall",
+    ),
     "hard-cases": partial(crossed, "promises/hard_cases", ["ag_news"], ["broken", "answers"]),
     "abstaining": partial(
         beside,

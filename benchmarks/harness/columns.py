@@ -25,6 +25,7 @@ COLUMNS = {
     "work": ("Work", "{work:.1%}"),
     "error": ("Wrong", "{error:.2%}"),
     "called": ("Called", "{called:.1%}", " ± {called_spread:.1%}"),
+    "false_alarms": ("False alarms", "{false_alarms:.1%}"),
     "bound": ("Bound", "{bound:.2%}"),
     "megabytes": ("MB of JSON", "{megabytes:,.0f}"),
     "mb_per_second": ("MB/s", "{mb_per_second:.1f}"),

@@ -92,7 +92,8 @@ def fasttext(
         best = max(candidates(), key=lambda m: accuracy(fasttext_labels(m, False)(lines), valid))
         best.save_model(str(path))
 
-    name = f"{data}{'-few' * has_few_rows}{'-raw' * (not splits)}-fasttext.{'ftz' if most_bytes else 'bin'}"
+    kind = "-few" * has_few_rows + "-raw" * (not splits)
+    name = f"{data}{kind}-fasttext.{'ftz' if most_bytes else 'bin'}"
     return Contender("fasttext", cache.file("peers", name, make))
 
 

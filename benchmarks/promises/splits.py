@@ -16,6 +16,7 @@ from allennlp_budget.evaluation.promises.candidates import Sample, stages_of
 from allennlp_budget.evaluation.promises.certifying import Evidence, certified, whole_weights_of
 from allennlp_budget.evaluation.promises.ordering import proposals_of
 from allennlp_budget.inference.cascade import Policy
+from allennlp_budget.inference.catching import Catching
 from allennlp_budget.inference.deciding import leads, weighted_sum
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.frontier import stored_dials
@@ -32,6 +33,7 @@ from benchmarks.words.taught import trainings
 CALIBRATING = 1500
 _MOST_TEXTS = 10_000
 _DROPS, _ERRORS = (0.5, 1, 2), (2, 5)
+_RECALLS = 90, 95
 _ERRORS_OF_SEVERAL = 20, 30  # On GoEmotions, less can seldom be certified.
 _OURS, _PEER = "Certified", "Uncorrected"
 
@@ -72,11 +74,23 @@ def _one_draw(engine: Engine, pool: Sample, rows: list[int]) -> Iterator[tuple[s
     for error in _ERRORS if pool.task.is_exclusive else _ERRORS_OF_SEVERAL:
         ours, least = best, HIGHEST_LEVEL + 1  # A refusal answers nothing.
         with suppress(InputError):
-            own = frontier.for_settings(Settings(max_error=error), engine.dials, engine.task.names)
+            own = frontier.for_settings(Settings(max_error=error), engine.dials, pool.task)
             ours, least = own[0], int(np.asarray(own[1]).max())
         yield f"Max error {error}; {_OURS}", _abstaining(pool, ours, least, error)
         least = picked_level(whole, best, error)
         yield f"Max error {error}; {_PEER}", _abstaining(pool, best, least, error)
+    # The commonest label, since a rare one has too few texts in any draw.
+    has_label = pool.task.one_hot(pool.truths) > 0
+    place = int(has_label.sum(0).argmax())
+    for recall in _RECALLS if has_label[:, place].mean() > 0.05 else ():
+        settings = Settings(min_recall={pool.task.names[place]: recall})
+        policy, catching = frontier.for_settings(settings, engine.dials, pool.task)
+        assert isinstance(catching, Catching)
+        answers = pool.task.answers(catching.favoured(pool.answered_by(policy)))
+        is_given = pool.task.one_hot(answers)[:, place]
+        caught, false_alarms = (is_given[has_label[:, place] == e].mean() for e in (True, False))
+        figures = {"broken": 100 * caught < recall, "recall": caught, "false_alarms": false_alarms}
+        yield f"Min recall {recall}; {_OURS}", figures
 
 
 def _dropping(pool: Sample, policy: Policy, best: Policy, max_drop: float) -> Figures:

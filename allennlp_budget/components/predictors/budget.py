@@ -17,8 +17,8 @@ class BudgetPredictor(Predictor):
 
     Registered as a `Predictor` with name "budget". It builds no `Instance`: a dropped word costs
     one look-up. `budget`, `max_words`, `vocab_size` and `selector` replace the model's values,
-    and an input line's own values replace these. `max_drop`, `max_error`, `top_k` and `explain`
-    are those of `Classifier.predict`.
+    and an input line's own values replace these. `max_drop`, `max_error`, `min_recall`,
+    `top_k` and `explain` are those of `Classifier.predict`.
     """
 
     _model: BudgetedModel
@@ -36,12 +36,13 @@ class BudgetPredictor(Predictor):
         max_error: float | dict[str, float] | None = None,
         top_k: int | None = None,
         explain: bool = False,
+        min_recall: dict[str, float] | None = None,
     ) -> None:
         if not isinstance(model, BudgetedModel):
             raise InputError(f"this predictor needs a budgeted model, not {type(model).__name__}")
         super().__init__(model, dataset_reader, frozen)
         dials = budget, max_words, vocab_size, selector
-        self._settings = Settings(*dials, max_drop, max_error, top_k, explain)
+        self._settings = Settings(*dials, max_drop, max_error, top_k, explain, min_recall)
         self._engine = model.engine()
         self._engine.cascade(self._settings)  # Checks them.
         self._lines_loaded = 0

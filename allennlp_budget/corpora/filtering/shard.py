@@ -37,6 +37,8 @@ class Chunk:
     texts: list[str] = field(default_factory=list)
     """Theirs. A pair's two sides come in turn."""
     bad: list[BadRow] = field(default_factory=list)
+    are_given: Mask | bool = True
+    """Under `min_recall`, which of the good rows are given the label."""
     position: int = 0
     """How many of the file's bytes have been read, for the progress bar."""
 

@@ -85,7 +85,7 @@ def work_on(task: Task, plan: Plan, engine: Engine, report: Report) -> Counts:
         reject = plan.rejected and stack.enter_context(_output(shard, plan.rejected / task.name))
         set_aside = stack.enter_context(_setting_aside(task, plan, counts))
         for chunk, scores in scored:
-            is_kept = task.cutoff.keeps(scores)
+            is_kept = task.cutoff.keeps(scores) & chunk.are_given
             keep(chunk, is_kept, scores)
             if reject:
                 reject(chunk, ~is_kept, scores)
@@ -103,7 +103,10 @@ def _scored(
     size = task.path.stat().st_size
 
     def score(chunk: Chunk) -> tuple[Chunk, Scores]:
-        return chunk, scorer.table(tuple(chunk.texts))[:, plan.output_column]
+        logits = scorer.logits(tuple(chunk.texts))
+        if plan.settings.min_recall is not None:
+            chunk.are_given = scorer.are_given(logits)[:, plan.output_column]
+        return chunk, scorer.scores(logits)[:, plan.output_column]
 
     def recall(chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Scores]]:
         with task.scores_file(plan).open("rb") as file:

@@ -31,11 +31,6 @@ _FEW_LABELS = 20
 # Folds cannot choose among these: the called texts are the hardest, on which no fit does well.
 _FOR_FEW_LABELS = Hyperparameters(cost=0.5, tilt=0.7, vector_length=0.7)
 _FOR_MANY_LABELS = Hyperparameters(cost=2.0, tilt=0.3, vector_length=0.7)
-# A fit also learns from its predecessor's guesses for some uncalled texts, but not the least sure.
-_GUESSED_FOR_EACH_CALLED = 1.5
-_MOST_GUESSED = 8000
-_WEIGHT_OF_A_GUESS = 0.3
-_UNSURE_SHARE = 0.2
 _ENCODER_COST = 0.5
 
 
@@ -68,21 +63,15 @@ class Guesser:
         if states is not None:
             self._mean, self._scales = spread_out(states[:MOST_TEXTS].astype(np.float32))
 
-    def guesses(self, called: Places, labels: Places, earlier: Guesses | None) -> Guesses:
-        """Learn from the called texts' labels and the `earlier` guesses, and guess every text's."""
+    def guesses(self, called: Places, labels: Places) -> Guesses:
+        """Learn from the called texts' labels, and guess every text's."""
         count = len(self._words)
-        weights = np.ones(len(called), np.float32)
-        if earlier is not None and len(np.unique(labels)) > 1:
-            guessed = _sure_texts(earlier, called)
-            called = np.append(called, guessed)
-            labels = np.append(labels, earlier.labels[guessed])
-            weights = np.append(weights, np.full(len(guessed), _WEIGHT_OF_A_GUESS, np.float32))
         known, labels = np.unique(labels, return_inverse=True)
         if len(known) < 2:
             only = np.full(count, known.max(initial=0))
             return Guesses(only, only, np.ones(count))
         task = Classification(list(map(str, known)))
-        folds = Folds(task, task.one_hot(labels), weights, [])
+        folds = Folds(task, task.one_hot(labels), np.ones(len(labels), np.float32), [])
         linear = self._linear_model(called, folds)
         head = None if self._states is None else self._head(called, folds)
         best, second, leads = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count)
@@ -110,23 +99,13 @@ class Guesser:
         )
 
     def _head(self, called: Places, folds: Folds) -> Matrix:
-        costs, targets = _ENCODER_COST * folds.weights[:, None], folds.targets
-        head = fit_dense_hinge(self._dense(called), costs * targets, costs * (1 - targets))
-        return folds.for_every_label(head)
+        costs = _ENCODER_COST * folds.targets, _ENCODER_COST * (1 - folds.targets)
+        return folds.for_every_label(fit_dense_hinge(self._dense(called), *costs))
 
     def _dense(self, texts: Places) -> Matrix:
         assert self._states is not None
         scaled = (self._states[texts] - self._mean) * self._scales
         return np.column_stack([scaled, np.full(len(texts), 0.17)]).astype(np.float32)
-
-
-def _sure_texts(guesses: Guesses, called: Places) -> Places:
-    """Give a random few of the uncalled texts, other than the least sure."""
-    left = np.setdiff1d(np.arange(len(guesses.leads)), called, assume_unique=True)
-    leads = guesses.leads[left]
-    sure = left[leads > np.quantile(leads, _UNSURE_SHARE)] if len(left) else left
-    count = min(_MOST_GUESSED, int(_GUESSED_FOR_EACH_CALLED * len(called)))
-    return np.random.default_rng(len(called)).permutation(sure)[:count]
 
 
 def sample_of(records: Sequence[Record]) -> Sequence[Record]:

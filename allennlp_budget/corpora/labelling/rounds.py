@@ -17,6 +17,7 @@ NO_LABEL = -1
 _FIRST_CALLS = 64
 _FEWEST_CALLS = 16
 _GROWTH = 0.35
+_STEP = 0.25  # Of the least sure texts that the plan wants. Learning from them saves many others.
 # Once the least sure texts that the plan wants are fewer than this share of the calls so far,
 # another fit would change little.
 _LAST_ROUND = 0.05
@@ -27,8 +28,8 @@ _FADING = 3  # Older answers count less, by this power of how much the model has
 
 Ask = Callable[[Places], Places]
 """Gives the labeller's answers for some texts."""
-Guess = Callable[[Places, Places, Guesses | None], Guesses]
-"""Learns from some texts' labels, and from any earlier guesses."""
+Guess = Callable[[Places, Places], Guesses]
+"""Learns from some texts' labels."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Rounds:
         if (count := self._affordable(_FIRST_CALLS - self._calls)) > 0:
             first = left[drawn(self._rows[left], count, self._generator)]
             self._answers[first] = self._ask(first)
-        self._guesses = self._fitted(None)
+        self._guesses = self._fitted()
         is_first = True  # Until a round has been called, nothing is known of the guesses' errors.
         while self._calls_left > 0 and self._rows[self._uncalled].sum() > self._allowed:
             order, plan = self._planned()
@@ -85,20 +86,22 @@ class Rounds:
             if not is_first and plan.least_sure <= _LAST_ROUND * calls:
                 break
             self._call_a_round(order, plan)
-            self._guesses = self._fitted(self._guesses)
+            self._guesses = self._fitted()
             self._curve.fade((calls / self._calls) ** _FADING)
             is_first = False
         while self._calls_left > 0 and self._most_wrong() > self._allowed:
             self._audit_further()
         return Outcome(self._guesses, self._curve(self._guesses.leads), self._most_wrong())
 
-    def _fitted(self, earlier: Guesses | None) -> Guesses:
+    def _fitted(self) -> Guesses:
         labelled = np.setdiff1d(np.flatnonzero(self._answers >= 0), self._guide)
-        return self._guess(labelled, self._answers[labelled], earlier)
+        return self._guess(labelled, self._answers[labelled])
 
     def _call_a_round(self, order: Places, plan: Plan) -> None:
         """Call some of the least sure texts, which the bound needs anyway, and a few others."""
-        size = min(_GROWTH * self._calls, max(plan.least_sure / 2, 2 * _LAST_ROUND * self._calls))
+        size = min(
+            _GROWTH * self._calls, max(plan.least_sure * _STEP, 2 * _LAST_ROUND * self._calls)
+        )
         size = self._affordable(max(size, 2 * _FEWEST_CALLS))
         least_sure, rest = np.split(order, [size - int(_DRAWN_SHARE * size)])
         self._call(least_sure)

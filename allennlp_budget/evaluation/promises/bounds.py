@@ -31,20 +31,21 @@ def upper_loss(
     return float(gaps.mean() + also_lost / len(gaps) + 1.5 * one + ndtri(1 - RISK) * spread)
 
 
-def upper_share(count: Any, total: Any) -> NDArray[np.float64]:
+def upper_share(count: Any, total: Any, risk: float = RISK) -> NDArray[np.float64]:
     """Clopper and Pearson's."""
-    found = betaincinv(count + 1, np.maximum(total - count, 1e-9), 1 - RISK)
+    found = betaincinv(count + 1, np.maximum(total - count, 1e-9), 1 - risk)
     return np.where(count < total, found, 1.0)
 
 
-def upper_drop(lost: Any, won: Any, texts: int) -> NDArray[np.float64]:
+def upper_drop(lost: Any, won: Any, texts: int, risk: float = RISK) -> NDArray[np.float64]:
     """On the share of texts that a policy loses, less the share that it wins.
 
     It combines the two shares' exact bounds as Zou and Donner (2008) do, and is exact if none is
     won. tests/evaluation/test_bounds.py sums its chance of failing over all outcomes.
     """
     down, up = lost / texts, won / texts
-    above, below = upper_share(lost, texts) - down, up - (1 - upper_share(texts - won, texts))
+    above = upper_share(lost, texts, risk) - down
+    below = up - (1 - upper_share(texts - won, texts, risk))
     # A text that is lost cannot be won too, which widens the spread of the difference.
     tie = np.sqrt(down * up / np.maximum((1 - down) * (1 - up), 1e-12))
     return np.asarray(down - up + np.sqrt(above**2 + below**2 + 2 * tie * above * below))

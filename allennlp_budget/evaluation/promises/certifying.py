@@ -1,5 +1,6 @@
 """The proposed policies, tested in their order on texts that had no say in them."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from math import ceil
 from typing import NamedTuple
@@ -15,16 +16,19 @@ from allennlp_budget.evaluation.promises.ordering import Proposal, proposals_of
 from allennlp_budget.evaluation.promises.roles import roles_of
 from allennlp_budget.inference.abstention import levels_of
 from allennlp_budget.inference.cascade import Policy, together
+from allennlp_budget.inference.catching import ANY_RIVAL, MOST_RIVALS, catch_levels
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.inference.frontier import Frontier, stored_dials
 from allennlp_budget.inference.repeats import Failures, failures_to_bound
 from allennlp_budget.schema.frontier_format import (
     Counts,
+    StoredCatches,
     StoredDials,
     StoredFrontier,
     StoredPolicy,
     StoredStep,
     StoredTally,
+    Truths,
 )
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.task import Codes, Measures
@@ -80,7 +84,7 @@ def uncertified(engine: Engine) -> Frontier:
     stages_with_a_say = [stage for stage in whole if stage.role in engine.weights]
     policy = together(stages_with_a_say, list(engine.weights.values()))
     stored = _stored(policy, 0, 0)
-    tally = StoredTally(stored, [], [], 0)
+    tally = StoredTally(stored, [], [], 0, catches=StoredCatches([], [], []))
     kinds = {step.stage.name: step.stage.stored() for step in policy}
     stages = {step.stage.name: step.stage for step in policy}
     return Frontier(StoredFrontier(kinds, [stored], [tally], 0, stored_dials(engine.dials)), stages)
@@ -152,7 +156,20 @@ def _tally(
         clustering=clustering,
         copy_counts=_counts(proposal.policy, evidence.copies)[0],
         seen_counts=_counts(proposal.policy, evidence.seen)[0],
+        catches=StoredCatches(*(_truths(proposal.policy, sample) for sample in evidence)),
     )
+
+
+def _truths(policy: Policy, sample: Sample) -> Truths:
+    task, logits = sample.task, sample.answered_by(policy)
+    rows, places = task.one_hot(sample.truths).nonzero()
+    levels = catch_levels(task.log_odds(logits, np.arange(len(task.names)))[rows, places])
+    counts: Counter[tuple[int, int, tuple[int, ...]]] = Counter()
+    for row, place, level in zip(rows.tolist(), places.tolist(), levels.tolist(), strict=True):
+        is_rival = (logits[row] >= logits[row, place]) & task.is_exclusive
+        rivals = [each for each in np.flatnonzero(is_rival).tolist() if each != place]
+        counts[place, level, tuple(rivals) if len(rivals) <= MOST_RIVALS else (ANY_RIVAL,)] += 1
+    return [(place, level, list(rivals), n) for (place, level, rivals), n in sorted(counts.items())]
 
 
 def _counts(policy: Policy, sample: Sample) -> tuple[Counts, float]:

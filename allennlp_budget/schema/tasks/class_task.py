@@ -41,9 +41,11 @@ class ClassTask(Task):
     def column(self, name: str, logits: Logits) -> list[Any] | None:
         return by_name(self.probs(logits), self.names) if name == "probs" else None
 
-    def likeliest(self, logits: Logits, count: int) -> tuple[NDArray[np.int64], Values]:
-        """Give the places of each text's likeliest labels in order, and their probabilities."""
-        ranks = self.ranks(logits)
+    def likeliest(
+        self, logits: Logits, count: int, favoured: Logits
+    ) -> tuple[NDArray[np.int64], Values]:
+        """Give the places of each text's first labels by the `favoured` logits, and their probs."""
+        ranks = self.ranks(favoured)
         if count == 1:
             places = ranks.argmax(1)[:, None]
         else:
@@ -93,6 +95,10 @@ class ClassTask(Task):
 
     @abstractmethod
     def claims(self, logits: Logits) -> Claims: ...
+
+    @abstractmethod
+    def log_odds(self, logits: Logits, places: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Give (texts, places): the log-odds that each text has each of these labels."""
 
     @abstractmethod
     def expected(self, answers: Codes, wanted: Values) -> float:

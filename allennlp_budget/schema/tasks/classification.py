@@ -96,6 +96,12 @@ class Classification(ClassTask):
         others = np.exp(gaps[:, :-1] - gaps[:, -1:]).sum(1)
         return Claims(np.arange(len(logits)), logits.argmax(1), -np.log(others + 1e-300))
 
+    def log_odds(self, logits: Logits, places: NDArray[np.int64]) -> NDArray[np.float64]:
+        gaps = (logits - logits.max(1, keepdims=True)).astype(np.float64)
+        powers = np.exp(gaps)
+        others = powers.sum(1, keepdims=True) - powers[:, places]
+        return np.asarray(gaps[:, places] - np.log(np.maximum(others, 1e-300)))
+
     def expected(self, answers: Codes, wanted: Values) -> float:
         return float(wanted[np.arange(len(answers)), answers].mean(dtype=np.float64))
 

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from allennlp_budget.schema.formats import Tagged
 from allennlp_budget.schema.labels import MULTILABEL, LabelSet, known_spelling, label_of
@@ -153,6 +154,9 @@ class Multilabel(ClassTask):
     def claims(self, logits: Logits) -> Claims:
         rows, places = self.answers(logits).nonzero()
         return Claims(rows, places, logits[rows, places].astype(np.float64) + self.offsets[places])
+
+    def log_odds(self, logits: Logits, places: NDArray[np.int64]) -> NDArray[np.float64]:
+        return np.asarray(logits[:, places].astype(np.float64) + self.offsets[places])
 
     def expected(self, answers: Codes, wanted: Values) -> float:
         return float(self.measure(answers, wanted).mean())

@@ -14,7 +14,7 @@ class OutputFields:
     """Makes each field when it is first wanted. `source` is the cascade that gave the logits.
 
     `spans` is None, or a function that gives those of the `texts`. With `top_k`, a text's `probs`
-    has only so many labels.
+    has only so many labels. The answers come from the `favoured` logits, if there are any.
     """
 
     _task: object
@@ -22,13 +22,15 @@ class OutputFields:
     _spans: object
     _top_k: object
     _made: dict
+    _favoured: object
     logits = cython.declare(object, visibility="readonly")
     texts = cython.declare(object, visibility="readonly")
 
-    def __init__(self, task, logits, texts=(), source=None, spans=None, top_k=None):
+    def __init__(self, task, logits, texts=(), source=None, spans=None, top_k=None, favoured=None):
         self._task, self._source, self._spans = task, source, spans
         self.logits, self.texts = logits, texts
         self._top_k, self._made = top_k, {}
+        self._favoured = logits if favoured is None else favoured
 
     @property
     def has_spans(self):
@@ -41,7 +43,7 @@ class OutputFields:
         names: list = self._task.names
         if not self._top_k:
             return names * len(self.logits), self._task.probs(self.logits).ravel().tolist()
-        places, probs = self._task.likeliest(self.logits, self._top_k)
+        places, probs = self._task.likeliest(self.logits, self._top_k, self._favoured)
         return [names[at] for at in places.ravel().tolist()], probs.ravel().tolist()
 
     def html(self, row, prediction):
@@ -61,7 +63,7 @@ class OutputFields:
                 for at in range(0, len(names), width)
             ]
         else:
-            column = self._task.column(name, self.logits)
+            column = self._task.column(name, self.logits if name == "probs" else self._favoured)
         return self._made.setdefault(name, column)
 
 
