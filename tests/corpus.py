@@ -61,3 +61,29 @@ def tagged(count, seed):
             words.insert(generator.randint(0, len(words)), generator.choice(TAGS[tag]))
         records.append({"text": " ".join(words), "labels": tags})
     return records
+
+
+TOPICS = {
+    "billing": ["invoice", "refund", "charged", "card", "price"],
+    "delivery": ["parcel", "courier", "late", "tracking", "box"],
+    "login": ["password", "locked", "code", "account", "reset"],
+    "abuse": ["idiot", "threat", "insult", "scam", "rude"],
+}
+
+
+def tickets(count, seed, has_tags=False):
+    """Texts that are hard to label: the last topic is rare, and a cue may be missing or mislead."""
+    generator = random.Random(seed)
+    cues = [word for words in TOPICS.values() for word in words]
+    records = []
+    for _ in range(count):
+        topics = generator.choices(list(TOPICS), [4, 3, 3, 1])
+        if has_tags:
+            topics = [topic for topic in TOPICS if generator.random() < 0.2]
+        words = generator.choices(FILLER, WEIGHTS, k=generator.randint(5, 12))
+        words += generator.choices(cues, k=generator.random() < 0.4)
+        for topic in topics:
+            words += generator.choices(TOPICS[topic], k=generator.choice([0, 1, 1, 2, 2, 3, 3]))
+        generator.shuffle(words)
+        records.append({"text": " ".join(words), "label": topics if has_tags else topics[0]})
+    return records

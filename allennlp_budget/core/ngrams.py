@@ -66,7 +66,8 @@ class NgramModel:
         # Memory holds the n-grams of only one part of the words at a time, so each is found twice.
         parts = [range(at, min(size, at + _WORDS_AT_ONCE)) for at in range(0, size, _WORDS_AT_ONCE)]
         find = lru_cache(maxsize=1)(partial(self._held_in, texts, spellings))
-        held, counts = np.zeros(0, np.int64), np.zeros(0)
+        held = np.zeros(0, np.int64)
+        counts: NDArray[Any] = np.zeros(0)
         for part in parts:
             new, _ = find(part)
             held, places = np.unique(np.append(held, new), return_inverse=True)

@@ -18,7 +18,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-DAMAGE = EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError
+DAMAGE: tuple[Any, ...] = EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError
 """What a damaged stream raises, beside `OSError`."""
 
 _SUFFIXES = re.compile(r"\.(gz|gzip|zst|zstd|bz2|xz)$")

@@ -81,10 +81,14 @@ def mistakes_in(
     predictions = evaluator.engine.predict([records[row] for row in chosen], settings)
     return [
         Mistake(
-            *(records[row].id, records[row].texts),
-            in_words(task.spelled(records[row].label)),
-            *(in_words(measured.given[row]), float(sureness[row]) if is_claim(row) else None),
-            *(wrong[row] - given[row], wrong[row] & given[row], prediction),
+            id=records[row].id,
+            texts=records[row].texts,
+            truth=in_words(task.spelled(records[row].label)),
+            answer=in_words(measured.given[row]),
+            confidence=float(sureness[row]) if is_claim(row) else None,
+            missed=wrong[row] - given[row],
+            wrongly_given=wrong[row] & given[row],
+            prediction=prediction,
         )
         for row, prediction in zip(chosen, predictions, strict=True)
     ], len(rows)

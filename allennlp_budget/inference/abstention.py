@@ -132,7 +132,7 @@ class _Answers:
                 "more validation rows"
             )
         about = "about" if given and answers < _MOST_ANSWERS else "at least"
-        return f"More rows would help: it takes {about} {rows:,} to validate; {MORE_ROWS}"
+        return f"More rows would help: it takes {about} {rows:,} validation rows; {MORE_ROWS}"
 
 
 def _totals(counts: Levels) -> Failures:

@@ -7,6 +7,7 @@ certified with no correction, as an order statistic's tolerance bound is (Wilks,
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, log
 
 import numpy as np
@@ -89,20 +90,26 @@ class _Misses:
         self._missed = np.ceil(failures_to_bound(certifying, copies, seen) - 1e-9).astype(int)
 
     def least_level(self, percent: float, label: str) -> int:
-        def fails(place: int) -> bool:
-            return not self._passes(place, percent)
+        """The test is exact, so at the full risk a promise would fail all but that often.
 
-        first_failure = bisect_left(range(len(self._missed)), True, key=fails)
-        if not first_failure:
-            asked = f"min_recall {percent:g} for {shown(label)}"
-            raise InputError(f"{asked} cannot be certified: {self._why(percent)}")
-        return LOWEST_CATCH_LEVEL + first_failure - 1
+        Half of it is kept in reserve where the texts allow, which costs few false alarms.
+        """
+        for risk in self._risk / 2, self._risk:
+            places = range(len(self._missed))
+            failure = bisect_left(
+                places, True, key=partial(self._fails, percent=percent, risk=risk)
+            )
+            if failure:
+                return LOWEST_CATCH_LEVEL + failure - 1
+        asked = f"min_recall {percent:g} for {shown(label)}"
+        raise InputError(f"{asked} cannot be certified: {self._why(percent)}")
 
-    def _passes(self, place: int, percent: float) -> bool:
-        return rules_out(int(self._missed[place]), self._texts, 100 - percent, self._risk)
+    def _fails(self, place: int, percent: float, risk: float) -> bool:
+        return not rules_out(int(self._missed[place]), self._texts, 100 - percent, risk)
 
     def _why(self, percent: float) -> str:
-        most = next((each for each in range(ceil(percent) - 1, 0, -1) if self._passes(0, each)), 0)
+        lower = range(ceil(percent) - 1, 0, -1)
+        most = next((each for each in lower if not self._fails(0, each, self._risk)), 0)
         can = f"the most that it can promise is {most}%" if most else "it can promise none"
         if percent >= 100:
             return f"no sample can show that nothing is missed, and {can}"

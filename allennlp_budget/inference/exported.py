@@ -29,6 +29,7 @@ from allennlp_budget.inference.folder import (
     write_folder,
 )
 from allennlp_budget.inference.frontier import unpacked_frontier
+from allennlp_budget.inference.soundness import check_answers, check_data
 from allennlp_budget.inference.stored_parts import load_linear, load_networks, save_parts
 from allennlp_budget.schema import export_format as stored
 from allennlp_budget.schema.formats import FORMAT_VERSION, conforming
@@ -111,6 +112,8 @@ def load_engine(folder: Path) -> Engine:
         except (
             ValueError,
             TypeError,
+            AttributeError,
+            OverflowError,
             IndexError,
             EOFError,
             OSError,
@@ -127,8 +130,7 @@ def engine_from(given: Row, files: Files) -> Engine:
     manifest = conforming(given, stored.Manifest, "its manifest")
     engine = load_networks(without_networks(manifest, files), manifest.transformer, files)
     engine.stored = as_stored
-    engine.policy_at(1)  # These two check that the policies fit the parts.
-    engine.frontier  # noqa: B018
+    check_answers(engine)
     return engine
 
 
@@ -169,24 +171,8 @@ def without_networks(manifest: stored.Manifest, files: Files) -> Engine:
     engine.cross_validation = manifest.cross_validation
     if stored.SEEN in files:
         engine.seen = SeenTexts(arrays_in(files[stored.SEEN])["steps"])
-    _check_fit(engine, len(words))
+    check_data(engine, len(words))
     return engine
-
-
-def _check_fit(engine: Engine, rows: int) -> None:
-    """Checksums show only that the files are as their maker wrote them."""
-    dials = engine.dials
-    tables = [each.table for each in dials.scorers.values() if isinstance(each, Ranking)]
-    if dials.word_shares is not None:
-        tables.append(dials.word_shares)
-    if {dials.vocabulary.places.shape, *(each.shape for each in tables)} != {(rows,)}:
-        raise ValueError(f"{stored.RANKINGS} does not have one entry for each of {rows:,} rows")
-    if dials.unknown_row >= rows:
-        raise ValueError(f"the unknown word's row is past the last of {rows:,}")
-    outputs = len(engine.task.names)
-    columns = {outputs, 1} if outputs == 2 and engine.task.has_classes else {outputs}
-    if (linear := engine.parts.linear) and len(linear.bias) not in columns:
-        raise ValueError("the stage 'linear' does not fit its labels")
 
 
 def _save_scorer(scorer: Scorer, number: int, rankings: Arrays) -> stored.StoredSelector:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from allennlp_budget.errors import InputError, located
 from allennlp_budget.schema.export_format import EXPORT, MANIFEST, StoredFile
-from allennlp_budget.schema.formats import checked_version
+from allennlp_budget.schema.formats import checked_version, conforming
 from allennlp_budget.schema.rows import Row
 
 Files = dict[str, bytes]
@@ -66,6 +66,7 @@ def read_manifest(folder: Path) -> Row:
         checked_version(manifest.get("format_version"), "export")
         if manifest.pop("sha256", None) != _own_digest(manifest):
             raise InputError(_ALTERED)
+        conforming(manifest.get("files"), dict[str, StoredFile], "its list of files")
     return manifest
 
 

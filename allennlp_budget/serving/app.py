@@ -174,7 +174,7 @@ async def _while_connected(request: "Request", answering: Awaitable[Row]) -> Row
         if not work.done():
             gone = asyncio.ensure_future(request.receive())
             work.add_done_callback(lambda _: gone.cancel())
-            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
         if not work.done():
             raise ClientDisconnect
         return work.result()

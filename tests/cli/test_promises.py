@@ -298,7 +298,7 @@ def test_a_frontier_does_not_follow_a_model_that_is_exported_otherwise(run, trai
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--max-error", 0.01], "certifying texts allow 0."),
+        (["--max-error", 0.01], "the lowest error that the model can promise is 0."),
         (["--max-error", "ham=1"], '"ham", which is not among'),
         (["--max-error", 0], "above 0 and at most 100, not 0"),
         (["--max-error", "spam"], "such as 2 or spam=1"),

@@ -80,23 +80,30 @@ def test_it_opens_with_a_command_that_runs(tab, run):
 def test_mistakes_have_evidence_and_are_filtered_by_label(tab):
     mistakes = tab.locator(".mistake:visible")
     expect(mistakes).to_have_count(2)
-    tab.get_by_role("combobox").select_option("neg")
+    tab.get_by_label("Labelled").select_option("neg")
+    expect(mistakes).to_have_count(0)
+    tab.get_by_label("Labelled").select_option("")
+    tab.locator("#answer").select_option("neg")
     expect(mistakes).to_have_count(1)
     expect(mistakes).to_contain_text(re.compile(r"Labelled pos, answered neg at.*Id t-7", re.S))
     assert {"dreadful", "tedious"} <= set(
         " ".join(mistakes.locator("mark").all_inner_texts()).split()
     )
-    rows = [each.split("\t") for each in tab.locator("tr[data-labels]:visible").all_inner_texts()]
+    rows = [
+        each.split("\t")
+        for each in tab.locator(".label:visible, .confusion:visible").all_inner_texts()
+    ]
     assert (rows[0][0], rows[0][2], rows[1]) == ("neg", "100.0%", ["pos", "neg", "1"])
 
 
 def test_evaluate_prints_the_same_figures(tab, page, run, export_path):
     printed = run("evaluate", export_path, page.parent / "a.jsonl")
     lines = [each.split() for each in printed.splitlines()]
-    for row in tab.locator("tr[data-labels]").all_inner_texts():
+    for row in tab.locator(".label, .confusion").all_inner_texts():
         assert [cell[:60] for cell in row.split("\t")] in lines
     assert re.search(
-        r'"w1 dreadful tedious w2"\n +labelled pos; answered neg at .*evidence: [dt]', printed
+        r'Id t-7: "w1 dreadful tedious w2"\n +labelled pos; answered neg at .*evidence: [dt]',
+        printed,
     )
 
 
@@ -107,7 +114,7 @@ def test_the_slider_marks_words_but_no_markup_and_agrees_with_itself_after_back(
     slider.press("End")
     assert "".join(card.locator(".read").all_text_contents()) == "w1w1 w2 superb w3 & w4 lovely"
     assert len(re.findall(r"from \d+ of", card.inner_text())) == 1
-    assert (tab.title(), tab.locator("img").count()) == ("Word budgets on a.jsonl", 0)
+    assert (tab.title(), tab.locator("img").count()) == ("The model on a.jsonl", 0)
     tab.goto("about:blank")
     tab.go_back()
     budgets = ["0.05", *(f"{each / 10:g}" for each in range(1, 11))]
@@ -116,14 +123,15 @@ def test_the_slider_marks_words_but_no_markup_and_agrees_with_itself_after_back(
 
 def test_every_chart_s_figures_are_within_reach_of_a_keyboard_and_a_phone(tab):
     figures = tab.locator("figure").all()
-    assert len(figures) == 4
-    for figure in figures[1:]:
+    assert len(figures) in (3, 4)  # One promise alone gets no chart.
+    for figure in figures[-2:]:
         figure.locator("summary").press("Enter")
         expect(figure.locator("tr:visible:has(td)")).to_have_count(
             figure.locator("g > title").count()
         )
     table = tab.get_by_role("region", name="Every setting").inner_text()
-    for title in figures[0].locator("g > title").all_text_contents():
+    chart = tab.locator("figure", has_text="against speed")
+    for title in chart.locator("g > title").all_text_contents():
         assert all(part in table for part in re.split(": |; texts per second ", title))
     for stage in set(re.findall(r"\w+@[\d.]+|linear(?= \d)", table)):
         assert f"{stage}: " in tab.locator("dl").inner_text()

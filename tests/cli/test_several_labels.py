@@ -91,7 +91,7 @@ def test_evaluate_agrees_with_allennlp_and_with_counting(run, tags_archive, tmp_
 def test_max_error_keeps_only_the_sure_labels(run, tags_export, data):
     summary = json.loads(run("evaluate", tags_export, data, "--max-error", "5", "--json"))
     assert summary["error"] <= 0.05
-    assert 0.5 < summary["answered"] < 0.9
+    assert summary["answered"] > 0.9  # A text that rightly has no tag is answered too.
     model, strange = load(tags_export), ["soup goal" + " qqq" * n for n in range(12)]
     usual, careful = (model.predict(strange, max_error=each) for each in (100, 5))
     assert all(set(a.labels) <= set(b.labels) for a, b in zip(careful, usual, strict=True))

@@ -12,9 +12,10 @@ from allennlp_budget.evaluation.promises.certifying import Evidence, certified
 from allennlp_budget.evaluation.promises.ordering import proposals_of
 from allennlp_budget.evaluation.promises.roles import roles_of
 from allennlp_budget.inference.abstention import least_levels, levels_of
+from allennlp_budget.inference.catching import catching_for
 from allennlp_budget.inference.stages.linear import LinearStage
 from allennlp_budget.inference.stages.network import NetworkStage
-from allennlp_budget.schema.frontier_format import StoredTally
+from allennlp_budget.schema.frontier_format import StoredCatches, StoredTally
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.tasks.classification import Classification
 
@@ -102,6 +103,48 @@ def test_max_error_holds_on_new_texts_and_answers_most(frontiers, population, ma
     assert np.mean(shares) > 0.65
 
 
+@pytest.mark.parametrize("recalls", [{"b": 97}, {"a": 85, "b": 85}])
+def test_min_recall_holds_on_new_texts_and_wastes_little(frontiers, population, recalls):
+    broken, false_alarms = 0, []
+    for own, best in frontiers:
+        catching = catching_for(own.stored.tallies[0], frozenset(recalls.items()), TASK, 0.05)
+        answers = catching.favoured(population.answered_by(best)).argmax(1)
+        caught = [100 * (answers[population.truths == place] == place).mean() for place in (0, 1)]
+        broken += any(caught[LABELS.index(name)] < least for name, least in recalls.items())
+        false_alarms.append(100 - caught[0])
+    assert broken <= 3
+    assert np.mean(false_alarms) < 28  # To catch just 97% would take 17.
+
+
+def catches_of(*truths, copies=(), seen=()):
+    return tally_of(catches=StoredCatches(list(truths), list(copies), list(seen)))
+
+
+def test_a_recall_s_threshold_is_the_highest_that_the_binomial_test_passes():
+    assert binom.cdf(1, 54, 0.1) <= 0.025 < binom.cdf(1, 53, 0.1)
+    assert binom.cdf(0, 29, 0.1) <= 0.05
+    for count, wanted in (53, 30), (52, -20), (28, -20):
+        tally = catches_of((1, -20, [0], 1), (1, 30, [], count))
+        assert catching_for(tally, {("b", 90)}, TASK, 0.05).least_levels.tolist() == [wanted]
+    tally = catches_of((1, 30, [], 200), seen=[(1, -5, [0], 60)])
+    assert catching_for(tally, {("b", 90)}, TASK, 0.05).least_levels.tolist() == [-5]
+
+
+@pytest.mark.parametrize(
+    ("recalls", "message"),
+    [
+        ({"a": 90}, "12 of the texts .* can promise is 77%. More rows .* at least 43 validation"),
+        ({"a": 10, "b": 90}, 'for "b" .* other labels of min_recall take too many .* 70%'),
+        ({"b": 100}, "no sample can show that nothing is missed"),
+        ({"c": 90}, 'names "c", which is not among'),
+    ],
+)
+def test_a_refused_recall_says_what_can_be_promised(recalls, message):
+    tally = catches_of((0, 30, [], 12), (1, 30, [], 80), (1, -9, [0], 20))
+    with pytest.raises(InputError, match=message):
+        catching_for(tally, frozenset(recalls.items()), TASK, 0.05)
+
+
 def tally_of(*counts, **others):
     return StoredTally(None, list(counts), list(counts), 0, **others)
 
@@ -123,8 +166,8 @@ def test_several_labels_share_the_risk():
 @pytest.mark.parametrize(
     ("counts", "texts", "message"),
     [
-        ([(0, 50, 100, 0)], 100, r"100 certifying texts allow 3; it would take about 450 valid"),
-        ([(0, 50, 1000, 30)], 1000, r"allow 4\.1; 30 of its 1,000 surest .* a better model"),
+        ([(0, 50, 100, 0)], 100, r"can promise is 3%\. More rows would help: it takes about 450"),
+        ([(0, 50, 1000, 30)], 1000, r"is 4\.1%\. The model is too weak .* 3\.0% of its 1,000"),
         ([], 0, r"no validation texts .* at least 450 validation rows"),
     ],
 )

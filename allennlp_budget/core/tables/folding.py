@@ -116,7 +116,7 @@ def _pass_of(one: _Slice, column: int, feature: int, numbers: int, weights: int)
     kind = KINDS.index(one.layer.kind)
     parts, channels, _ = one.layer.weights.shape
     sizes: dict[int, int] = {layout.CONVOLUTION: parts, layout.BAG: one.count}
-    size = sizes.get(kind, channels)
+    size = sizes.get(kind, int(channels))
     place = one.first if kind == layout.BAG else feature
     return Pass(kind, column, place, size, int(one.layer.option), numbers, weights)
 

@@ -74,6 +74,7 @@ class ParquetShard(Shard):
             schema = file.schema_arrow.append(pyarrow.field(self.score_field, pyarrow.float64()))
             codec = file.metadata.row_group(0).column(0).compression if file.num_row_groups else ""
         waiting: list[Any] = []
+        size = 0
 
         def flush() -> None:
             writer.write_table(pyarrow.Table.from_batches(waiting, schema))
@@ -88,7 +89,6 @@ class ParquetShard(Shard):
                     flush()
                     size = 0
 
-        size = 0
         codec = {"": "snappy", "UNCOMPRESSED": "none", "LZ4_RAW": "lz4"}.get(codec, codec)
         with ParquetWriter(path, schema, compression=codec) as writer:
             yield write

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -139,7 +140,7 @@ def _setting_aside(task: Task, plan: Plan, counts: Counts) -> Iterator[Callable[
     path = plan.bad_rows_file(task.name)
     path.unlink(missing_ok=True)
     with ExitStack() as stack:
-        files = []
+        files: list[TextIO] = []
 
         def set_aside(row: BadRow) -> None:
             if not files:

@@ -132,7 +132,9 @@ class Rounds:
             rows, rates = self._rows[rest], plan.rates(self._chances(rest))
             places = drawn(rows * rates, count, self._generator)
             is_wrong = self._call(rest[places])
-            self._audit.add_draws(rows[places], rates[places], is_wrong, rows @ rates, plan.stake)
+            self._audit.add_draws(
+                rows[places], rates[places], is_wrong, float(rows @ rates), plan.stake
+            )
 
     def _planned(self) -> tuple[Places, Plan]:
         """Give the uncalled texts, the most worth a call first, and the plan for them."""

@@ -42,10 +42,10 @@ class ClassTask(Task):
         return by_name(self.probs(logits), self.names) if name == "probs" else None
 
     def likeliest(
-        self, logits: Logits, count: int, favoured: Logits
+        self, logits: Logits, count: int, favoured: Logits | None = None
     ) -> tuple[NDArray[np.int64], Values]:
-        """Give the places of each text's first labels by the `favoured` logits, and their probs."""
-        ranks = self.ranks(favoured)
+        """Give the places of each text's likeliest labels, `favoured` first, and their probs."""
+        ranks = self.ranks(logits if favoured is None else favoured)
         if count == 1:
             places = ranks.argmax(1)[:, None]
         else:
