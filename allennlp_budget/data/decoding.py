@@ -49,9 +49,9 @@ class Decoder:
 def _encoding_of(chunk: bytes) -> str:
     import chardet  # With its models, it takes a seventh of a second to load.
 
-    # ISO-8859-15 has other characters where Windows-1252 has "½" and "´", and is far less common.
+    # These two are far less common than Windows-1252, which is often taken for them.
     found = chardet.detect(
-        chunk, prefer_superset=True, compat_names=False, exclude_encodings=["iso8859-15"]
+        chunk, prefer_superset=True, compat_names=False, exclude_encodings=["iso8859-15", "cp437"]
     )
     if found["encoding"] is None:
         raise UnicodeError("this is no text; save it as CSV, JSON Lines, xlsx or Parquet")

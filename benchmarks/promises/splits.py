@@ -24,11 +24,10 @@ from allennlp_budget.inference.repeats import CERTIFYING_SHARE
 from allennlp_budget.schema.frontier_format import HIGHEST_LEVEL
 from allennlp_budget.schema.records import Record
 from allennlp_budget.schema.settings import Settings
-from benchmarks.harness.default import default_model
+from benchmarks.harness.default import default_folder
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.promises.uncorrected import cheapest_of_all, claims_of, picked_level
-from benchmarks.words.taught import trainings
 
 CALIBRATING = 1500
 _MOST_TEXTS = 10_000
@@ -41,8 +40,7 @@ Figures = dict[str, float]
 
 
 def splits(run: Run) -> Rows:
-    archive = trainings(run)[1].archive(run) if run.data == "imdb" else default_model(run)
-    engine = open_engine(archive, threads=1)
+    engine = open_engine(default_folder(run), threads=1)
     records = [Record.of(each._asdict()) for each in run.held_out()[:_MOST_TEXTS]]
     return over_draws(engine, Sample.of(records, stages_of(engine), engine), run.flags.draws)
 

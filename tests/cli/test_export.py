@@ -57,7 +57,7 @@ def test_auto_leaves_an_easy_task_to_the_linear_stage(run, export_path, data):
     assert auto["words_read"] == pytest.approx(
         fmean(len(each["text"].split()) for each in planted(300, seed=5))
     )
-    assert "linear answers 100.0%" in run("evaluate", export_path, data)
+    assert "linear answers 100.0%" in run("evaluate", export_path, data, "--budgets")
 
 
 def test_unsure_texts_go_on_and_say_what_was_read(export_path, tmp_path):
