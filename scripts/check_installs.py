@@ -62,16 +62,28 @@ def check_job(folder: Path) -> None:
     shell("rm -r runs report.html", folder)
 
 
+def check_first_model(folder: Path) -> None:
+    """The README's Python must print the output that the README shows."""
+    pattern = r"```python\n(.*?)```\s*```console\n(.*?)```"
+    [(code, wanted)] = re.findall(pattern, (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    (folder / "first.py").write_text(code)
+    shell("python first.py > first.txt", folder)
+    if (found := (folder / "first.txt").read_text()) != wanted:
+        sys.exit(f"The first model printed:\n{found}")
+
+
 def check_light(python: str, requirement: str, folder: Path) -> None:
     """The README's first line alone must do its main job, with no torch."""
     subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
-    shell(_from(requirement, readme_lines("pip install")[0]), folder)
-    shell("python -c 'import torch'", folder, status=1)
+    shell(_from(requirement, "pip install '.[serve]'"), folder)
     files = [each for each in (folder / "venv").rglob("*") if not each.is_symlink()]
     megabytes = sum(each.stat().st_size for each in files) / 1e6
     print(f"  The environment takes {megabytes:.0f} MB")
     if megabytes >= _MOST_LIGHT_MB:
         sys.exit(f"The light install must take under {_MOST_LIGHT_MB} MB.")
+    shell(_from(requirement, readme_lines("pip install")[0]), folder)
+    shell("python -c 'import torch'", folder, status=1)
+    check_first_model(folder)
     check_job(folder)
 
 
@@ -81,7 +93,7 @@ def _from(requirement: str, line: str) -> str:
 
 def check_whole(version: str, requirement: str, folder: Path) -> None:
     """The README's other lines, in the light install's environment."""
-    _, training, allennlp = readme_lines("pip install")
+    training, allennlp = readme_lines("pip install '.[train]'")
     shell(_from(requirement, training), folder)
     if version != "3.10":
         named = "allennlp-budget train reviews.csv -o runs/cnn --config cnn_dag"

@@ -73,6 +73,8 @@ class Evaluator:
 
     @property
     def seen_note(self) -> str:
+        if self.seen == 1:
+            return "1 row is left out, since training saw its text"
         return f"{self.seen:,} rows are left out, since training saw their texts"
 
     @property

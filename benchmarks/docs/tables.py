@@ -7,25 +7,20 @@ from functools import partial
 from benchmarks import ROOT
 from benchmarks.docs.layouts import beside, crossed, stacked
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SPEED_SETS = "imdb", "ag_news", "sst", "clinc150"
 TRAINING_SETS = "clinc150", "ag_news", "imdb", "goemotions"
 WORD_SETS = "sst", "imdb", "ag_news"
 SHORT_SETS = "ag_news", "clinc150"
 OWN_SETS = "sst", "ag_news", "snips", "atis", "dbpedia", "clinc150"
 
-_AT_BUDGETS = "Ours, budget 0.5", "Ours, budget 0.2"
-_UNTIMED = "Word-and-character SVM", "Our linear stage alone"
 _SPEED = "accuracy", "texts_per_second"
 _F1 = "micro_f1", "macro_f1"
 _HEADLINE = "TF-IDF", "fastText", "Ours, no settings"
 _RATIOS = "fastText, on split lines", "Ours, no settings", "From 500 rows: ours"
 _GAINS = "accuracy", "gap", "texts_per_second", "over_stock", "over_plain"
 _VOCABULARY = "accuracy", "auc", "vocab_3", "vocab_5"
-_BASE = "Stock, whole texts", "Plain int8, whole texts"
 _MINILM = "sst", "ag_news", "imdb"
-_WAYS = "Sentences", "Sentences, no labels", "Words", "First words"
-_DISTILBERT = [*_BASE, "Sentences, 1", *(f"{way}, {b}" for b in (0.5, 0.2) for way in _WAYS)]
 
 TABLES: dict[str, Callable[[], str]] = {
     "lists": partial(beside, "speed/lists", SPEED_SETS, _SPEED),
@@ -33,24 +28,14 @@ TABLES: dict[str, Callable[[], str]] = {
     "over-fasttext": partial(beside, "speed/lists", SPEED_SETS, ["over_fasttext"], only=_RATIOS),
     "training": partial(beside, "training/costs", TRAINING_SETS, ["cpu_seconds", "accuracy"]),
     "training-rows": partial(beside, "training/rows", ["clinc150"], ["cpu_seconds", "peak_mb"]),
-    "training-labels": partial(beside, "training/labels", ["clinc150"], ["cpu_seconds", "peak_mb"]),
-    "training-ratings": partial(beside, "training/ratings", ["sst"], ["mse", "r2", "correlation"]),
     "recipe": partial(beside, "words/recipe", ["sst"], ["accuracy"]),
     "single": partial(beside, "speed/single", SPEED_SETS, ["p50_ms", "p99_ms"]),
-    "threads": partial(
-        beside, "speed/threads", ["imdb"], ["texts_per_second", "on_two_threads", "speed_up"]
-    ),
     "classify": partial(crossed, "speed/classify", SPEED_SETS[2:], ["seconds", "peak_mb"]),
-    "worst": partial(crossed, "speed/worst", ["sst"], ["large_ms", "growth"]),
     "footprint": partial(
         beside, "speed/footprint", ["ag_news"], ["size_mb", "peak_mb", "start_seconds"]
     ),
     "small": partial(beside, "speed/small", ["ag_news"], ["size_mb", *_SPEED, "over_fasttext"]),
     "own-files": partial(beside, "own_files/accuracy", OWN_SETS, ["accuracy"]),
-    "own-typos": partial(beside, "own_files/accuracy", OWN_SETS, ["typos"], _AT_BUDGETS),
-    "own-seconds": partial(
-        beside, "own_files/accuracy", OWN_SETS, ["seconds"], [*_AT_BUDGETS, *_UNTIMED]
-    ),
     **{
         f"own-{count}": partial(
             stacked,
@@ -61,39 +46,19 @@ TABLES: dict[str, Callable[[], str]] = {
         for count, sets in (("500", OWN_SETS), ("40", OWN_SETS[:-1]))
     },
     "own-unlabelled": partial(beside, "own_files/unlabelled", OWN_SETS[:-1], ["accuracy"]),
-    **{
-        f"own-{name}": partial(
-            beside, f"own_files/{name}", [data], ["accuracy", "typos", "seconds"]
-        )
-        for name, data in (
-            ("frozen", "clinc150"),
-            ("frozen_500", "ag_news"),
-            ("frozen_1000", "ag_news"),
-        )
-    },
+    "own-frozen_1000": partial(
+        beside, "own_files/frozen_1000", ["ag_news"], ["accuracy", "typos", "seconds"]
+    ),
     "several": partial(
         beside,
         "labels/several",
         ["goemotions"],
         [*_F1, "texts_per_second", "over_fasttext", "p50_ms"],
     ),
-    "thousand": partial(
-        beside, "labels/thousand", ["goemotions"], ["seconds", "peak_mb", "size_mb", *_F1]
-    ),
-    "balanced": partial(beside, "labels/balanced", ["atis"], ["accuracy", "macro_f1"]),
     "demo": partial(
         beside, "demo/budgets", ["demo"], ["accuracy", "words_read", "first_words", "random_words"]
     ),
     "minilm": partial(stacked, "transformers/minilm", dict.fromkeys(_MINILM, ()), _GAINS),
-    "stages": partial(
-        stacked, "transformers/stages", dict.fromkeys(_MINILM, ()), ["answers", "time_share"]
-    ),
-    "unlabelled": partial(
-        beside, "transformers/unlabelled", ["sst"], ["agreement", *_SPEED, "over_stock"]
-    ),
-    "pieces": partial(beside, "transformers/pieces", ["clinc150"], ["size_mb", "accuracy", "gap"]),
-    "long": partial(beside, "transformers/long", ["imdb"], _GAINS),
-    "distilbert": partial(stacked, "transformers/distilbert", {"imdb": _DISTILBERT}, _GAINS),
     "splits-drop": partial(
         crossed,
         "promises/splits",
@@ -115,13 +80,10 @@ TABLES: dict[str, Callable[[], str]] = {
         ["broken", "recall", "false_alarms"],
         "Min recall",
     ),
-    "hard-cases": partial(crossed, "promises/hard_cases", ["ag_news"], ["broken", "answers"]),
-    "abstaining": partial(
-        beside,
-        "promises/abstaining",
-        ["clinc150"],
-        ["accuracy", "answers", "error", "auroc", "strange_answers"],
+    "default-split": partial(
+        beside, "promises/default_split", ["clinc150"], ["accuracy", "answers", "error"]
     ),
+    "hard-cases": partial(crossed, "promises/hard_cases", ["ag_news"], ["broken", "answers"]),
     "calls": partial(beside, "corpora/calls", ["snips", *TRAINING_SETS[:3]], ["called", "error"]),
     "calls-broken": partial(beside, "corpora/promise", ["ag_news", "atis"], ["broken", "called"]),
     "calls-cost": partial(beside, "corpora/cost", ["imdb"], ["called", "seconds", "peak_mb"]),
@@ -132,12 +94,6 @@ TABLES: dict[str, Callable[[], str]] = {
         ["imdb"],
         ["megabytes", "mb_per_second", "over_datatrove", "peak_mb", "accuracy"],
     ),
-    "overload": partial(
-        beside,
-        "promises/overload",
-        ["sst"],
-        ["requests_per_second", "refusals", "p50_ms", "p99_ms", "accuracy", "mean_drop"],
-    ),
     "server": partial(
         beside,
         "deployment/server",
@@ -147,7 +103,6 @@ TABLES: dict[str, Callable[[], str]] = {
     "edge": partial(
         beside, "deployment/edge", ["imdb"], ["accuracy", "bytes", "gzip_bytes", "same_answer"]
     ),
-    "rows": partial(beside, "deployment/rows", ["imdb"], ["seconds", "peak_mb"]),
     **{
         f"methods-{data}": partial(
             beside,
