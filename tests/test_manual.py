@@ -56,7 +56,8 @@ def home(tmp_path, monkeypatch, archive_path, export_path):
         write_lines(Path(f"{name}.jsonl"), records if name == "train" else new)
     for name in "runs/demo", "runs/mine":
         shutil.copy(archive_path, name)
-    shutil.copytree(export_path, "exports/mine")
+    for name in "exports/mine", "model":
+        shutil.copytree(export_path, name)
     shutil.copytree(CONFIGS, "training_configs")
     save_tiny(Path("sentence-transformers/all-MiniLM-L6-v2"))
     save_tiny(Path("distilbert/distilbert-base-uncased-finetuned-sst-2-english"), head=True)
