@@ -118,6 +118,7 @@ def run(args: Namespace) -> None:
 
     from allennlp_budget.evaluation.evaluator import BUDGETS
     from allennlp_budget.evaluation.mistakes import mistakes_in
+    from allennlp_budget.evaluation.promise_costs import is_clearly_broken
 
     promise = settings_in(args)
     inputs = inputs_of(args)
@@ -151,3 +152,8 @@ def run(args: Namespace) -> None:
         print(json_text(summary))
     else:
         print(evaluation_text(summary, task, mistakes_in(evaluator, own, _MISTAKES)[0]))
+    if is_clearly_broken(promise, own.figures, evaluator.distinct):
+        say(
+            f"{args.data}: the promise does not hold on these texts, so they differ from the "
+            "validation texts; certify it again on texts like them, with `export --valid`"
+        )

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from allennlp_budget.core.tables.network import TableNetwork
 from allennlp_budget.evaluation.evaluator import BUDGETS, Evaluator, Measurement, Trial
 from allennlp_budget.evaluation.mistakes import Mistake, mistakes_in
-from allennlp_budget.evaluation.promise_costs import certified
+from allennlp_budget.evaluation.promise_costs import certified, is_clearly_broken
 from allennlp_budget.evaluation.recommendation import LARGEST_DROP, most_accurate, recommended
 from allennlp_budget.evaluation.seen import new_rows
 from allennlp_budget.evaluation.timing import Job
@@ -147,7 +147,9 @@ def _max_errors(evaluator: Evaluator) -> list[Row]:
     rows: list[Row] = []
     promises = (Settings(max_error=percent) for percent in range(1, _MOST_ERROR + 1))
     for promise in certified(evaluator.engine, promises):
-        rows.append(evaluator.under(promise) | {"max_error": promise.max_error})
+        cost = evaluator.under(promise)
+        is_broken = is_clearly_broken(promise, cost, evaluator.distinct)
+        rows.append(cost | {"max_error": promise.max_error, "is_broken": is_broken})
         if rows[-1]["answered"] > 0.995:
             break
     return rows

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import bdtrc
 
 from allennlp_budget.errors import InputError
-from allennlp_budget.inference.abstention import levels_of
+from allennlp_budget.inference.abstention import RISK, levels_of
 from allennlp_budget.inference.cascade import Cascade
 from allennlp_budget.inference.engine import Engine
 from allennlp_budget.schema.rows import Row
@@ -36,6 +37,24 @@ def cost_of_promise(cascade: Cascade, task: Task, logits: Logits, truths: Codes)
         for place in cascade.catching.places.tolist()
     }
     return {"caught": caught}
+
+
+def is_clearly_broken(promise: Settings, cost: Row, texts: int) -> bool:
+    """Say whether chance cannot explain the shortfall in `cost`, which is of so many texts.
+
+    The texts are then unlike those that certified the promise. A label's own error is not judged.
+    """
+    cases = [
+        (1 - own["recall"], min(own["support"], texts), 100 - percent)
+        for label, percent in promise.min_recall or ()
+        if (own := cost["caught"].get(label))
+    ]
+    if isinstance(promise.max_error, int | float):
+        cases.append((cost["error"], round(cost["answered"] * texts), promise.max_error))
+    return any(
+        bdtrc(round(failing * count) - 1, count, percent / 100) < RISK
+        for failing, count, percent in cases
+    )
 
 
 def curve_of(task: ClassTask, logits: Logits, truths: Codes) -> list[Row]:

@@ -65,6 +65,18 @@ def test_min_recall_catches_its_share_and_shows_the_false_alarms(
     assert kept == [row["text"] for row, given in zip(rows, are_given, strict=True) if given]
 
 
+@pytest.mark.parametrize("promise", ["--max-error=10", "--min-recall=login=80"])
+def test_a_promise_that_new_texts_break_is_called_broken(run, folder, tmp_path, promise):
+    rows = [row | {"label": "login"} if at % 4 == 0 else row for at, row in enumerate(NEW)]
+    shifted = write_lines(tmp_path / "shifted.jsonl", rows)
+    for data, is_broken in (folder / "new.jsonl", False), (shifted, True):
+        run("evaluate", folder / "one", data, promise)
+        assert ("the promise does not hold" in run.errors) == is_broken
+        if "error" in promise:
+            run("report", folder / "one", data, "-o", tmp_path / "a.html", "--force")
+            assert ('id="broken"' in (tmp_path / "a.html").read_text("utf-8")) == is_broken
+
+
 def test_min_recall_in_python_the_estimator_and_the_predictor(folder, archive):
     from allennlp.predictors import Predictor
 
