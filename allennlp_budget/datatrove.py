@@ -2,17 +2,22 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from datatrove.data import Document
-from datatrove.pipeline.filters.base_filter import BaseFilter
-from datatrove.pipeline.writers.disk_base import DiskWriter
 
 from allennlp_budget.api import open_engine
 from allennlp_budget.corpora.scoring import Scorer, column_of
 from allennlp_budget.errors import InputError
+from allennlp_budget.extras import base_class, need_extra
 from allennlp_budget.schema.settings import Settings
+
+if TYPE_CHECKING:
+    from datatrove.data import Document
+    from datatrove.pipeline.filters.base_filter import BaseFilter
+    from datatrove.pipeline.writers.disk_base import DiskWriter
+else:
+    BaseFilter = base_class("datatrove.pipeline.filters.base_filter", "BaseFilter")
 
 LabelScores = tuple[str, float] | Sequence[tuple[str, float]]
 
@@ -44,10 +49,11 @@ class BudgetFilter(BaseFilter):  # type: ignore[misc]
         keep_labels: LabelScores | None = None,
         remove_labels: LabelScores | None = None,
         save_labels_in_metadata: bool = True,
-        exclusion_writer: DiskWriter | None = None,
+        exclusion_writer: "DiskWriter | None" = None,
         batch_size: int = 256,
         **settings: Any,
     ) -> None:
+        need_extra("datatrove", "BudgetFilter", "datatrove")
         super().__init__(exclusion_writer, batch_size)
         if keep_labels and remove_labels:
             raise InputError("give keep_labels or remove_labels, and not both")
@@ -67,10 +73,10 @@ class BudgetFilter(BaseFilter):  # type: ignore[misc]
         self.settings = settings
         self._scorer: Scorer | None = None
 
-    def filter(self, doc: Document) -> bool:
+    def filter(self, doc: "Document") -> bool:
         return self.filter_batch([doc])[0]
 
-    def filter_batch(self, batch: list[Document]) -> list[bool]:
+    def filter_batch(self, batch: list["Document"]) -> list[bool]:
         if self._scorer is None:
             self._scorer = Scorer(open_engine(self.model, threads=1), Settings(**self.settings))
         engine = self._scorer.engine

@@ -1,7 +1,9 @@
 """What to install when an optional part is missing."""
 
 import sys
+from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 from allennlp_budget.errors import InputError
 
@@ -11,6 +13,17 @@ ALLENNLP_LINE = "pip install --no-deps allennlp==2.10.1 allennlp-models==2.10.1 
 def need_extra(extra: str, purpose: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
         raise InputError(f"{purpose} needs {' and '.join(modules)}; {_again(extra)}")
+
+
+def base_class(module: str, name: str) -> Any:
+    """Give an extra's class for one of ours to extend, or `object` if the extra is missing.
+
+    AllenNLP's `--include-package` imports all our modules, so each must import without any extra.
+    """
+    try:
+        return getattr(import_module(module), name)
+    except ModuleNotFoundError:
+        return object
 
 
 def has_training_stack() -> bool:

@@ -4,9 +4,14 @@ import asyncio
 import errno
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from allennlp_budget.extras import base_class
+
+if TYPE_CHECKING:
+    from uvicorn.protocols.http.h11_impl import H11Protocol
+else:
+    H11Protocol = base_class("uvicorn.protocols.http.h11_impl", "H11Protocol")
 
 HEADER_SECONDS = 10
 _SPARE_FILES = 64
