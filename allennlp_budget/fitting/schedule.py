@@ -102,6 +102,9 @@ def _beside_linear_stage(work: Workload) -> tuple[Pace, Pace]:
     if not work.has_lazy_vectors:
         return Pace(epochs, 2e-3, 6e-3 if words < _SMALL_CORPUS else 2e-3), Pace(2, 1e-3, 1e-3)
     vectors_rate = 8e-3 if words < _SMALL_CORPUS else 4e-3
+    # Three epochs of so few texts are too few steps. On fewer still, the network has little say.
+    if 1000 < work.texts < 8000 and words < _SMALL_CORPUS and not work.is_student:
+        epochs = min(MOST_EPOCHS, 6)
     later_epochs = 2 if work.texts < 20_000 else 1
     return Pace(epochs, 6e-3, vectors_rate), Pace(later_epochs, 3e-3, vectors_rate / 2)
 

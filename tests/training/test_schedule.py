@@ -107,6 +107,8 @@ def test_allennlp_find_lr_takes_a_shipped_config(tiny_data, tmp_path):
         (Workload(15_000, 8, 150, is_pretrained=True), 32, 3),
         (Workload(20_000, 47, 4, is_pretrained=True), 32, 1),
         (Workload(5000, 20, 2, is_joined=True), None, 3),
+        (Workload(5000, 20, 2, is_joined=True, has_lazy_vectors=True), None, 6),
+        (Workload(500, 20, 2, is_joined=True, has_lazy_vectors=True), None, 3),
         (Workload(20_000, 270, 2, is_joined=True), None, 1),
     ],
 )
