@@ -20,7 +20,6 @@ _HEADLINE = "TF-IDF", "fastText", "Ours, no settings"
 _RATIOS = "fastText, on split lines", "Ours, no settings", "From 500 rows: ours"
 _GAINS = "accuracy", "gap", "texts_per_second", "over_stock", "over_plain"
 _VOCABULARY = "accuracy", "auc", "vocab_3", "vocab_5"
-_MINILM = "sst", "ag_news", "imdb"
 
 TABLES: dict[str, Callable[[], str]] = {
     "lists": partial(beside, "speed/lists", SPEED_SETS, _SPEED),
@@ -58,7 +57,8 @@ TABLES: dict[str, Callable[[], str]] = {
     "demo": partial(
         beside, "demo/budgets", ["demo"], ["accuracy", "words_read", "first_words", "random_words"]
     ),
-    "minilm": partial(stacked, "transformers/minilm", dict.fromkeys(_MINILM, ()), _GAINS),
+    "minilm": partial(beside, "transformers/minilm", ["sst"], _GAINS),
+    "minilm-longer": partial(stacked, "transformers/minilm", {"ag_news": (), "imdb": ()}, _GAINS),
     "splits-drop": partial(
         crossed,
         "promises/splits",
