@@ -4,6 +4,7 @@ import json
 import logging
 import subprocess
 import sys
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -22,17 +23,23 @@ def argv(*args):
     return ["allennlp", *words, "--include-package", "allennlp_budget"]
 
 
-def allennlp(*args):
-    from allennlp import commands
-
+@contextmanager
+def own_logging():
+    """Training points the loggers and the exception hook at its run, which may then be deleted."""
     root = logging.getLogger()
-    # `allennlp train` points the root logger and the exception hook at its run.
     with (
-        mock.patch.object(sys, "argv", argv(*args)),
         mock.patch.object(sys, "excepthook"),
         mock.patch.object(root, "handlers", []),
         mock.patch.object(root, "level", root.level),
+        mock.patch.object(logging.getLogger("tqdm"), "handlers", []),
     ):
+        yield
+
+
+def allennlp(*args):
+    from allennlp import commands
+
+    with mock.patch.object(sys, "argv", argv(*args)), own_logging():
         commands.main()
 
 

@@ -4,7 +4,7 @@ import pytest
 from allennlp.common import Params
 from allennlp.common.testing import ModelTestCase
 
-from tests.commands import CONFIGS
+from tests.commands import CONFIGS, own_logging
 from tests.corpus import planted, planted_pairs, write_lines
 from tests.tiny_transformers import save_tiny
 
@@ -65,7 +65,10 @@ class TestShippedConfigs(ModelTestCase):
             "trainer.num_epochs": 2,
             "data_loader.batch_sampler.padding_noise": 0,  # Two loaders must agree.
         }
-        self.ensure_model_can_train_save_and_load(config, overrides=json.dumps(overrides), seed=0)
+        with own_logging():
+            self.ensure_model_can_train_save_and_load(
+                config, overrides=json.dumps(overrides), seed=0
+            )
 
     def test_a_text_does_not_depend_on_its_batch(self, config):
         overrides = self.overrides_for(config, ["", "superb", "w1 w2 " * 90])
