@@ -1,9 +1,23 @@
-"""Writing that a crash cannot leave half done."""
+"""Writing that neither a crash nor a second process can leave half done."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from allennlp_budget.errors import InputError
+
+
+@contextmanager
+def locked(lock_file: Path, job: str) -> Iterator[None]:
+    """Hold the file's folder for a `job`, such as "training". A second one is refused at once."""
+    from filelock import FileLock, Timeout  # Most commands lock nothing, and it is slow to load.
+
+    try:
+        with FileLock(lock_file, timeout=0):
+            yield
+    except Timeout:
+        raise InputError(f"{lock_file.parent}: another {job} is running there") from None
 
 
 @contextmanager

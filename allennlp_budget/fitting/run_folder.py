@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from allennlp_budget.atomic import atomic_path
+from allennlp_budget.atomic import atomic_path, locked
 from allennlp_budget.errors import InputError
 from allennlp_budget.evaluation.seen import SETTINGS, TRAIN, VALID
 from allennlp_budget.fitting.overrides import Config
@@ -35,15 +33,12 @@ def claimed(folder: Path, parts: Parts, config: Config) -> Iterator[None]:
     settings = json.dumps({"data": digests, "config": config}, indent=1)
     folder.mkdir(parents=True, exist_ok=True)
     _check_is_ours(folder, settings)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            files = {SETTINGS: settings.encode(), **files}
-            for name in list(files):
-                with atomic_path(folder / name) as scratch:
-                    scratch.write_bytes(files.pop(name))
-            yield
-    except Timeout:
-        raise InputError(f"{folder}: another training is running there") from None
+    with locked(folder / ".lock", "training"):
+        files = {SETTINGS: settings.encode(), **files}
+        for name in list(files):
+            with atomic_path(folder / name) as scratch:
+                scratch.write_bytes(files.pop(name))
+        yield
 
 
 def release(folder: Path) -> None:

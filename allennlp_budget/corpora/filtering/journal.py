@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock, Timeout
 
-from allennlp_budget.atomic import atomic_path
+from allennlp_budget.atomic import atomic_path, locked
 from allennlp_budget.data.unpacking import is_hidden
 from allennlp_budget.errors import InputError
 from allennlp_budget.schema.rows import Row
@@ -70,16 +69,13 @@ def claimed(folder: Path, rejected: Path | None, job: Row) -> Iterator[Journal]:
             if each.exists() and not all(is_hidden(file.name) for file in each.iterdir()):
                 raise InputError(f"{each} is not empty; name a new folder")
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / _LOCK, timeout=0):
-            if (folder / JOURNAL).exists():
-                _check_is_same(folder, job)
-            else:
-                with atomic_path(folder / JOURNAL) as scratch:
-                    scratch.write_text(json.dumps(job), encoding="utf-8")
-            yield Journal(folder)
-    except Timeout:
-        raise InputError(f"{folder}: another filter is running there") from None
+    with locked(folder / _LOCK, "filter"):
+        if (folder / JOURNAL).exists():
+            _check_is_same(folder, job)
+        else:
+            with atomic_path(folder / JOURNAL) as scratch:
+                scratch.write_text(json.dumps(job), encoding="utf-8")
+        yield Journal(folder)
 
 
 def _check_is_same(folder: Path, job: Row) -> None:

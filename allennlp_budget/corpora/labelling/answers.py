@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from filelock import FileLock, Timeout
-
+from allennlp_budget.atomic import locked
 from allennlp_budget.corpora.labelling.labellers import Answer
 from allennlp_budget.data.unpacking import is_hidden
 from allennlp_budget.errors import InputError
@@ -62,18 +61,15 @@ def answer_log(folder: Path | None, run: Row) -> Iterator[AnswerLog]:
     others = [each for each in folder.iterdir() if each != path and not is_hidden(each.name)]
     if others and not path.exists():
         raise InputError(f"{folder} is not empty; name a new folder")
-    try:
-        with FileLock(folder / ".lock", timeout=0), path.open("a+b") as file:
-            log = AnswerLog(file)
-            last_run = _read(file, log, path)
-            if log.answers:
-                _check_fits(last_run, run, path, has_outputs=bool(others))
-            if last_run != run:
-                log.earlier = set(log.answers)
-                log._write({"run": run, "provenance": MODEL_LABELLED})
-            yield log
-    except Timeout:
-        raise InputError(f"{folder}: another labelling is running there") from None
+    with locked(folder / ".lock", "labelling"), path.open("a+b") as file:
+        log = AnswerLog(file)
+        last_run = _read(file, log, path)
+        if log.answers:
+            _check_fits(last_run, run, path, has_outputs=bool(others))
+        if last_run != run:
+            log.earlier = set(log.answers)
+            log._write({"run": run, "provenance": MODEL_LABELLED})
+        yield log
 
 
 def _read(file: IO[bytes], log: AnswerLog, path: Path) -> Row:
