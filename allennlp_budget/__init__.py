@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 allennlp_budget_startup.install()  # Python reads no .pth file from a folder on PYTHONPATH.
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "BudgetClassifier",
     "Classifier",
