@@ -1,12 +1,10 @@
 """Accuracy against vocabulary size, for each way to choose the words (Chen et al., 2019)."""
 
 from argparse import ArgumentParser
-from collections.abc import Mapping
 from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean, geometric_mean
-from typing import Any
 
 from benchmarks import ROOT
 from benchmarks.harness.archives import metrics
@@ -26,7 +24,7 @@ SETS = {
     "sick": ("esim", [100, 300, 10000]),
 }
 # A method's training, and the rankings by which that model's vocabulary is then cut.
-METHODS = {
+METHODS: dict[str, tuple[str, list[str | None]]] = {
     "Random": ("plain", ["random_0", "random_1"]),
     "Frequency": ("plain", ["frequency"]),
     "TF-IDF": ("plain", ["tfidf"]),
@@ -36,10 +34,7 @@ METHODS = {
     "VVD": ("vvd", ["vvd"]),
     "VVD, aggregated": ("vvd_aggregated", ["vvd"]),
     "L1 × frequency, aggregated": ("l1_aggregated", ["l1_frequent"]),
-}
-# What the shipped configs do, beside what they would do without a ranking. None is the default.
-SHIPPED = {
-    "Frequency": ("plain", ["frequency"]),
+    # None is the model's default ranking.
     "Worth": ("plain", [None]),
     "VVD, by length": ("vvd_by_length", [None]),
 }
@@ -52,10 +47,10 @@ AUTHORS = {
 _PAPERS_VVD = "mix.vvd(1e-4) + { model+: { embedder+: { by_length: false } } }"
 
 
-def rankings(methods: Mapping[str, Any], curves: dict[str, dict[str, Points]], run: Run) -> Rows:
+def rankings(curves: dict[str, dict[str, Points]], run: Run) -> Rows:
     """It also puts each method's mean curve into `curves`."""
     rows, lines = {}, curves.setdefault(TITLES[run.data], {})
-    for method, (variant, names) in methods.items():
+    for method, (variant, names) in METHODS.items():
         found = [
             _metrics(run, variant, seed, vocab_ranking=name, vocab_sizes=GRID)
             for seed, name in product(run.seeds, names)
@@ -88,7 +83,8 @@ def selectors(run: Run) -> Rows:
 def _metrics(run: Run, variant: str, seed: int, **settings: object) -> dict[str, float]:
     archive = _archive(run, variant, seed)
     name = f"{settings.get('vocab_ranking')} {settings.get('selector')} {run.part}"
-    measure = partial(metrics, archive, f"{run.data}:{run.part}", **settings)
+    data = f"{run.data}:{run.part}"
+    measure = partial(metrics, archive, data, run.flags.cuda_device, **settings)
     return dict(run.cache.score(name, measure, archive))
 
 
@@ -106,7 +102,8 @@ def _archive(run: Run, variant: str, seed: int) -> Path:
     }[variant]
     snippet = (
         f"local mix = import 'vvd.libsonnet'; (import '{config}.libsonnet') + {mixin} + "
-        f"{{ train_data_path: '{run.data}:train' }}"
+        f"{{ train_data_path: '{run.data}:train', "
+        f"trainer+: {{ cuda_device: {run.flags.cuda_device} }} }}"
     )
     return trained(run.cache, f"{run.data}-{config}-{variant}", snippet, seed)
 
@@ -114,11 +111,12 @@ def _archive(run: Run, variant: str, seed: int) -> Path:
 if __name__ == "__main__":
     drawn: dict[str, dict[str, Points]] = {}
     tables = {
-        "rankings": Table(partial(rankings, METHODS, drawn), list(SETS), [1, 2, 3]),
-        "shipped": Table(partial(rankings, SHIPPED, {}), list(SETS), [1, 2, 3]),
+        "rankings": Table(partial(rankings, drawn), list(SETS), [1, 2, 3]),
         "selectors": Table(selectors, ["ag_news"], [1, 2, 3]),
     }
-    flags = main("vocabulary", tables, ArgumentParser(description=__doc__))
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--cuda-device", type=int, default=-1, help="train and score on this GPU")
+    flags = main("vocabulary", tables, parser)
     if drawn:
         is_for_docs = len(drawn) == len(SETS) and flags.part == "test" and not flags.results
         folder = ROOT / "docs" if is_for_docs else flags.cache

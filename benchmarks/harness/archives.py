@@ -1,7 +1,6 @@
 """An archive through AllenNLP's own predictor and evaluation."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,23 +12,18 @@ from allennlp.predictors import Predictor
 from allennlp.training.util import evaluate
 from more_itertools import chunked
 
-from allennlp_budget.components.models.word_model import WordModel
-from allennlp_budget.core.parts import WORD_NETWORK
 from allennlp_budget.quiet import import_quietly, silenced
 
 Predict = Callable[[Sequence[str]], list[dict[str, Any]]]
 
 
-def opened(archive: Path, alone: bool = False, **settings: Any) -> Archive:
-    """`settings` replace the model's own. `alone` takes a joined model's network by itself."""
+def opened(archive: Path, cuda_device: int = -1, **settings: Any) -> Archive:
+    """Load an archive with `settings` in place of its model's own."""
     import_quietly("components")
     torch.set_num_threads(1)
+    overrides = {f"model.{name}": value for name, value in settings.items()}
     with silenced():
-        loaded = load_archive(archive, overrides={f"model.{k}": v for k, v in settings.items()})
-    if alone:
-        assert isinstance(loaded.model, WordModel)
-        loaded.model.take_data(replace(loaded.model.data, weights={WORD_NETWORK: 1.0}))
-    return loaded
+        return load_archive(archive, cuda_device, overrides)
 
 
 _shared = lru_cache(8)(opened)
@@ -48,11 +42,11 @@ def predictor(
     ]
 
 
-def metrics(archive: Path, data: str, **settings: Any) -> dict[str, float]:
+def metrics(archive: Path, data: str, cuda_device: int = -1, **settings: Any) -> dict[str, float]:
     """What `allennlp evaluate` gives."""
-    loaded = opened(archive, **settings)
+    loaded = opened(archive, cuda_device, **settings)
     with silenced():
         reader = loaded.validation_dataset_reader
         loader = MultiProcessDataLoader(reader, data, batch_size=256, max_instances_in_memory=2048)
         loader.index_with(loaded.model.vocab)
-        return evaluate(loaded.model, loader)
+        return evaluate(loaded.model, loader, cuda_device)

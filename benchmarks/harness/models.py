@@ -30,16 +30,15 @@ def write_config(path: Path, snippet: str) -> Path:
     return path
 
 
-def trained(cache: Cache, name: str, snippet: str, seed: int, validates: bool = False) -> Path:
-    """By `allennlp train`. Unless it `validates`, it keeps its last epoch."""
+def trained(cache: Cache, name: str, snippet: str, seed: int) -> Path:
+    """Train with `allennlp train`, and keep the last epoch."""
     name = f"{name}-{seed}"
 
     def make(folder: Path) -> None:
         from allennlp_budget.training.archiving import archive_run
 
         run = _unfinished(cache, name)
-        own = f"{snippet} + {{ random_seed: {seed} }}"
-        own += "" if validates else " + { validation_data_path: null }"
+        own = f"{snippet} + {{ random_seed: {seed}, validation_data_path: null }}"
         config = write_config(run.with_name(f"{name}.json"), own)
         start = "--recover" if (run / "config.json").exists() else "--force"
         _logged(cache, name, *ALLENNLP_TRAIN, config, "-s", run, start)

@@ -46,7 +46,12 @@ class Result:
             scratch.write_text(f"{{\n{text}\n}}\n", encoding="utf-8")
 
 
-def processor() -> str:
+def processor(cuda_device: int = -1) -> str:
+    """Name the CPU, or the GPU with that number."""
+    if cuda_device >= 0:
+        import torch
+
+        return str(torch.cuda.get_device_name(cuda_device))
     info = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
     return str(names[0]) if names else platform.machine()

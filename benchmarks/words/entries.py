@@ -22,12 +22,10 @@ class Training:
     name: str
     snippet: str
     """Jsonnet, in which `recipes` is known."""
-    validates: bool = False
-    """Otherwise the last epoch is kept."""
 
     def archive(self, run: Run) -> Path:
         snippet = f"local recipes = import 'recipes.libsonnet'; {self.snippet}"
-        return trained(run.cache, f"{run.data}-{self.name}", snippet, run.seed, self.validates)
+        return trained(run.cache, f"{run.data}-{self.name}", snippet, run.seed)
 
 
 @dataclass(frozen=True)

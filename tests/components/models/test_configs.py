@@ -4,63 +4,17 @@ import pytest
 from allennlp.common import Params
 from allennlp.common.testing import ModelTestCase
 
-from tests.commands import CONFIGS, own_logging
-from tests.corpus import planted, planted_pairs, write_lines
-from tests.tiny_transformers import save_tiny
+from tests.commands import own_logging
+from tests.shipped_configs import SHIPPED, overrides_for
 
 
-@pytest.mark.parametrize("config", sorted(CONFIGS.glob("*.jsonnet")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("config", SHIPPED, ids=lambda path: path.stem)
 class TestShippedConfigs(ModelTestCase):
     # Inherited, and about a layer that these models lack.
     test_model_batch_norm_verification = None
 
-    def overrides_for(self, config, odd_texts=()):
-        """A few texts in the config's own format, and nothing that needs a download."""
-        settings = Params.from_file(config).as_flat_dict()
-        records = planted(8, seed=0) + [{"text": text, "label": "pos"} for text in odd_texts]
-        path, overrides = self.TEST_DIR / "data.txt", {}
-        reader = settings.get("dataset_reader.base_reader.type")
-        if reader == "sst_trees":
-            leaves = [" ".join(f"(2 {w})" for w in r["text"].split() or ".") for r in records]
-            path.write_text("".join(f"({n % 2 * 4} {each})\n" for n, each in enumerate(leaves)))
-        elif reader == "beer_reviews":
-            path.write_text("".join(f"1 0 0 1 0.{n}\t{r['text']}\n" for n, r in enumerate(records)))
-        elif reader == "imdb_ratings":
-            (path / "pos").mkdir(parents=True)
-            for number, record in enumerate(records):
-                (path / "pos" / f"{number}_{7 + number % 4}.txt").write_text(record["text"])
-        elif "esim" in config.stem:
-            odd = [
-                {"premise": a, "hypothesis": b, "label": "pos"}
-                for a in odd_texts
-                for b in odd_texts
-            ]
-            write_lines(path, planted_pairs(8, seed=0) + odd)
-        else:
-            write_lines(path, records)
-        if "vectors" in settings:
-            (self.TEST_DIR / "glove.txt").write_text("w0 1 2\nw1 2 1\n")
-            overrides["model.encoder.hidden_size"] = overrides["model.integrator.hidden_size"] = 8
-            overrides["model.maxout_dims"] = [8, 4]
-            overrides["vectors"] = str(self.TEST_DIR / "glove.txt")
-        if "teacher.type" in settings:
-            encoder = save_tiny(self.TEST_DIR / "bert")
-            overrides["model.frozen_encoder.model_name"] = overrides["vectors.model_name"] = encoder
-        if "model.model_name" in settings:
-            has_head = settings["model.type"] == "budget_fine_tuned"
-            overrides["model.model_name"] = save_tiny(self.TEST_DIR / "bert", head=has_head)
-            overrides |= (
-                {"model.labels": ["pos", "neg"], "labels_from_model": False} if has_head else {}
-            )
-        if "model.selectors.stop_words.type" in settings:
-            overrides["model.selectors.stop_words.words"] = ["w0"]
-        if "model.encoder.words_per_read" in settings:  # Or these texts would end before a jump.
-            overrides["model.encoder.words_per_read"] = 5
-        overrides["model.budgets"] = [0.5, 1]
-        return overrides | {"train_data_path": str(path), "validation_data_path": str(path)}
-
     def test_train_save_and_load(self, config):
-        overrides = self.overrides_for(config) | {
+        overrides = overrides_for(config, self.TEST_DIR) | {
             "min_batches_per_epoch": 1,
             "trainer.num_epochs": 2,
             "data_loader.batch_sampler.padding_noise": 0,  # Two loaders must agree.
@@ -71,7 +25,7 @@ class TestShippedConfigs(ModelTestCase):
             )
 
     def test_a_text_does_not_depend_on_its_batch(self, config):
-        overrides = self.overrides_for(config, ["", "superb", "w1 w2 " * 90])
+        overrides = overrides_for(config, self.TEST_DIR, ["", "superb", "w1 w2 " * 90])
         Params.from_file(config, overrides).to_file(self.TEST_DIR / "config.json")
         self.set_up_model(self.TEST_DIR / "config.json", overrides["train_data_path"], seed=0)
         self.ensure_batch_predictions_are_consistent()
