@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from allennlp_budget.api import Classifier, load
 from allennlp_budget.data.numbers import weight_of
 from allennlp_budget.errors import InputError, located, shown
-from allennlp_budget.extras import need_training_stack
 from allennlp_budget.fitting.options import TrainOptions
 from allennlp_budget.fitting.recipe import config_for
 from allennlp_budget.fitting.sklearn_targets import Form, Targets, names_of
@@ -100,8 +99,6 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         options = TrainOptions(self.config, seed, self.device, self.vectors, self.overrides or {})
         options = as_installed(options)
-        if not options.is_linear:
-            need_training_stack()
         parts = parts_of(task, records, seed, options.has_linear_answers and not is_promising)
         parts = weighted(task, parts, by_class)
         generators = nullcontext() if options.is_linear else _generators_kept()

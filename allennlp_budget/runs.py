@@ -9,7 +9,8 @@ import msgspec
 from allennlp_budget import __version__
 from allennlp_budget.api import open_engine
 from allennlp_budget.atomic import atomic_path
-from allennlp_budget.extras import has_training_stack
+from allennlp_budget.errors import InputError
+from allennlp_budget.extras import has_training_stack, need_training_stack
 from allennlp_budget.fitting.linear_training import train_linear_model
 from allennlp_budget.fitting.options import LINEAR_CONFIG, TrainOptions
 from allennlp_budget.fitting.overrides import Config
@@ -25,10 +26,20 @@ from allennlp_budget.schema.tasks import Task
 
 
 def as_installed(options: TrainOptions) -> TrainOptions:
-    """Without the extra `train`, the default model is the linear stage alone."""
-    if options.names_a_network or options.is_linear or has_training_stack():
-        return options
-    return replace(options, config=LINEAR_CONFIG)
+    """Give the options that this machine can train with, or say what it lacks.
+
+    Without the extra `train`, the default model is the linear stage alone.
+    """
+    if options.is_linear or not (options.names_a_network or has_training_stack()):
+        return replace(options, config=LINEAR_CONFIG)
+    need_training_stack()
+    if options.cuda_device >= 0:
+        import torch
+
+        if options.cuda_device >= (count := torch.cuda.device_count()):
+            found = f"GPUs up to cuda:{count - 1}" if count else "no GPU"
+            raise InputError(f"the device is {options.device}, but torch finds {found}")
+    return options
 
 
 def train_in(

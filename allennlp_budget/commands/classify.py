@@ -47,15 +47,30 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_dial_arguments(parser)
     add_promise_arguments(parser)
     parser.add_argument("--top-k", type=int, metavar="K", help="give only the K likeliest labels")
-    parser.add_argument("--explain", action="store_true", help="give the words behind each answer")
+    parser.add_argument(
+        "--explain", action="store_true", help="add the words that spoke most for each answer"
+    )
     parser.add_argument(
         "--ignore-settings",
         action="store_true",
-        help="take a line's fields such as budget for data, and not for its settings",
+        help="treat a JSON line's budget, vocab_size, max_words and selector as your own "
+        "data, and not as settings",
     )
-    parser.add_argument("--threads", type=int, metavar="N", help="the default is all cores")
-    parser.add_argument("--spans", action="store_true", help="give the offsets of what was read")
-    parser.add_argument("--format", choices=["jsonl", "csv"], default="jsonl")
+    parser.add_argument(
+        "--threads",
+        type=int,
+        metavar="N",
+        help="use this many threads (default: one for each core)",
+    )
+    parser.add_argument(
+        "--spans", action="store_true", help="add the character offsets of the words that were read"
+    )
+    parser.add_argument(
+        "--format",
+        choices=["jsonl", "csv"],
+        default="jsonl",
+        help="write JSON Lines or CSV (default: jsonl)",
+    )
     add_data_arguments(parser)
 
 

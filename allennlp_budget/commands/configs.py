@@ -10,7 +10,7 @@ from allennlp_budget.fitting.shipped import configs_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path)
+    parser.add_argument("folder", metavar="DIR", type=Path, help="the folder that gets the configs")
 
 
 def run(args: Namespace) -> None:

@@ -18,7 +18,7 @@ from allennlp_budget.schema.records import Record
 if TYPE_CHECKING:
     from allennlp_budget.schema.tasks import Task
 
-MODEL_HELP = "an exported folder, a model.tar.gz, or the folder that holds one"
+MODEL_HELP = "a folder from train or export, or a model.tar.gz"
 DATA_HELP = (
     "a file, a folder of shards or of classes, ARCHIVE!FILE, WORKBOOK!SHEET, JSON!KEY, "
     "or - for standard input"
@@ -26,36 +26,55 @@ DATA_HELP = (
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("reading DATA (each is found from the data unless given)")
-    add_text_column(group)
+    """Add the flags that say how to read texts and their labels."""
+    group = add_text_arguments(parser)
     group.add_argument(
         "--label-column",
         action="append",
         default=[],
         metavar="NAME",
-        help="the same; repeat it for labels or targets that are spread over several columns",
+        help="read the label from this column; repeat the flag if the labels or targets are "
+        "spread over several columns",
     )
-    group.add_argument("--task", choices=TASKS)
-    group.add_argument("--label-separator", metavar="TEXT", help="between the labels of one cell")
-    add_table_arguments(group)
+    group.add_argument(
+        "--task",
+        choices=TASKS,
+        help="say whether a text has one label, several labels, or numbers to predict",
+    )
+    group.add_argument(
+        "--label-separator", metavar="TEXT", help="split a cell into its labels at this text"
+    )
 
 
-def add_text_column(group: _ActionsContainer) -> None:
+def add_text_arguments(parser: ArgumentParser) -> _ActionsContainer:
+    """Add the flags that say how to read texts, and give their group."""
+    group = parser.add_argument_group("reading DATA", "These are detected unless you give them.")
     group.add_argument(
         "--text-column",
         action="append",
         default=[],
         metavar="NAME",
-        help="a name, a path such as data.text, or a number from 1; repeat it to join columns",
+        help="read the text from this column, given by its name, by a path such as "
+        "data.text, or by its number from 1; repeat the flag to join columns",
     )
-
-
-def add_table_arguments(group: _ActionsContainer) -> None:
     group.add_argument(
-        "--header", metavar="LINE", help="the line with the columns' names, as in 3 or 1-2, or none"
+        "--header",
+        metavar="LINE",
+        help="read the columns' names from this line or range of lines, such as 3 or 1-2; "
+        "write none if the file has no header",
     )
-    group.add_argument("--separator", metavar="CHARACTER", help="between cells; or tab, or none")
-    group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
+    group.add_argument(
+        "--separator",
+        metavar="CHARACTER",
+        help="split a line into cells at this character; write tab for a tab, and none for a "
+        "single column",
+    )
+    group.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="decode the file with this encoding, such as cp1251 or shift_jis",
+    )
+    return group
 
 
 def options_of(

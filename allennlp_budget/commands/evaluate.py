@@ -31,14 +31,24 @@ _COSTS = "answered", "error", "caught"
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_and_data(parser)
     add_promise_arguments(parser)
-    parser.add_argument("--budgets", action="store_true", help="also measure each faster setting")
-    parser.add_argument("--json", action="store_true", help="print all of that as one JSON object")
+    parser.add_argument(
+        "--budgets",
+        action="store_true",
+        help="also measure the accuracy and speed of each budget and max drop",
+    )
+    parser.add_argument(
+        "--json",
+        action="store_true",
+        help="print all the figures, with those of --budgets, as one JSON object",
+    )
 
 
 def add_model_and_data(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--against", metavar="OLD", help="compare it with an earlier model")
+    parser.add_argument(
+        "--against", metavar="OLD", help="compare MODEL with this earlier model, text by text"
+    )
     add_data_arguments(parser)
 
 

@@ -24,30 +24,44 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("archive", metavar="ARCHIVE", help="the folder of a run, or a model.tar.gz")
-    parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="write the export to this folder, which must be new or empty",
+    )
     parser.add_argument(
         "--valid",
         metavar="DATA",
-        help="new texts, on which to certify the export; a transformer's need no labels",
+        help="certify the export's promises on these texts, which training must not have "
+        "seen; for a transformer they need no labels",
     )
     parser.add_argument(
         "--max-drop",
         type=float,
         metavar="POINTS",
-        help="what --budget auto may give up, in place of 0.5",
+        help="let --budget auto lose this many points of accuracy (default: 0.5)",
     )
     parser.add_argument(
         "--light", action="store_true", help="leave the transformer out, and keep what it taught"
     )
     parser.add_argument(
-        "--vocab-size", type=int, metavar="N", help="keep only the best N words, or pieces"
+        "--vocab-size",
+        type=int,
+        metavar="N",
+        help="keep only the N most useful words, or a transformer's N commonest pieces",
     )
-    parser.add_argument("--selector", metavar="NAME", help="the export's default selector")
+    parser.add_argument(
+        "--selector", metavar="NAME", help="make this selector the export's default"
+    )
     parser.add_argument(
         "--precision",
         choices=["float", "int8-table", "int8"],
-        help="a transformer's default is the fastest that passes the check; "
-        "another's is chosen on --valid, or is float",
+        help="store the weights in this precision (default: for a transformer, the fastest "
+        "that agrees with the archive; otherwise the smallest that does well on "
+        "--valid, or float)",
     )
     add_data_arguments(parser)
 

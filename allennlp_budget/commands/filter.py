@@ -17,8 +17,7 @@ from allennlp_budget import quiet
 from allennlp_budget.commands.console import printable, say
 from allennlp_budget.commands.data_arguments import (
     MODEL_HELP,
-    add_table_arguments,
-    add_text_column,
+    add_text_arguments,
     check_places,
     options_of,
 )
@@ -47,21 +46,40 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help=MODEL_HELP)
     add("data", metavar="DATA", nargs="+", help="JSON Lines, CSV or Parquet, or folders of them")
-    add("-o", "--output", metavar="DIR", type=Path, required=True, help="for the rows that pass")
-    add("--label", metavar="NAME", help="the label whose probability is the score, or a target")
+    add(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="write the rows that pass to this folder",
+    )
+    add(
+        "--label",
+        metavar="NAME",
+        help="score a row by this label's probability, or by this target's value",
+    )
     rules = parser.add_mutually_exclusive_group()
     rule = rules.add_argument
-    rule("--min-score", type=float, metavar="P", help="keep the rows that score at least this")
-    rule("--top", type=float, metavar="PERCENT", help="keep the best of the whole corpus")
+    rule("--min-score", type=float, metavar="P", help="keep the rows whose score is at least P")
+    rule(
+        "--top",
+        type=float,
+        metavar="PERCENT",
+        help="keep this percentage of the whole corpus, best scores first",
+    )
     add_min_recall(rules)
-    add("--rejected", metavar="DIR", type=Path, help="for the other rows")
-    add("--score-field", metavar="NAME", default="score", help="the default is score")
-    add("--threads", type=int, metavar="N", help="the default is all cores")
+    add("--rejected", metavar="DIR", type=Path, help="write the other rows to this folder")
+    add(
+        "--score-field",
+        metavar="NAME",
+        default="score",
+        help="store the score in this field (default: score)",
+    )
+    add("--threads", type=int, metavar="N", help="use this many cores (default: all)")
     add_dial_arguments(parser)
     add_max_drop(parser)
-    group = parser.add_argument_group("reading DATA (each is found from the data unless given)")
-    add_text_column(group)
-    add_table_arguments(group)
+    add_text_arguments(parser)
 
 
 def run(args: Namespace) -> int:

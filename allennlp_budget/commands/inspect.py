@@ -17,7 +17,7 @@ _LABELS_SHOWN = 30
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--json", action="store_true", help="print the summary as one JSON object")
     add_data_arguments(parser)
 
 

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 from allennlp_budget.commands.console import described, printable, say, say_notes
 from allennlp_budget.commands.data_arguments import (
     DATA_HELP,
-    add_table_arguments,
-    add_text_column,
+    add_text_arguments,
     options_of,
 )
 from allennlp_budget.data.dataset import open_dataset
@@ -30,31 +29,63 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", nargs="+", help=DATA_HELP)
-    add("-o", "--output", metavar="DIR", type=Path, required=True, help="gets labels and a model")
+    add(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="write the labels and a model to this folder",
+    )
     add(
         "--max-error",
         type=float,
         metavar="PERCENT",
         required=True,
-        help="how many of all the labels may differ from the labeller's",
+        help="let at most this percentage of all the labels differ from the labeller's",
     )
-    add("--max-calls", type=int, metavar="N", help="stop there, and state the bound reached")
-    add("--seed", type=int, default=13, metavar="N")
-    add("--encoder", metavar="NAME|DIR", help="with --frozen: an encoder that helps to guess")
-    add("--frozen", action="store_true", help="the encoder is not fine-tuned")
+    add(
+        "--max-calls",
+        type=int,
+        metavar="N",
+        help="stop after N calls, and state the error bound that they reached",
+    )
+    add("--seed", type=int, default=13, metavar="N", help="fix the random draws (default: 13)")
+    add(
+        "--encoder",
+        metavar="NAME|DIR",
+        help="guess the labels with the help of this Hugging Face encoder; it needs --frozen",
+    )
+    add("--frozen", action="store_true", help="read the encoder without fine-tuning it")
     labellers = parser.add_argument_group("the labeller")
     choose = labellers.add_mutually_exclusive_group(required=True).add_argument
-    choose("--function", metavar="FILE.py:NAME", help="from a list of texts to a list of labels")
-    choose("--classifier", metavar="NAME|DIR", help="a fine-tuned Hugging Face classifier")
-    choose("--endpoint", metavar="URL", help="OpenAI-compatible; the key is in OPENAI_API_KEY")
+    choose(
+        "--function",
+        metavar="FILE.py:NAME",
+        help="call this Python function, which takes a list of texts and returns their labels",
+    )
+    choose("--classifier", metavar="NAME|DIR", help="call this fine-tuned Hugging Face classifier")
+    choose(
+        "--endpoint",
+        metavar="URL",
+        help="call this OpenAI-compatible server, with any key from OPENAI_API_KEY",
+    )
     add = labellers.add_argument
-    add("--model", metavar="NAME", help="the endpoint's model")
-    add("--labels", nargs="+", metavar="L", help="the endpoint's choices, or a classifier's names")
-    add("--instructions", metavar="TEXT", help="what the endpoint's model should know of the task")
-    add("--concurrency", type=int, metavar="N", help="requests at a time; the default is 8")
-    group = parser.add_argument_group("reading DATA (each is found from the data unless given)")
-    add_text_column(group)
-    add_table_arguments(group)
+    add("--model", metavar="NAME", help="ask the endpoint for this model")
+    add(
+        "--labels",
+        nargs="+",
+        metavar="L",
+        help="offer these labels to the endpoint, or rename the classifier's labels",
+    )
+    add("--instructions", metavar="TEXT", help="describe the task to the endpoint's model")
+    add(
+        "--concurrency",
+        type=int,
+        metavar="N",
+        help="send this many requests at a time (default: 8)",
+    )
+    add_text_arguments(parser)
 
 
 def run(args: Namespace) -> None:

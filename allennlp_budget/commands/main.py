@@ -60,7 +60,7 @@ def parser_of() -> argparse.ArgumentParser:
                 action="append",
                 default=[],
                 metavar="NAME",
-                help="a package with components of your own; .allennlp_plugins can name it too",
+                help="import this package, which registers components of your own",
             )
     return parser
 

@@ -10,7 +10,9 @@ from allennlp_budget.inference.locating import ARCHIVE, is_export
 
 
 def add_output_file(parser: ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", type=Path, required=True, help="write this file"
+    )
     parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
 
 

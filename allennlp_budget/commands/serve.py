@@ -14,33 +14,49 @@ from allennlp_budget.serving.limits import Limits
 # After SIGTERM. A client that never reads its answer would otherwise keep the server alive.
 _LAST_SECONDS = 300
 _LIMITS = {
-    "max_body_bytes": "a larger body gets 413",
-    "max_texts": "a request with more gets 413",
-    "max_queue": "with this many requests in hand, the next gets 503",
+    "max_body_bytes": "refuse a body of over N bytes with status 413",
+    "max_texts": "refuse a request of over N texts with status 413",
+    "max_queue": "refuse further requests with status 503 while N are in hand",
 }
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
-    parser.add_argument("--host", default="127.0.0.1", help="the default is this machine alone")
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="listen on this address (default: 127.0.0.1, which only this machine can reach)",
+    )
     parser.add_argument(
         "--allow-host",
         action="append",
         default=[],
         metavar="NAME",
-        help="a name under which it is reached, such as a proxy's; can be repeated",
+        help="accept requests under this name too, such as a proxy's; repeat the flag for more",
     )
-    parser.add_argument("--port", type=int, default=8000, help="the default is 8000; 0 is any")
-    parser.add_argument("--threads", type=int, metavar="N", help="the default is all cores")
+    parser.add_argument(
+        "--port",
+        type=int,
+        default=8000,
+        help="listen on this port, or on any free one for 0 (default: 8000)",
+    )
+    parser.add_argument(
+        "--threads",
+        type=int,
+        metavar="N",
+        help="give torch or a transformer this many threads (default: one for each core)",
+    )
     parser.add_argument(
         "--under-load",
         type=float,
         metavar="POINTS",
-        help="the most accuracy to give up, for as long as requests queue",
+        help="while requests queue, answer faster and lose at most this many points of accuracy",
     )
     for name, meaning in _LIMITS.items():
         flag, usual = f"--{name.replace('_', '-')}", getattr(Limits, name)
-        parser.add_argument(flag, type=int, default=usual, metavar="N", help=f"{meaning} ({usual})")
+        parser.add_argument(
+            flag, type=int, default=usual, metavar="N", help=f"{meaning} (default: {usual})"
+        )
 
 
 def run(args: Namespace) -> None:
@@ -63,7 +79,10 @@ def run(args: Namespace) -> None:
             with located("--under-load"):
                 bending = Bending(engine, args.under_load, args.max_queue)
             if not bending.has_choice:
-                say(f"No cheaper policy is certified within {args.under_load:g} points")
+                say(
+                    f"--under-load has no effect: no faster setting is certified to lose at most "
+                    f"{args.under_load:g} points"
+                )
         host, port = listener.getsockname()[:2]
         app = app_of(engine, Limits(**limits), bending, Hosts.of(host, args.allow_host))
         limit_connections()

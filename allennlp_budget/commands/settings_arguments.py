@@ -9,11 +9,26 @@ from allennlp_budget.schema.settings import AUTO, Settings
 
 def add_dial_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--budget", type=_budget, metavar="B|auto", help="the share of words to read"
+        "--budget",
+        type=_budget,
+        metavar="B|auto",
+        help="read only this share of each text's words, such as 0.2; with auto, a cheap "
+        "model answers the easy texts (default: 1)",
     )
-    parser.add_argument("--vocab-size", type=int, metavar="N", help="know only the best N words")
-    parser.add_argument("--max-words", type=int, metavar="N", help="read at most N words of a text")
-    parser.add_argument("--selector", metavar="NAME", help="one of the model's selectors")
+    parser.add_argument(
+        "--vocab-size",
+        type=int,
+        metavar="N",
+        help="treat all but the N most useful words as unknown",
+    )
+    parser.add_argument(
+        "--max-words", type=int, metavar="N", help="read at most N words of a text (default: 2000)"
+    )
+    parser.add_argument(
+        "--selector",
+        metavar="NAME",
+        help="choose the words to read with this one of the model's selectors",
+    )
 
 
 def add_max_drop(parser: ArgumentParser) -> None:
@@ -21,7 +36,7 @@ def add_max_drop(parser: ArgumentParser) -> None:
         "--max-drop",
         type=float,
         metavar="POINTS",
-        help="take the cheapest policy that is certified to lose no more accuracy",
+        help="run as fast as possible, and lose at most this many points of accuracy",
     )
 
 
@@ -31,7 +46,8 @@ def add_promise_arguments(parser: ArgumentParser) -> None:
         "--max-error",
         action="append",
         metavar="PERCENT|LABEL=PERCENT",
-        help="abstain, so that no more of the answers is wrong; repeat it for several labels",
+        help="abstain on unsure texts, so that at most this percentage of the answers is "
+        "wrong; repeat LABEL=PERCENT to give each label a bound of its own",
     )
     add_min_recall(parser)
 
@@ -41,7 +57,8 @@ def add_min_recall(parser: _ActionsContainer) -> None:
         "--min-recall",
         action="append",
         metavar="LABEL=PERCENT",
-        help="give that label wherever it takes to catch so many of its texts; can be repeated",
+        help="catch at least this percentage of the texts that have the label, at the cost "
+        "of false alarms; repeat the flag for more labels",
     )
 
 

@@ -16,51 +16,76 @@ from allennlp_budget.commands.data_arguments import (
     read_all,
 )
 from allennlp_budget.errors import InputError, located, shown
-from allennlp_budget.extras import need_training_stack
 from allennlp_budget.quiet import import_quietly
 from allennlp_budget.schema.labels import CLASSIFICATION
 
 if TYPE_CHECKING:
     from allennlp_budget.fitting.options import TrainOptions
+    from allennlp_budget.fitting.split import Parts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", nargs="+", help=DATA_HELP)
     parser.add_argument(
-        "-o", "--output", metavar="DIR", type=Path, required=True, help="gets the model"
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="write the model and its run to this folder",
     )
     parser.add_argument(
         "--unlabelled",
         action="append",
         default=[],
         metavar="DATA",
-        help="more texts to learn from, like DATA's rows without a label; can be repeated",
+        help="also learn from these texts, and ignore any labels that they have; repeat the "
+        "flag for more files",
     )
     parser.add_argument(
         "--valid",
         metavar="DATA",
-        help="the default is a tenth of DATA; a few texts are cross-validated",
+        help="validate on these labelled texts (default: a tenth of DATA, or "
+        "cross-validation for up to 1,000 texts)",
     )
     recipe = parser.add_mutually_exclusive_group()
     recipe.add_argument(
-        "--linear", action="store_true", help="train no network: it takes seconds, and no torch"
+        "--linear",
+        action="store_true",
+        help="train the linear model alone, which takes seconds and needs no torch",
     )
     recipe.add_argument(
-        "--config", metavar="NAME|FILE", help="the default is fitted to DATA's size"
+        "--config",
+        metavar="NAME|FILE",
+        help="train this shipped config or Jsonnet file (default: a recipe that is fitted to DATA)",
     )
-    parser.add_argument("--weight-column", metavar="NAME", help="how much each row of DATA counts")
+    parser.add_argument(
+        "--weight-column", metavar="NAME", help="weigh each row by the number in this column"
+    )
     parser.add_argument(
         "--class-weight", choices=["balanced"], help="let each label count as much as any other"
     )
-    parser.add_argument("--seed", type=int, default=13, metavar="N")
     parser.add_argument(
-        "--device", default="cpu", metavar="D", help="cpu (default), cuda or cuda:N"
+        "--seed",
+        type=int,
+        default=13,
+        metavar="N",
+        help="fix the split and the training (default: 13)",
     )
     parser.add_argument(
-        "--vectors", metavar="FILE|URL", help="word vectors to start from, such as GloVe"
+        "--device",
+        default="cpu",
+        metavar="D",
+        help="train the network on cpu, cuda or cuda:N (default: cpu)",
     )
     parser.add_argument(
-        "--overrides", metavar="JSON", default="{}", help='such as {"trainer.num_epochs": 5}'
+        "--vectors", metavar="FILE|URL", help="start from these word vectors, such as GloVe's"
+    )
+    parser.add_argument(
+        "--overrides",
+        metavar="JSON",
+        default="{}",
+        help='change keys of the config, as in {"trainer.num_epochs": 5}',
     )
     models = parser.add_argument_group("Hugging Face models, by hub name or folder")
     choice = models.add_mutually_exclusive_group()
@@ -73,10 +98,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     models.add_argument(
         "--frozen",
         action="store_true",
-        help="learn from --encoder without fine-tuning it: minutes on a CPU, and a light export",
+        help="learn from the encoder without fine-tuning it, which takes minutes on a CPU",
     )
     models.add_argument(
-        "--labels", nargs="+", metavar="L", help="DATA's names for its labels, in its order"
+        "--labels",
+        nargs="+",
+        metavar="L",
+        help="rename the classifier's labels, in its own order, to those of DATA",
     )
     add_data_arguments(parser)
 
@@ -123,12 +151,7 @@ def run(args: Namespace) -> None:
             )
         say(f"{len(others):,} rows without a label are left out")
         parts = replace(parts, unlabelled=())
-    sizes = [
-        f"{len(parts.train):,} texts train",
-        "cross-validated" if parts.is_cross_validated else f"{len(parts.valid):,} validate",
-        *([f"{len(parts.unlabelled):,} more have no label"] if parts.unlabelled else []),
-    ]
-    say(f"{task.kind.title()}: {', '.join(sizes)}; seed {args.seed}")
+    say(f"{task.kind.title()}: {_sizes_of(parts)}; seed {args.seed}")
     try:
         model = train_in(args.output, task, parts, config, columns, sys.stderr)
     except KeyboardInterrupt:
@@ -136,6 +159,15 @@ def run(args: Namespace) -> None:
         raise
     print_summary(model, args.output.expanduser(), task, parts, chosen)
     print(args.output / (MODEL_FOLDER if chosen.is_linear else ARCHIVE))
+
+
+def _sizes_of(parts: "Parts") -> str:
+    text = f"training on {len(parts.train):,} texts"
+    if parts.unlabelled:
+        text += f" and {len(parts.unlabelled):,} unlabelled ones"
+    if parts.is_cross_validated:
+        return f"{text}, with cross-validation"
+    return f"{text}, and validating on {len(parts.valid):,}"
 
 
 def _options_in(args: Namespace) -> "TrainOptions":
@@ -156,11 +188,9 @@ def _options_in(args: Namespace) -> "TrainOptions":
     options = as_installed(asked)
     if options != asked:
         say(
-            "Training the linear stage alone; the extra `train` (pip install '.[train]') adds a "
-            "network, which gains up to a point, and sentence pairs and transformers"
+            "Training the linear model alone. The extra `train` (pip install '.[train]') adds a "
+            "network, which gains up to two points, and also sentence pairs and transformers"
         )
-    if not options.is_linear:
-        need_training_stack()
     return options
 
 

@@ -35,19 +35,21 @@ def print_summary(
             "use --max-error, or to gain speed from --max-drop, give more labelled rows as --valid"
         )
         if folds := model.cross_validation:
-            print(f"Cross-validated on the {folds.rows:,} training texts, for our {folds.part}:")
-            print(f"Ours, reading every word: {task.shown(folds.scores[task.metric])}")
+            print(
+                f"In cross-validation on the {folds.rows:,} training texts, the model's "
+                f"{folds.part} scores {task.shown(folds.scores[task.metric])}."
+            )
     elif parts.valid:
         ours, valid = _print_budgets(model, list(parts.valid), "best_epoch" in metrics)
-        print(f"Ours, reading every word: {task.shown(ours)}")
+        print(f"Reading every word, the model scores {task.shown(ours)}.")
     if (taught := metrics.get(f"student_validation_{task.metric}")) is not None:
-        print(f"What it taught, on all the validation texts: {task.shown(taught)}")
+        print(f"The transformer's student scores {task.shown(taught)} on all the validation texts.")
     # To fit the peer takes about as long as to train a linear model.
     if parts.train[0].label is not None and not options.is_linear:
         _print_peer(task, parts, valid)
     if valid and model.frontier is not None and not options.is_linear:
         print(promised(model.frontier))
-    print(f"Next: {_next_step(task, parts, options)}")
+    print(f"Next, try {_next_step(task, parts, options)}.")
 
 
 def _print_peer(task: Task, parts: Parts, valid: list[Record]) -> None:
@@ -60,7 +62,7 @@ def _print_peer(task: Task, parts: Parts, valid: list[Record]) -> None:
         score = baseline.baseline_score(task, parts.train, valid)
     if score is not None:
         name = baseline.baseline_name(task, parts.train)
-        print(f"{name}, reading every word: {task.shown(score)}")
+        print(f"{name} scores {task.shown(score)} on the same texts.")
 
 
 def _print_budgets(

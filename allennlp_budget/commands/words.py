@@ -10,7 +10,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     add_output_file(parser)
     parser.add_argument(
-        "--selector", metavar="NAME", help="the default is the model's own, if that ranks words"
+        "--selector",
+        metavar="NAME",
+        help="list this selector's scores (default: the model's own if it ranks words, or "
+        "else words)",
     )
 
 

@@ -1,6 +1,6 @@
 """The word rules, as one pass over a text's code points.
 
-docs/how-it-works.md states them, and tests/core/oracle.py has them as a regular expression. A
+docs/reference/formats.md states them, and tests/core/oracle.py has them as a regular expression. A
 text ends in a 0, which is no part of any word, so the loops need no test for its end.
 """
 

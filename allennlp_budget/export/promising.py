@@ -56,12 +56,12 @@ def policies_for(
     if is_unchanged:
         return old
     if evidence.can_certify(evidence.run_valid):
-        say("The export answers otherwise than its source, so the run's valid.jsonl certifies it")
+        say("Rounding changes the model, so it is certified again on the run's valid.jsonl")
         return _certified(converted.model, evidence.run_valid, evidence, say)
     if old is not None:
         say(
-            "Rounding changes the model, so auto reads everything and cannot abstain; to certify "
-            "the export, give --valid, or keep the archive's promises with --precision float"
+            "Rounding changes the model, so this export makes no promise. To certify it, give "
+            "--valid; to keep the archive's promises, give --precision float"
         )
     return uncertified(converted.model).stored if old is not None or valid else None
 

@@ -68,7 +68,7 @@ def export(
     can_have_auto = valid or carried_over(kept) or evidence.can_certify(source.run_valid)
     if options.max_drop is not None and not can_have_auto:
         raise InputError(
-            "--max-drop needs --valid here: the archive has no frontier that holds for this export"
+            "--max-drop needs --valid here, since no promise of the archive holds for this export"
         )
 
     precision = options.precision or (FLOAT if _would_lose_promises(kept, evidence) else None)
@@ -81,7 +81,7 @@ def export(
     if model.frontier is not None:
         say(promised(model.frontier))
     elif source.model.frontier is not None:
-        say("The archive's frontier does not hold for this export; for auto, give --max-drop")
+        say("This export makes no promise. To certify it, give --valid and --max-drop")
     write_export(folder, *_without_idle_parts(model, converted))
 
 
@@ -127,7 +127,7 @@ def _pruned(model: Engine, options: ExportOptions, say: Say) -> Pruned:
         model = replace(model, dials=replace(model.dials, selector=options.selector))
     kept = pruned(model, options.vocab_size)
     if left_out := sorted(set(model.dials.scorers) - set(kept.data.dials.scorers)):
-        say(f"Left out, since they need torch: the selectors {shown(left_out)}")
+        say(f"The selectors {shown(left_out)} are left out, since they need torch")
     return kept
 
 

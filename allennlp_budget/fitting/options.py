@@ -44,6 +44,11 @@ class TrainOptions:
             config_path(self.config)
 
     @property
+    def cuda_device(self) -> int:
+        """The GPU's number, or -1 for the CPU, as AllenNLP names them."""
+        return -1 if self.device == "cpu" else int(self.device.partition(":")[2] or 0)
+
+    @property
     def is_linear(self) -> bool:
         return self.config == LINEAR_CONFIG
 

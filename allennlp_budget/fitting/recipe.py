@@ -48,7 +48,7 @@ def config_for(task: Task, parts: Parts, options: TrainOptions) -> Config:
     if options.is_linear:
         linear_settings_in(config)  # Checks the overrides.
     if "distributed" in config:
-        raise InputError('"distributed" needs `allennlp train`; see docs/deployment.md')
+        raise InputError('"distributed" needs `allennlp train`; see docs/reference/configs.md')
     return config
 
 
@@ -188,7 +188,7 @@ def _add_flags(config: Config, data: _Data, options: TrainOptions) -> None:
     config |= dict.fromkeys(["random_seed", "numpy_seed", "pytorch_seed"], options.seed)
     if options.vectors is not None:
         config["vectors"] = _located(options.vectors)
-    trainer["cuda_device"] = -1 if options.device == "cpu" else int(options.device[5:] or 0)
+    trainer["cuda_device"] = options.cuda_device
     if ("mse" in str(trainer.get("validation_metric"))) != (task.metric == "mse"):
         trainer["validation_metric"] = f"{task.sign}mean_{task.metric}"
     for phase in filter(None, map(config.get, TRAINERS)):

@@ -100,7 +100,7 @@ class Engine:
             raise InputError(f"{'top_k' if settings.top_k else asked} is for labels, not numbers")
         if budget == AUTO and self.frontier is None:
             raise InputError(
-                f"{asked} needs a frontier, which this model lacks; make one with "
+                f"{asked} needs a certified model; certify this one with "
                 "`allennlp-budget export ARCHIVE -o DIR --valid DATA --max-drop POINTS`"
             )
         if self.frontier is None or not isinstance(budget, str):

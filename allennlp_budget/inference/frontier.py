@@ -115,8 +115,8 @@ class Frontier:
     def _check_holds(self, settings: Settings, dials: Dials) -> None:
         if self.stored.dials is None:
             raise InputError(
-                f"{settings.promise} needs a certified frontier, which this export is too old to "
-                "have; export its archive again, with --valid"
+                f"{settings.promise} needs a certified model, and this export is too old to "
+                "be one; export its archive again, with --valid"
             )
         asked = structs.asdict(stored_dials(dials, settings))
         for name, own in structs.asdict(self.stored.dials).items():

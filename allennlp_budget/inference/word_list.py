@@ -1,6 +1,6 @@
 """The edge split: a ranking as a text file, with which a client selects words itself.
 
-docs/deployment.md describes the format.
+docs/reference/formats.md describes the format.
 """
 
 import json

@@ -1,7 +1,7 @@
 """What the phases need under AllenNLP's `distributed`. In one process each part does nothing."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 import torch.distributed as dist
@@ -25,14 +25,6 @@ def count() -> int:
 def wait_for_all() -> None:
     if is_distributed():
         dist.barrier()
-
-
-def from_each(value: T) -> list[T]:
-    if not is_distributed():
-        return [value]
-    values: list[Any] = [None] * count()
-    dist.all_gather_object(values, value)
-    return values
 
 
 def largest(value: int) -> int:

@@ -1,1 +1,1 @@
-"""The server under load, the edge split's bytes, and ten times the rows."""
+"""The server under load, and the bytes that the edge split saves."""

@@ -8,8 +8,8 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from allennlp_budget import Prediction, load, load_word_list
-from benchmarks.deployment.model import float_export
 from benchmarks.harness.data import texts_of
+from benchmarks.harness.default import default_folder
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.harness.scores import accuracy
@@ -17,7 +17,7 @@ from benchmarks.harness.timing import COMMAND
 
 
 def edge(run: Run) -> Rows:
-    export, held_out = float_export(run), run.held_out()
+    export, held_out = default_folder(run), run.held_out()
     model, texts, rows = load(export), texts_of(held_out), {}
     with TemporaryDirectory() as folder:
         path = Path(folder, "words.txt")

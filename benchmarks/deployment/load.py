@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from allennlp_budget import load
-from benchmarks.deployment.model import float_export
 from benchmarks.harness.data import texts_of
+from benchmarks.harness.default import default_folder
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
 from benchmarks.harness.scores import percentiles
@@ -65,7 +65,7 @@ async def under_load(
 
 
 def server(run: Run) -> Rows:
-    export, texts, rows = float_export(run), texts_of(run.held_out()), {}
+    export, texts, rows = default_folder(run), texts_of(run.held_out()), {}
     totals = [each.words_total for each in load(export).predict(texts, "auto", spans=False)]
     command = [*COMMAND, "serve", str(export), "--port", "0"]
     for budget in "auto", 0.2, 1:

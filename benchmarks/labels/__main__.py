@@ -4,11 +4,9 @@ from benchmarks import labels
 from benchmarks.harness.run import Table, main
 from benchmarks.labels.balanced import balanced
 from benchmarks.labels.several import contenders, several
-from benchmarks.labels.thousand import thousand
 
 TABLES = {
     "several": Table(several, ["goemotions"], [13], prepare=contenders),
-    "thousand": Table(thousand, ["goemotions"], [13], "made-up"),
     "balanced": Table(balanced, ["atis"], [1, 2, 3]),
 }
 

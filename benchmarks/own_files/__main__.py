@@ -11,8 +11,6 @@ TABLES = {
     "500": Table(partial(few_labels, count=500), SETS, DRAWS),
     "40": Table(partial(few_labels, count=40), SETS[:-1], DRAWS),
     "unlabelled": Table(unlabelled, SETS[:-1], DRAWS),
-    "frozen": Table(frozen, ["clinc150"], [13]),
-    "frozen_500": Table(partial(frozen, count=500), ["ag_news"], DRAWS),
     "frozen_1000": Table(partial(frozen, count=1000), ["ag_news"], DRAWS[:2]),
 }
 

@@ -65,15 +65,17 @@ def unlabelled(run: Run) -> Rows:
     )
 
 
-def frozen(run: Run, count: int | None = None) -> Rows:
-    """Draws share their encoded texts, so only a run on all the labels is timed."""
+def frozen(run: Run, count: int) -> Rows:
+    """Compare ways to use MiniLM with `count` labels. The draws share their encoded texts."""
     test, found = run.held_out(), []
     shared = json.dumps({"teacher.states_folder": str(run.cache.folder / "states")})
-    flags = "--encoder", MINILM, "--frozen", *(["--overrides", shared] if count else [])
-    peers = {"MiniLM and a logistic regression": regression_labels}
-    peers |= {"model2vec's classifier": model2vec_labels} if count else {}
+    flags = "--encoder", MINILM, "--frozen", "--overrides", shared
+    peers = {
+        "MiniLM and a logistic regression": regression_labels,
+        "model2vec's classifier": model2vec_labels,
+    }
     for draw in draws(run, count, None):
-        archive = _trained(run, draw, *flags, is_timed=count is None)
+        archive = _trained(run, draw, *flags)
         rows = {SVM: _svm(draw, test)}
         for name, labels in peers.items():
             rows[name] = {"accuracy": accuracy(labels(run, draw, texts_of(test)), test)}
@@ -81,7 +83,7 @@ def frozen(run: Run, count: int | None = None) -> Rows:
             open_engine(exported(run.cache, archive, light=True)), test
         )
         whole = _figures(open_engine(exported(run.cache, archive)), test, has_typos=False)
-        found.append(rows | {"Ours, with the encoder": whole | _seconds(archive)})
+        found.append(rows | {"Ours, with the encoder": whole})
     return _means(found)
 
 

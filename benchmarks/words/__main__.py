@@ -10,14 +10,14 @@ from benchmarks.words.rationales import rationales
 from benchmarks.words.recipe import recipe
 from benchmarks.words.variants import variants
 
-SETS, SEEDS = ("sst", "imdb", "ag_news"), (1, 2, 3)
+SETS, SEEDS = ("sst", "imdb", "ag_news"), [3]
 TABLES = {
     "methods": Table(methods, SETS, SEEDS),
     "aggregation": Table(aggregation, SETS, SEEDS),
     "variants": table_of(variants, SETS, is_timed=True),
     "fast_readers": table_of(fast_readers, SETS),
     "recipe": table_of(recipe, ["sst"]),
-    "ratings": Table(aggregation, ["imdb_ratings"], [3]),
+    "ratings": Table(aggregation, ["imdb_ratings"], SEEDS),
     "rationales": Table(rationales, ["imdb"], SEEDS),
 }
 

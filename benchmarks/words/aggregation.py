@@ -2,12 +2,11 @@
 
 from functools import partial
 from itertools import product
-from statistics import fmean
 
 from benchmarks.harness.archives import metrics
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
-from benchmarks.words.plan import CLASSIFIERS, archives_of
+from benchmarks.words.plan import CLASSIFIERS, archive_of
 
 RECIPES = {"plain": "without", "ours": "with"}
 
@@ -15,17 +14,15 @@ RECIPES = {"plain": "without", "ours": "with"}
 def aggregation(run: Run) -> Rows:
     is_ratings, data = run.data == "imdb_ratings", run.data.removesuffix("_ratings")
     name, scale = ("mse", 1) if is_ratings else ("accuracy", 100)
-    budgets = [1.0, *[0.5] * (data != "imdb"), 0.3, 0.2, 0.1]
+    budgets = [1.0, *[0.5] * (data != "imdb"), 0.2, 0.1]
     measure = partial(metrics, data=f"{data}:{run.part}", budgets=budgets, analyse=True)
     rows: Rows = {}
     for classifier, recipe in product(["lstm"] if is_ratings else CLASSIFIERS, RECIPES):
-        found = [
-            run.cache.score(f"curve {run.part}", partial(measure, archive), archive)
-            for archive in archives_of(run, classifier, recipe)
-        ]
+        archive = archive_of(run, classifier, recipe)
+        found = run.cache.score(f"curve {run.part}", partial(measure, archive), archive)
         for budget in budgets:
-            figures = {name: scale * fmean(each[f"{name}@{budget}"] for each in found)}
+            figures = {name: scale * found[f"{name}@{budget}"]}
             if budget < 1:
-                figures["distance"] = fmean(each[f"distance@{budget}"] for each in found)
+                figures["distance"] = found[f"distance@{budget}"]
             rows[f"{CLASSIFIERS[classifier]}, {RECIPES[recipe]}; budget {budget:g}"] = figures
     return rows

@@ -1,22 +1,18 @@
 """Table 1 of Parvez et al.: each way to read less, at one budget."""
 
-from dataclasses import replace
 from functools import partial
-from statistics import fmean
 from typing import Any
 
 from benchmarks.harness.archives import predictor
 from benchmarks.harness.data import texts_of
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
-from benchmarks.harness.scores import over_seeds
 from benchmarks.harness.timing import Job, speeds
 from benchmarks.words.entries import score
-from benchmarks.words.plan import CLASSIFIERS, archives_of
+from benchmarks.words.plan import CLASSIFIERS, archive_of
 from benchmarks.words.published import published
 
 BUDGETS = {"sst": 0.5, "imdb": 0.2, "ag_news": 0.5}
-_ONE_SEED = "Ours, WE selector", "Ours, threshold cut"
 
 
 def methods(run: Run) -> Rows:
@@ -26,15 +22,10 @@ def methods(run: Run) -> Rows:
         jobs: dict[str, Job] = {}
         scores = {}
         for method, (recipe, settings) in _methods(BUDGETS[run.data]).items():
-            own = replace(run, seeds=[run.seed]) if method in _ONE_SEED else run
-            archives = archives_of(own, classifier, recipe)
-            found = [
-                run.cache.score(f"{method} {run.part}", partial(score, run, a, settings), a)
-                for a in archives
-            ]
-            scores[method] = over_seeds("accuracy", [each["accuracy"] for each in found])
-            scores[method]["share_read"] = fmean(each["share_read"] for each in found)
-            jobs[method] = predictor(archives[-1], **settings), texts
+            archive = archive_of(run, classifier, recipe)
+            measure = partial(score, run, archive, settings)
+            scores[method] = run.cache.score(f"{method} {run.part}", measure, archive)
+            jobs[method] = predictor(archive, **settings), texts
         speed = {name: each["texts_per_second"] for name, each in speeds(jobs, 3).items()}
         for method, figures in scores.items():
             whole = speed["Ours, full text" if method.startswith("Ours") else "Full text"]

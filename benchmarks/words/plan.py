@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from benchmarks.harness.cache import Cache
 from benchmarks.harness.data import local
 from benchmarks.harness.models import WARM_START, trained
 from benchmarks.harness.run import Run
@@ -14,27 +13,17 @@ CLASSIFIERS = {"lstm": "LSTM", "bcn": "BCN"}
 _WE = "{ model+: { selectors+: { we+: { keep_classifier: false } } } }"
 
 
-def archive_of(
-    cache: Cache, data: str, classifier: str, recipe: str, seed: int, with_we: bool = False
-) -> Path:
-    """`recipe` is "ours", or "plain" for ours before aggregation."""
+def archive_of(run: Run, classifier: str, recipe: str) -> Path:
+    """Give a classifier's archive. `recipe` is "ours", or "plain" for ours before aggregation."""
     if recipe == "plain":
-        return archive_of(cache, data, classifier, "ours", seed, with_we).with_name(WARM_START)
-    mixin = f"recipes.baseline_selectors + {_WE if with_we else 'recipes.without_we'}"
+        return archive_of(run, classifier, "ours").with_name(WARM_START)
+    has_we = run.data != "imdb_ratings"
+    mixin = f"recipes.baseline_selectors + {_WE if has_we else 'recipes.without_we'}"
     if stop_words := local("stopwords/english"):
         words = json.dumps({"words": str(stop_words)})
         mixin += f" + {{ model+: {{ selectors+: {{ stop_words+: {words} }} }} }}"
     snippet = (
         f"local recipes = import 'recipes.libsonnet'; (import '{classifier}_dag.jsonnet') + "
-        f"recipes.{data} + {mixin} + {with_glove(cache)}"
+        f"recipes.{run.data} + {mixin} + {with_glove(run.cache)}"
     )
-    return trained(cache, f"{data}-{classifier}-{recipe}{'-we' * with_we}", snippet, seed)
-
-
-def archives_of(run: Run, classifier: str, recipe: str) -> list[Path]:
-    """One for each seed. Only the last has the WE selector, which is slow to train."""
-    has_we = run.data != "imdb_ratings"
-    return [
-        archive_of(run.cache, run.data, classifier, recipe, seed, has_we and seed == run.seed)
-        for seed in run.seeds
-    ]
+    return trained(run.cache, f"{run.data}-{classifier}-ours{'-we' * has_we}", snippet, run.seed)

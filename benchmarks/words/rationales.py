@@ -2,17 +2,15 @@
 
 import re
 import tarfile
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, pairwise, product
-from statistics import fmean
 
 from allennlp_budget import load
 from allennlp_budget.core.words import split_words
 from benchmarks.harness.data import local
 from benchmarks.harness.result import Rows
 from benchmarks.harness.run import Run
-from benchmarks.words.plan import archives_of
+from benchmarks.words.plan import archive_of
 
 Spans = Sequence[Sequence[int]]
 
@@ -23,17 +21,14 @@ _TAG = re.compile(r"</?(?:POS|NEG)>")
 def rationales(run: Run) -> Rows:
     texts, marks = zip(*_reviews(), strict=True)
     marked = sum(map(shared_words, texts, marks, marks))
-    found = defaultdict(list)
-    for archive in archives_of(run, "bcn", "ours"):
-        model = load(archive)
-        for selector in model.selectors:
-            answers = model.predict(texts, 0.1, selector=selector)
-            hits = sum(map(shared_words, texts, marks, (each.spans or [] for each in answers)))
-            found[selector].append((hits / sum(e.words_read for e in answers), hits / marked))
-    return {
-        name: {"precision": fmean(p for p, _ in each), "recall": fmean(r for _, r in each)}
-        for name, each in found.items()
-    }
+    model = load(archive_of(run, "bcn", "ours"))
+    rows = {}
+    for selector in model.selectors:
+        answers = model.predict(texts, 0.1, selector=selector)
+        hits = sum(map(shared_words, texts, marks, (each.spans or [] for each in answers)))
+        read = sum(each.words_read for each in answers)
+        rows[selector] = {"precision": hits / read, "recall": hits / marked}
+    return rows
 
 
 def without_tags(review: str) -> tuple[str, Spans]:

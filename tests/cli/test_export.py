@@ -102,7 +102,7 @@ def test_threads_change_neither_order_nor_answers(export_path):
 def test_a_small_validation_set_is_called_so(run, archive_path, tmp_path):
     few = write_lines(tmp_path / "few.jsonl", planted(20, seed=5))
     run("export", archive_path, "-o", tmp_path / "out", "--valid", few, "--max-drop", 0.5)
-    assert "a max drop of 0.5 takes --valid with at least 897 rows" in run.errors
+    assert "a max drop of 0.5, give at least 897 rows as --valid" in run.errors
 
 
 def test_the_same_command_gives_the_same_files_whatever_the_clock_says(

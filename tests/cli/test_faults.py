@@ -48,7 +48,7 @@ def test_a_run_in_square_brackets_resumes_after_a_full_disk_and_remembers_its_co
         run(*flags, status=1)
     assert "Survey [2026]: a checkpoint could not be written; the disk is full" in run.errors
     assert len(list((folder / "run" / "warm_start").glob("model_state_*"))) == 1
-    assert "(an SVM), reading every word: 100.0%" in run(*flags)
+    assert "(an SVM) scores 100.0%" in run(*flags)
     run("export", folder, "-o", tmp_path / "export")
     for model in folder, tmp_path / "export":
         lines = map(json.loads, run("classify", model, data).splitlines())

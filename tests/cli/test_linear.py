@@ -63,7 +63,7 @@ for config in None, "linear":
 assert load({str(tags_archive.parent)!r}).predict(["w1 soup"])[0].labels == ["food"]
 """
     done = without_torch(code, tmp_path)
-    assert done.stderr.count("Training the linear stage alone; the extra `train`") == 1
+    assert done.stderr.count("Training the linear model alone. The extra `train`") == 1
     labels = [json.loads(line)["label"] for line in done.stdout.splitlines()[-len(NEW) :]]
     assert np.mean(np.equal(labels, [each["label"] for each in NEW], dtype=object)) > 0.95
     assert "The linear peer" in (tmp_path / "report.html").read_text()
@@ -83,7 +83,7 @@ def test_it_has_both_dials_evidence_and_promises(folder):
 def test_the_same_command_leaves_a_finished_run_alone_and_another_is_refused(run, folder):
     data, valid = (folder.with_name(f"{n}.jsonl") for n in (0, 1))
     before = (folder / "model" / "manifest.json").stat().st_mtime_ns
-    assert "Ours, reading" in run("train", data, "--valid", valid, "--linear", "-o", folder)
+    assert "the model scores" in run("train", data, "--valid", valid, "--linear", "-o", folder)
     run("train", data, "--valid", valid, "-o", folder, status=1)
     assert "holds a run with other data or settings" in run.errors
     assert (folder / "model" / "manifest.json").stat().st_mtime_ns == before

@@ -291,7 +291,7 @@ def test_a_frontier_does_not_follow_a_model_that_is_exported_otherwise(run, trai
         run("export", trained[0], "-o", tmp_path / name, *flags, "--max-drop", 1, status=1)
         assert "--max-drop needs --valid" in run.errors
         run("export", trained[0], "-o", tmp_path / name, *flags)
-        with pytest.raises(InputError, match="needs a frontier"):
+        with pytest.raises(InputError, match="needs a certified model"):
             load(tmp_path / name).predict(TEXTS, max_drop=1)
 
 

@@ -28,7 +28,7 @@ def test_unlabelled_texts_teach_words_that_no_labelled_text_has(run, tmp_path):
     )
     (tmp_path / "b.txt").write_text("\n".join(others[1::2]))
     run("train", tmp_path / "a.csv", "--unlabelled", tmp_path / "b.txt", "-o", tmp_path / "out")
-    assert "10 texts train, cross-validated, 80 more have no label" in run.errors
+    assert "on 10 texts and 80 unlabelled ones, with cross-validation" in run.errors
     assert "left out" not in run.errors
     for topic, words in TOPICS.items():
         assert {each.label for each in load(tmp_path / "out").predict(words[2:])} == {topic}
@@ -63,7 +63,7 @@ def test_a_frozen_encoder_resumes_teaches_and_exports(run, tmp_path):
         run(*command, status=130)
     states = FrozenEncoder.states
     with mock.patch.object(FrozenEncoder, "states", autospec=True, side_effect=states) as spy:
-        assert "Next: --unlabelled" in run(*command)
+        assert "Next, try --unlabelled" in run(*command)
     # The 61 labelled texts would come first, but they were encoded before the interruption.
     assert len(spy.call_args_list[0].args[1]) == 70
     shutil.rmtree(encoder)

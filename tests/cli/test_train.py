@@ -32,11 +32,11 @@ def test_inspect(run, data):
 
 def test_a_few_hundred_rows_give_a_good_model_and_a_baseline(run, data, tmp_path):
     output = run("train", data, "-o", tmp_path / "out")
-    assert "Cross-validated on the 200 training texts" in output
-    assert "Ours, reading every word: 100.0%" in output
-    assert "TF-IDF of words and characters (an SVM), reading every word: 100.0%" in output
-    assert "Next: --encoder" in output
-    assert "200 texts train, cross-validated" in run.errors
+    assert "In cross-validation on the 200 training texts" in output
+    assert "linear stage scores 100.0%" in output
+    assert "TF-IDF of words and characters (an SVM) scores 100.0%" in output
+    assert "Next, try --encoder" in output
+    assert "training on 200 texts, with cross-validation" in run.errors
     assert "100%" in run.errors
     assert "? left" not in run.errors
     assert "allennlp.training" not in run.errors
@@ -50,7 +50,7 @@ def test_a_few_hundred_rows_give_a_good_model_and_a_baseline(run, data, tmp_path
         flags = "--valid", valid, "--precision", "float", "--max-drop", 5
         run("export", tmp_path / "out", "-o", tmp_path / name, *flags)
         assert ("--valid is left out, since training saw" in run.errors) == (name == "a")
-        assert ("Too few new validation texts to certify" in run.errors) == (name == "a")
+        assert ("Too few new validation texts remain to certify" in run.errors) == (name == "a")
         # Training never saw these spellings.
         answers = allennlp_budget.load(tmp_path / name).predict(["splendidd", "dreadfull"], "auto")
         assert [each.label for each in answers] == ["pos", "neg"]
@@ -104,7 +104,7 @@ def test_next_week_s_file_may_add_a_class_and_respell_the_old_ones(run, data, tm
     files = data, write_lines(tmp_path / "later.jsonl", later)
     valid = write_lines(tmp_path / "valid.jsonl", planted(30, 2))
     output = run("train", *files, "-o", tmp_path / "out", "--valid", valid)
-    assert "218 texts train, 30 validate" in run.errors
+    assert "training on 218 texts, and validating on 30" in run.errors
     assert "On 30 validation texts" in output
     model = allennlp_budget.load(tmp_path / "out")
     assert sorted(model.labels) == ["neg", "pos", "refund"]
@@ -127,6 +127,7 @@ def test_mistakes_end_in_one_line_and_leave_the_folder_free(run, data, tmp_path)
         ([tmp_path / "absent.csv"], "absent.csv: No such file"),
         ([data, "--config", "bnc"], '--config "bnc" is no file, and none of: '),
         ([data, "--device", "gpu"], 'must be cpu, cuda or cuda:N, not "gpu"'),
+        ([data, "--device", "cuda:99"], "the device is cuda:99, but torch finds "),
         ([data, "--overrides", "{"], "--overrides must be a JSON object"),
         ([data, "--overrides", '{"modle.budget": 1}'], 'names no section "modle"'),
         ([data, "--overrides", '{"model.colour": 1}'], "training failed: "),

@@ -162,7 +162,7 @@ def test_a_light_export_is_the_student_and_needs_no_tokenizer(run, tuned, tmp_pa
     records = planted(100, seed=1)
     texts = write_lines(tmp_path / "a.jsonl", [{"text": each["text"]} for each in records])
     run("export", tuned, "-o", tmp_path / "light", "--light", "--valid", texts, "--max-drop", 5)
-    assert "Certified on" in run.errors
+    assert "certified on" in run.errors
     assert "agreement" not in run.errors  # It is the student as it was certified, on labels.
     assert not (tmp_path / "light" / "tokenizer.json").exists()
     with mock.patch.dict("sys.modules", tokenizers=None):

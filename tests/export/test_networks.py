@@ -145,7 +145,7 @@ def test_a_selector_that_needs_torch_is_refused_or_left_out(tmp_path):
     with pytest.raises(InputError, match=r'"own" is a RcnnSelector.*\["words"\] with --selector'):
         export(model, tmp_path / "out", ExportOptions())
     export(model, tmp_path / "out", ExportOptions(selector="words"), say=said.append)
-    assert said == ['Left out, since they need torch: the selectors ["own"]']
+    assert said == ['The selectors ["own"] are left out, since they need torch']
 
 
 def test_random_words_cannot_be_the_default_once_rows_are_removed(tmp_path):

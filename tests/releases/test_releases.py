@@ -67,7 +67,7 @@ def test_a_cascade_keeps_its_policies_and_thresholds(folder, name):
 
 @pytest.mark.parametrize("folder", RELEASES[:1], ids=lambda each: each.name)
 def test_what_was_never_certified_makes_no_promise(folder):
-    for name, message in ("bcn", "too old"), ("bcn.tar.gz", "needs a frontier"):
+    for name, message in ("bcn", "too old"), ("bcn.tar.gz", "needs a certified model"):
         with pytest.raises(InputError, match=message):
             load(folder / name).predict(["w1"], max_drop=1)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from allennlp.data import Field, Instance, Vocabulary
-from allennlp.data.fields import LabelField, MetadataField, TensorField, TextField
+from allennlp.data.fields import LabelField, MetadataField, TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer, TokenIndexer
 
 from allennlp_budget.schema.labels import Label, LabelSet, Probs, Targets, known_spelling
@@ -159,11 +159,6 @@ def label_in(instance: Instance) -> Label:
 def probs_in(instance: Instance) -> Probs | None:
     field = instance.fields.get("probs")
     return field.probs if isinstance(field, ProbsField) else None
-
-
-def weight_in(instance: Instance) -> float:
-    field = instance.fields.get("weight")
-    return field.tensor.item() if isinstance(field, TensorField) else 1.0
 
 
 def row_in(instance: Instance) -> Row | None:

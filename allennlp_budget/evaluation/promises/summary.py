@@ -12,16 +12,21 @@ _DROPS = 0.5, 1, 2
 def promised(frontier: Frontier) -> str:
     stored, usual = frontier.stored, frontier.usual_drop
     if not stored.texts:
-        return f"Too few new validation texts to certify, so auto reads everything{_advice(usual)}"
-    drops, best = sorted({usual, *_DROPS}), frontier.within(0)
-    shares = (f"{frontier.within(each).cost / (best.cost or 1):.1%}" for each in drops)
+        return f"Too few new validation texts remain to certify any promise.{_advice(usual)}"
+    most_accurate = frontier.within(0)
+    drops = sorted({usual, *_DROPS})
+    shares = [f"{frontier.within(drop).cost / (most_accurate.cost or 1):.0%}" for drop in drops]
     line = (
-        f"Certified on {stored.texts:,} texts: a max drop of {' / '.join(f'{e:g}' for e in drops)} "
-        f"takes {' / '.join(shares)} of the best policy's work"
+        f"Its promises are certified on {stored.texts:,} texts. With --max-drop "
+        f"{_either([f'{drop:g}' for drop in drops])} it does {_either(shares)} of its full work."
     )
-    saves_nothing = frontier.within(usual).max_drop == best.max_drop
+    saves_nothing = frontier.within(usual).max_drop == most_accurate.max_drop
     needs_more = usual and saves_nothing and stored.texts < _least_texts(usual)
     return line + (_advice(usual) if needs_more else "")
+
+
+def _either(words: list[str]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}"
 
 
 def _least_texts(max_drop: float) -> int:
@@ -33,4 +38,4 @@ def _advice(max_drop: float) -> str:
     if not max_drop:
         return ""
     rows = ceil(_least_texts(max_drop) / CERTIFYING_SHARE)
-    return f"; a max drop of {max_drop:g} takes --valid with at least {rows:,} rows"
+    return f" To gain from a max drop of {max_drop:g}, give at least {rows:,} rows as --valid."
