@@ -117,7 +117,7 @@ class Reader:
             assert f"\n{extra} =" in (ROOT / "setup.cfg").read_text()
 
     def python(self, code):
-        if "Selector.register" in code:  # The reader saves it as a file.
+        if ".register(" in code:  # The reader saves it as a file.
             Path("mine.py").write_text(code)
         elif "import ray" not in code:
             exec(code.replace(ADDRESS, self.address), {})

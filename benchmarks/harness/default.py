@@ -4,7 +4,7 @@ from pathlib import Path
 
 from allennlp_budget.inference.locating import MODEL_FOLDER
 from benchmarks.harness.data import FEW, file_of
-from benchmarks.harness.models import exported, trained_by_default
+from benchmarks.harness.models import trained_by_default
 from benchmarks.harness.run import Run
 
 _FROZEN = "--encoder", "sentence-transformers/all-MiniLM-L6-v2", "--frozen"
@@ -27,8 +27,3 @@ def few_rows_folder(run: Run) -> Path:
     """Give the folder of a model that had 500 rows, and no validation texts."""
     few = file_of(run.cache, run.data, FEW)
     return trained_by_default(run.cache, f"{run.data}-few", run.seed, few).with_name(MODEL_FOLDER)
-
-
-def default_export(run: Run, **options: object) -> Path:
-    valid = file_of(run.cache, run.data, "validation")
-    return exported(run.cache, default_model(run), valid, **options)

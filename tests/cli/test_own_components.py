@@ -9,7 +9,8 @@ from tests.commands import CONFIGS, predict_lines
 from tests.corpus import planted, write_lines
 from tests.manual import blocks_in
 
-[SOURCE] = (code for _, code in blocks_in("docs/training.md") if "RankingSelector" in code)
+BLOCKS = *blocks_in("docs/guides/selector.md"), *blocks_in("docs/reference/plugin.md")
+SOURCE = "\n".join(code for _, code in BLOCKS if ".register(" in code)
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def home(tmp_path, monkeypatch):
     name = f"mine_{tmp_path.name}"
     (tmp_path / f"{name}.py").write_text(SOURCE.replace('register("', f'register("{name}_'))
     model = {"type": f"{name}_mean_vector", "selector": "long"}
-    selectors = {"long": {"type": f"{name}_long_words"}}
+    selectors = {"long": {"type": f"{name}_longest_words"}}
     (tmp_path / "mine.jsonnet").write_text(
         f"(import '{CONFIGS}/dag.libsonnet') + "
         f"{{ min_batches_per_epoch: 20, model+: {json.dumps(model | {'selectors': selectors})} }}"

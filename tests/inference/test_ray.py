@@ -59,7 +59,7 @@ def test_the_manual_s_example(ray, export_path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(export_path, tmp_path / "exports" / "mine")
     write_lines(tmp_path / "texts.jsonl", lines := planted(20, seed=2))
-    [code] = [code for _, code in blocks_in("docs/deployment.md") if "import ray" in code]
+    [code] = [code for _, code in blocks_in("docs/reference/python.md") if "import ray" in code]
     exec(code, {})
     rows = [row for file in (tmp_path / "labels").iterdir() for row in read_lines(file)]
     assert {row["id"]: row["label"] for row in rows} == {e["id"]: e["label"] for e in lines}

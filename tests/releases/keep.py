@@ -3,12 +3,10 @@
 Run it when a format changes. A released folder is never edited.
 """
 
-import io
 import json
 import os
 import pickle
 import shutil
-import tarfile
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +14,7 @@ from tempfile import TemporaryDirectory
 from allennlp_budget import BudgetClassifier, __version__, load, load_word_list
 from allennlp_budget.commands.main import main
 from tests.commands import CONFIGS, allennlp
-from tests.corpus import planted, planted_pairs, tagged, write_lines
+from tests.corpus import planted, planted_pairs, tagged, tickets, write_lines
 from tests.tiny_transformers import save_tiny
 
 TEXTS = ["", "Superb!<br />It’s 好, w1. Then w2 w3.", *(e["text"] for e in planted(3, seed=9))]
@@ -90,12 +88,12 @@ def keep_more(folder):
 
 def keep_cascades(folder):
     """What `allennlp-budget train` gives: joins, frontiers, several labels, and both teachers."""
-    small = {"model.embedder.embedding_dim": 8, "model.num_filters": 4}
+    short = {"model.embedder.embedding_dim": 8}
     tuned = {f"{each}.optimizer.lr": 5e-3 for each in ("warm_start_trainer", "trainer")}
-    tuned |= {"model.student.embedder.embedding_dim": 8, "model.student.encoder.hidden_size": 4}
+    tuned |= {"model.student.embedder.embedding_dim": 8}
     runs = {
-        "tags": (tagged, small, []),
-        "frozen": (planted, small, ["--encoder", "bert", "--frozen"]),
+        "tags": (tagged, short | {"model.hidden_size": 4}, []),
+        "frozen": (planted, short | {"model.num_filters": 4}, ["--encoder", "bert", "--frozen"]),
         "taught": (planted, tuned, ["--encoder", "bert"]),
     }
     texts, wanted = [*TEXTS, "w1 goal w2 soup", "zzz qqq superb xxx"], {}
@@ -104,7 +102,7 @@ def keep_cascades(folder):
         flags += ["--valid", valid, "--overrides", json.dumps(overrides), "-o", name]
         assert main(["train", data, *flags]) == 0
         archive = folder / f"{name}.tar.gz"
-        _without_paths(Path(name, "model.tar.gz"), archive)
+        shutil.copy(Path(name, "model.tar.gz"), archive)
         assert main(["export", str(archive), "-o", str(folder / name), "--precision=float"]) == 0
         for path in archive, folder / name:
             wanted[path.name] = [
@@ -114,15 +112,24 @@ def keep_cascades(folder):
     (folder / "cascades.json").write_text(json.dumps({"texts": texts, "models": wanted}) + "\n")
 
 
-def _without_paths(source, target):
-    """The command writes its folder's whole path into the config, where loading ignores it."""
-    with tarfile.open(source) as old, tarfile.open(target, "w:gz") as new:
-        for member in filter(tarfile.TarInfo.isfile, old):
-            data = old.extractfile(member).read()
-            if member.name == "config.json":
-                data = data.replace(f"{Path.cwd()}/".encode(), b"")
-            member.size = len(data)
-            new.addfile(member, io.BytesIO(data))
+def keep_folders(folder):
+    """The folders that `train` itself leaves, with their fingerprints and every promise."""
+    data, valid = (write_lines(Path(f"{seed}.jsonl"), tickets(400, seed)) for seed in (0, 1))
+    small = json.dumps({"model.embedder.embedding_dim": 8, "model.hidden_size": 4})
+    records, wanted = tickets(400, seed=0), {}
+    texts = [*TEXTS, *(each["text"] for each in tickets(8, seed=2))]
+    settings = [{}, {"budget": 0.5}, {"vocab_size": 20}, {"max_drop": 5}, {"max_error": 20}]
+    settings += [{"min_recall": {"billing": 80}}]
+    for name, flags in ("linear", ["--linear"]), ("default", ["--overrides", small]):
+        assert main(["train", data, "--valid", valid, "-o", name, *flags]) == 0
+        model = load(shutil.copytree(Path(name, "model"), folder / name))
+        wanted[name] = [[e, list(map(asdict, model.predict(texts, **e)))] for e in settings]
+    estimator = BudgetClassifier(0.5, config="linear")
+    estimator.fit([each["text"] for each in records], [each["label"] for each in records])
+    (folder / "linear.pickle").write_bytes(pickle.dumps(estimator))
+    stored = {"texts": texts, "models": wanted, "seen": records[:5]}
+    stored["probs"] = estimator.predict_proba(texts).tolist()
+    (folder / "folders.json").write_text(json.dumps(stored) + "\n")
 
 
 if __name__ == "__main__":
@@ -133,3 +140,4 @@ if __name__ == "__main__":
         keep(target)
         keep_more(target)
         keep_cascades(target)
+        keep_folders(target)

@@ -11,9 +11,10 @@ from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from allennlp_budget import InputError, load, load_word_list
+from tests.corpus import tickets, write_lines
 
 # The folder must be named here, so that losing one fails.
-RELEASES = [Path(__file__).with_name(each) for each in ["0.1.0", "0.2.0"]]
+RELEASES = [Path(__file__).with_name(each) for each in ["0.1.0", "0.2.0", "0.3.0"]]
 
 
 @pytest.fixture(params=RELEASES, ids=lambda each: each.name)
@@ -63,6 +64,24 @@ def test_a_cascade_keeps_its_policies_and_thresholds(folder, name):
         for settings, answers in old["models"][path.name]:
             for found, wanted in zip(model.predict(old["texts"], **settings), answers, strict=True):
                 assert_same(asdict(found), wanted)
+
+
+@pytest.mark.parametrize("name", ["linear", "default"])
+@pytest.mark.parametrize("folder", RELEASES[2:], ids=lambda each: each.name)
+def test_a_run_s_own_folder_keeps_its_promises_and_knows_its_texts(folder, name, run, tmp_path):
+    model, old = load(folder / name), json.loads((folder / "folders.json").read_bytes())
+    for settings, answers in old["models"][name]:
+        for found, wanted in zip(model.predict(old["texts"], **settings), answers, strict=True):
+            assert_same(asdict(found), wanted)
+    data = write_lines(tmp_path / "a.jsonl", [*old["seen"], *tickets(30, seed=7)])
+    assert json.loads(run("evaluate", folder / name, data, "--json"))["seen"] == len(old["seen"])
+
+
+@pytest.mark.parametrize("folder", RELEASES[2:], ids=lambda each: each.name)
+def test_a_linear_estimator_s_pickle_gives_its_old_answers(folder):
+    old = json.loads((folder / "folders.json").read_bytes())
+    estimator = pickle.loads((folder / "linear.pickle").read_bytes())
+    assert estimator.predict_proba(old["texts"]) == pytest.approx(np.array(old["probs"]), abs=1e-5)
 
 
 @pytest.mark.parametrize("folder", RELEASES[:1], ids=lambda each: each.name)
