@@ -10,16 +10,9 @@ from benchmarks.harness.result import Result
 _DISTANCE = " ({distance:.3f})"
 # A header, and then a cell's parts. A part is left out if the row lacks its figure.
 COLUMNS = {
-    "accuracy": (
-        "Accuracy",
-        "{accuracy:.1f}",
-        " ± {accuracy_spread:.1f}",
-        "{is_sampled:mark†}",
-        _DISTANCE,
-    ),
+    "accuracy": ("Accuracy", "{accuracy:.1f}", " ± {accuracy_spread:.1f}", _DISTANCE),
     "micro_f1": ("Micro-F1", "{micro_f1:.1f}"),
     "macro_f1": ("Macro-F1", "{macro_f1:.1f}", " ± {macro_f1_spread:.1f}"),
-    "agreement": ("Agreement", "{agreement:.1f}"),
     "answers": ("Texts answered", "{answers:.1%}"),
     "broken": ("Broken", "{broken:.1%}"),
     "work": ("Work", "{work:.1%}"),
@@ -38,7 +31,6 @@ COLUMNS = {
     "strange_answers": ("Out of scope, answered", "{strange_answers:.1%}"),
     "refusals": ("503s", "{refusals:,}"),
     "mean_drop": ("Mean max drop", "{mean_drop:.2f}"),
-    "time_share": ("Time", "{time_share:.1%}"),
     "typos": ("With typos", "{typos:.1f}", " ± {typos_spread:.1f}"),
     "confidence": ("Confidence", "{confidence:.1f}", " ± {confidence_spread:.1f}"),
     "mse": ("Mean squared error", "{mse:.2f}", _DISTANCE),
@@ -87,8 +79,6 @@ class _Figures(Formatter):
             return f"{value:,.{int(value < 100)}f}"
         if format_spec == "time":
             return f"{value:,.{1 + (value < 5)}f}"
-        if format_spec.startswith("mark"):
-            return format_spec.removeprefix("mark")
         return super().format_field(value, format_spec)
 
 
@@ -101,7 +91,7 @@ def cell(column: str, figures: Mapping[str, Any]) -> str:
 
 
 def every_figure(result: Result) -> str:
-    shown = [key for key in COLUMNS if any(cell(key, each) for each in result.rows.values())]
+    shown = [key for key in COLUMNS if any(key in each for each in result.rows.values())]
     rows = [[name, *(cell(key, each) for key in shown)] for name, each in result.rows.items()]
     header = [result.title, *(COLUMNS[key][0] for key in shown)]
     return f"{markdown(header, rows)}\n\n{caption(result)}"
@@ -112,8 +102,7 @@ def caption(*results: Result) -> str:
     commits: dict[str, dict[str, None]] = {}
     for each in results:
         seeds = f"seed{'s' * (len(each.seeds) > 1)} {', '.join(map(str, each.seeds))}"
-        verb = "published with" if each.origin == "published" else "measured at"
-        start = f"{each.part.capitalize()} data; {seeds}; {each.processor}; {verb}"
+        start = f"{each.part.capitalize()} data; {seeds}; {each.processor}; measured at"
         commits.setdefault(start, {})[each.commit] = None
     return ". ".join(
         f"{start} commit{'s' * (len(own) > 1)} {', '.join(own)}" for start, own in commits.items()

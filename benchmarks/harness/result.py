@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from allennlp_budget.atomic import atomic_path
 from benchmarks import ROOT
@@ -20,8 +20,6 @@ Rows = dict[str, dict[str, Any]]
 @dataclass(frozen=True)
 class Result:
     title: str
-    origin: Literal["measured", "published"]
-    """"published": copied from the docs of `commit`, and so rounded as they were."""
     commit: str
     version: str
     processor: str

@@ -76,7 +76,7 @@ def main(name: str, tables: Mapping[str, Table], parser: ArgumentParser) -> Name
             rows = table.measure(run)
             device = processor(vars(flags).get("cuda_device", -1))
             about = commit(), __version__, device, part, seeds, libraries()
-            result = Result(TITLES[data], "measured", *about, sorted(cache.commits), rows)
+            result = Result(TITLES[data], *about, sorted(cache.commits), rows)
             result.write(folder / name / f"{key}-{data}.json")
             print(f"\n{key}:\n{every_figure(result)}\n", flush=True)
     return flags

@@ -44,7 +44,7 @@ def test_a_result_says_where_it_came_from(tmp_path, monkeypatch, capsys):
     main("trial", {"a": table}, ArgumentParser())
     [path] = (tmp_path / "validation/trial").iterdir()
     result = Result.read(path)
-    assert (result.origin, result.part, result.seeds) == ("measured", "validation", [3])
+    assert (result.part, result.seeds) == ("validation", [3])
     assert result.rows == {"sst": {"accuracy": 87.25}}
     assert result.processor in capsys.readouterr().out
 
