@@ -260,5 +260,5 @@ def test_more_rows_are_asked_for_only_where_the_drop_is_not_certified(
 ):
     valid = write_lines(tmp_path / "a.jsonl", tagged(rows, seed=3))
     run("export", tags_archive, "--valid", valid, "-o", tmp_path / "export")
-    assert ("/ 1 / 2 takes 100.0%" not in run.errors) == is_certified
+    assert ("1 or 2 it does 100%" not in run.errors) == is_certified
     assert ("at least 897 rows" not in run.errors) == is_certified
