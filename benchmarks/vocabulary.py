@@ -38,6 +38,7 @@ METHODS: dict[str, tuple[str, list[str | None]]] = {
     "Worth": ("plain", [None]),
     "VVD, by length": ("vvd_by_length", [None]),
 }
+CHARTED = "Random", "Frequency", "TF-IDF", "Group lasso", "VVD", "VVD, aggregated", "Worth"
 # On AG News. The authors give these only as plots, so they are rounded.
 AUTHORS = {
     "Frequency": {"paper_vocab_3": 2300, "paper_vocab_5": 1400},
@@ -48,7 +49,7 @@ _PAPERS_VVD = "mix.vvd(1e-4) + { model+: { embedder+: { by_length: false } } }"
 
 
 def rankings(curves: dict[str, dict[str, Points]], run: Run) -> Rows:
-    """It also puts each method's mean curve into `curves`."""
+    """It also puts each charted method's mean curve into `curves`."""
     rows, lines = {}, curves.setdefault(TITLES[run.data], {})
     for method, (variant, names) in METHODS.items():
         found = [
@@ -61,7 +62,9 @@ def rankings(curves: dict[str, dict[str, Points]], run: Run) -> Rows:
             **{f"vocab_{x}": geometric_mean(e[f"vocab@-{x}%"] for e in found) for x in (3, 5)},
             **(AUTHORS.get(method, {}) if run.data == "ag_news" else {}),
         }
-        lines[method] = [(n, 100 * fmean(e[f"vocab_accuracy@{n}"] for e in found)) for n in GRID]
+        if method in CHARTED:
+            curve = [100 * fmean(each[f"vocab_accuracy@{size}"] for each in found) for size in GRID]
+            lines[method] = list(zip(GRID, curve, strict=True))
     return rows
 
 
