@@ -63,8 +63,9 @@ def rankings(curves: dict[str, dict[str, Points]], run: Run) -> Rows:
             **(AUTHORS.get(method, {}) if run.data == "ag_news" else {}),
         }
         if method in CHARTED:
-            curve = [100 * fmean(each[f"vocab_accuracy@{size}"] for each in found) for size in GRID]
-            lines[method] = list(zip(GRID, curve, strict=True))
+            lines[method] = [
+                (n, 100 * fmean(e[f"vocab_accuracy@{n}"] for e in found)) for n in GRID
+            ]
     return rows
 
 

@@ -62,6 +62,7 @@ def test_auto_shows_its_stages_its_evidence_and_an_abstention(tab):
     expect(tab.locator("#remarks")).to_contain_text("It knows none of these words")
     expect(tab.locator("#stages")).to_contain_text("Abstained")
     expect(tab.locator("#remarks")).to_contain_text(re.compile(r"have to be [\d.]+% sure of"))
+    assert "sure enough" not in tab.locator("#result").inner_text()
 
 
 def test_unknown_words_the_cap_and_errors_are_told_in_the_page_s_words(tab):
