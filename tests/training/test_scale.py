@@ -1,5 +1,6 @@
 """Two workers, and a corpus that is never in memory all at once."""
 
+import gc
 import json
 import tracemalloc
 from types import SimpleNamespace
@@ -121,8 +122,26 @@ def test_lazy_loading_trains_on_every_text_with_a_sample_for_the_selectors(tmp_p
     assert metrics["best_validation_accuracy@0.2"] > 0.9
 
 
-def test_the_sample_is_even_and_its_memory_does_not_grow_with_the_corpus(monkeypatch):
-    monkeypatch.setattr("allennlp_budget.training.sampling.chunks_of", lambda e: chunked(e, 20))
+@pytest.fixture
+def small_chunks(monkeypatch):
+    """Sample in chunks of 20 records, and empty Python's free lists before each.
+
+    Python keeps up to 2,000 freed tuples of each length, and tracemalloc counts them as in use.
+    Only a full collection releases them. Freezing the older objects makes that quick.
+    """
+
+    def chunks_of(records):
+        for chunk in chunked(records, 20):
+            gc.collect()
+            yield chunk
+
+    monkeypatch.setattr("allennlp_budget.training.sampling.chunks_of", chunks_of)
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+def test_the_sample_is_even_and_its_memory_does_not_grow_with_the_corpus(small_chunks):
     peaks = []
     for count in 500, 500, 5000:  # The first also loads the tokenizer's tables.
         labels = ("neg" if row < count / 2 else "pos" for row in range(count))
