@@ -144,6 +144,7 @@ def run(capsys):
     import torch
 
     def command(*args, status=0):
+        capsys.readouterr()  # What a fixture printed earlier is not this command's output.
         code = main(list(map(str, args)))
         output, command.errors = capsys.readouterr()
         assert code == status, command.errors
